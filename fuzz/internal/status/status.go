@@ -1,0 +1,203 @@
+// Package status defines what a campaign says about itself: the contents of
+// result.json and queue.json, and the rule that turns them into a verdict.
+//
+// A goal is a place to reach; a waypoint is a caller on the way to one. Only
+// goals that were resolved to code count for the verdict. A value that is not
+// known or has not happened is a nil pointer, and null in JSON. Paths of inputs
+// and reports are relative to the folder of result.json.
+package status
+
+import "time"
+
+// Format is the version of result.json.
+const Format = 1
+
+// The files that hold a Result and a Queue.
+const (
+	ResultFile = "result.json"
+	QueueFile  = "queue.json"
+)
+
+// State says whether a campaign runs, or why it ended.
+type State string
+
+// The states.
+const (
+	Running     State = "running"
+	GoalMet     State = "goal-met"
+	Budget      State = "budget"
+	Interrupted State = "interrupted"
+	Failed      State = "error"
+)
+
+// Result is the content of result.json. Its counters go on across a resume.
+type Result struct {
+	Format    int       `json:"format"` // encoding sets it
+	State     State     `json:"state"`
+	UpdatedAt time.Time `json:"updated_at"`
+	Error     *string   `json:"error"`
+	Verdict   Verdict   `json:"verdict"` // see Judge
+
+	ElapsedS      float64 `json:"elapsed_s"`
+	Execs         uint64  `json:"execs"`
+	CutExecs      uint64  `json:"cut_execs"`
+	RestoredExecs uint64  `json:"restored_execs"`
+
+	Targets []Target `json:"targets"`
+	Crashes []Crash  `json:"crashes"`
+
+	Program        string   `json:"program"`
+	Args           []string `json:"args"` // after the program's name, with @@ as it was typed
+	WorkDir        string   `json:"work_dir"`
+	BuildID        string   `json:"build_id"`
+	Strategy       string   `json:"strategy"`
+	Executor       string   `json:"executor"`
+	ExecutorReason string   `json:"executor_reason"`
+	Workers        int      `json:"workers"`
+	TimeoutMS      float64  `json:"timeout_ms"`
+	Seed           uint64   `json:"seed"`
+
+	ExecsPerS    float64  `json:"execs_per_s"` // over the last few seconds
+	QueueSize    int      `json:"queue_size"`
+	EdgesCovered int      `json:"edges_covered"`
+	EdgesTotal   int      `json:"edges_total"`
+	Stability    *float64 `json:"stability"` // share of covered edges that equal inputs run equally, 0 to 1
+	Hangs        int      `json:"hangs"`
+	// ClosestDistance is the smallest distance of any block that ran to a goal
+	// not yet reached, or 0 once all are.
+	ClosestDistance *float64 `json:"closest_distance"`
+	LastFindS       *float64 `json:"last_find_s"` // when the queue last grew
+	Warnings        []string `json:"warnings"`
+
+	Cut     *Cut    `json:"cut"` // nil unless runs can be cut
+	History History `json:"history"`
+}
+
+// Values of Target.Role and Target.Resolution that decide whether it counts.
+const (
+	RoleGoal   = "goal"
+	Unresolved = "unresolved"
+)
+
+// Progress says how far a campaign got with one target.
+type Progress string
+
+// The stages of a target.
+const (
+	TargetNotReached Progress = "not-reached"
+	TargetReached    Progress = "reached"
+	TargetCrashed    Progress = "crashed"
+)
+
+// Target is one entry of the user's target list and what became of it.
+type Target struct {
+	Spec         string   `json:"spec"`
+	Resolution   string   `json:"resolution"` // exact, moved, ambiguous or unresolved
+	Role         string   `json:"role"`       // goal or waypoint
+	File         string   `json:"file"`
+	Line         int      `json:"line"`
+	Status       Progress `json:"status"` // empty means not reached
+	ReachedS     *float64 `json:"reached_s"`
+	ReachedInput *string  `json:"reached_input"`
+	CrashedS     *float64 `json:"crashed_s"`
+	CrashInput   *string  `json:"crash_input"`
+
+	Reason          string   `json:"reason"` // why the resolution is not exact
+	Function        string   `json:"function"`
+	ReachedExecs    *uint64  `json:"reached_execs"`
+	ClosestDistance *float64 `json:"closest_distance"`
+	Blocker         *Blocker `json:"blocker"` // only while it is not reached
+}
+
+// IsGoal reports whether t is a goal that was resolved to code.
+func (t Target) IsGoal() bool { return t.Role == RoleGoal && t.Resolution != Unresolved }
+
+// Reached reports whether some input ran t, with or without a crash.
+func (t Target) Reached() bool { return t.Status == TargetReached || t.Status == TargetCrashed }
+
+// Place is a source line.
+type Place struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Text     string `json:"text"` // the line's source, trimmed; empty if the file is gone
+}
+
+// BlockerKind says what keeps runs from a goal.
+type BlockerKind string
+
+// The kinds of blocker.
+const (
+	Branch       BlockerKind = "branch"        // a branch never went the right way
+	NoReturn     BlockerKind = "no-return"     // a call never returned
+	NoThrow      BlockerKind = "no-throw"      // a call never threw, and the goal lies in the handler
+	IndirectCall BlockerKind = "indirect-call" // a call that may lead to the next function never did
+	NoRoute      BlockerKind = "no-route"      // the graph has no route from the entry
+	NothingRan   BlockerKind = "nothing-ran"   // there is a route, but no run began it
+	Unconfirmed  BlockerKind = "unconfirmed"   // the goal's block was entered, but no run counted as reaching it
+)
+
+// Blocker is the point where runs stop on their way to a goal.
+type Blocker struct {
+	Kind    BlockerKind `json:"kind"`
+	Message string      `json:"message"` // one sentence without positions
+	At      *Place      `json:"at"`      // the nearest line that ran
+	Next    *Place      `json:"next"`    // the line that had to run after it
+	Needs   string      `json:"needs"`   // what the comparison wants, such as "a value == 0x7f", if known
+	Steps   int         `json:"steps"`   // edges of the graph from At to the goal; 0 without At
+	Input   *string     `json:"input"`   // a saved input that ran At
+}
+
+// Frame is one level of a crash's stack.
+type Frame struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+// Crash is one distinct bug.
+type Crash struct {
+	ID           string   `json:"id"`
+	Kind         string   `json:"kind"`
+	Frames       []Frame  `json:"frames"` // innermost first
+	FirstS       float64  `json:"first_s"`
+	Input        string   `json:"input"`
+	GoalsReached []string `json:"goals_reached"` // specs of the goals that the input ran
+	New          bool     `json:"new"`           // false if the baseline program has it too
+
+	Count          uint64   `json:"count"`
+	Flaky          bool     `json:"flaky"`
+	Signal         int      `json:"signal"` // 0 if it did not end by a signal
+	MinimizedInput *string  `json:"minimized_input"`
+	Report         *string  `json:"report"`        // file with the program's own report
+	GoalsCrashed   []string `json:"goals_crashed"` // specs of the goals that it is a crash of
+	Reproduce      string   `json:"reproduce"`     // a shell command; see Command
+}
+
+// Cut holds the figures of FGo's cut-the-loss model.
+type Cut struct {
+	Rule  string  `json:"rule"`  // dead or no-distance
+	Share float64 `json:"share"` // of all runs, 0 to 1
+	P     float64 `json:"p"`     // chance that an armed block ends the run, 0 to 1
+	// R and U are the mean numbers of unarmed and armed blocks in an uncut run.
+	R *float64 `json:"r"`
+	U *float64 `json:"u"`
+	// T1S is the fixed cost of a run, and T2S the program's own time uncut.
+	T1S              *float64 `json:"t1_s"`
+	T2S              *float64 `json:"t2_s"`
+	PredictedSpeedup *float64 `json:"predicted_speedup"`
+	MeasuredSpeedup  *float64 `json:"measured_speedup"`
+}
+
+// Queue is the content of queue.json: the queue as last scored.
+type Queue []QueueEntry
+
+// QueueEntry is what the strategy gave one seed; nil is what it does not use.
+type QueueEntry struct {
+	File         string   `json:"file"`
+	Distance     *float64 `json:"distance"`
+	PE           *float64 `json:"pe"`
+	PT           *float64 `json:"pt"`
+	Favored      bool     `json:"favored"`
+	EnergyFactor *float64 `json:"energy_factor"` // what AFL's score is multiplied by
+}
