@@ -1,0 +1,172 @@
+package crashlog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"fgo/internal/textfile"
+)
+
+// maxLine is the longest line that can belong to a report. Frames of heavily
+// templated C++ reach a few thousand characters.
+const maxLine = 1 << 15
+
+// Parse returns the reports in text, in order. Each leak is a report of its
+// own. A report may have no stack, and a stack without a heading is a report
+// without a kind.
+func Parse(text string) []Report {
+	p := parser{lines: strings.Split(textfile.StripColour(text), "\n")}
+	for ; p.at < len(p.lines); p.at++ {
+		if line := strings.TrimRight(p.lines[p.at], " \t\r"); line != "" && len(line) <= maxLine {
+			p.line(strings.ReplaceAll(line, "\u00a0", " "))
+		}
+	}
+	p.finish()
+	return p.reports
+}
+
+// parser reads a log line by line. No pattern is anchored at the start of a
+// line, which is how any prefix is tolerated.
+type parser struct {
+	lines   []string
+	at      int
+	reports []Report
+
+	open     *Report // the report being read
+	role     Role    // announced for the next stack
+	inStack  bool    // the next frame may continue the last stack
+	number   int     // of the last frame
+	headline *Frame  // the place that the heading names, used if no stack follows
+	leaks    int     // direct leaks since the last heading
+}
+
+func (p *parser) line(line string) {
+	_ = p.numberedFrame(line) || p.valgrindLine(line) || p.sanitizerLine(line) || p.gdbLine(line) || p.libcLine(line)
+}
+
+// begin closes the open report and opens another.
+func (p *parser) begin(tool, kind, message string) {
+	// libc's last words explain the signal that a tool then reports.
+	if p.open != nil && p.open.Tool == ToolLibc && len(p.open.Stacks) == 0 && (kind == ABRT || kind == DeadlySignal) {
+		p.open.Tool = tool
+		return
+	}
+	p.finish()
+	p.open = &Report{Tool: tool, Kind: kind, Message: strings.TrimSpace(message)}
+}
+
+func (p *parser) finish() {
+	if r := p.open; r != nil {
+		if r.Tool == ToolGDB {
+			keepCrashingThread(r, p.headline)
+		}
+		if p.headline != nil && !slices.ContainsFunc(r.Primary(), func(f Frame) bool { return f.Line > 0 || f.Module != "" }) {
+			r.Stacks = slices.DeleteFunc(r.Stacks, func(s Stack) bool { return s.Role == r.PrimaryRole() })
+			r.Stacks = slices.Insert(r.Stacks, 0, Stack{Role: r.PrimaryRole(), Frames: []Frame{*p.headline}})
+		}
+		if !p.isRedundant(r) {
+			p.reports = append(p.reports, *r)
+		}
+	}
+	p.open, p.headline, p.role, p.inStack = nil, nil, "", false
+}
+
+// announce says that the next frame starts a stack with this role.
+func (p *parser) announce(role Role) {
+	p.role, p.inStack = role, false
+}
+
+// add appends a frame to the open report, in a new stack if one is due.
+func (p *parser) add(f Frame) {
+	r := p.open
+	if !p.inStack {
+		role := p.role
+		switch {
+		case role == "" && len(r.Stacks) == 0:
+			role = r.PrimaryRole()
+		case role == "":
+			role = Other
+		}
+		r.Stacks = append(r.Stacks, Stack{Role: role})
+		p.role, p.inStack = "", true
+	}
+	stack := &r.Stacks[len(r.Stacks)-1]
+	stack.Frames = append(stack.Frames, f)
+}
+
+var frameNumber = regexp.MustCompile(`#([0-9]{1,7})[ \t]+`)
+
+// numberedFrame reads a frame of a sanitizer or of gdb. A log's prefix may hold
+// such a number too, so each one on the line is tried.
+func (p *parser) numberedFrame(line string) bool {
+	const maxTries = 4
+	if !strings.Contains(line, "#") {
+		return false
+	}
+	for _, m := range frameNumber.FindAllStringSubmatchIndex(line, maxTries) {
+		rest := line[m[1]:]
+		f, isGDB := p.gdbFrame(rest, line[:m[0]])
+		if !isGDB {
+			var ok bool
+			if f, ok = sanitizerFrame(rest); !ok {
+				continue
+			}
+		}
+		number := atoi(line[m[2]:m[3]])
+		// Old symbolizers give inlined frames the number of their caller.
+		restarts := number < p.number || number == 0 && (isGDB || !p.sameAddress(f))
+		if p.open == nil || restarts && p.inStack && p.open.Tool == "" {
+			p.begin("", "", "")
+		}
+		if isGDB && (p.open.Tool == "" || p.open.Tool == ToolLibc) {
+			p.open.Tool = ToolGDB
+		}
+		p.inStack = p.inStack && !restarts
+		p.number = number
+		p.add(f)
+		return true
+	}
+	return false
+}
+
+func (p *parser) sameAddress(f Frame) bool {
+	if !p.inStack {
+		return false
+	}
+	frames := p.open.Stacks[len(p.open.Stacks)-1].Frames
+	return f.Address != 0 && frames[len(frames)-1].Address == f.Address
+}
+
+var assertion = regexp.MustCompile("([^ :]+):([0-9]+): (?:(.*): )?(Assertion [`'‘\"].*failed)")
+
+// libcPhrases are the messages with which glibc aborts on damaged memory.
+var libcPhrases = []string{
+	"free(): ", "malloc(): ", "realloc(): ", "munmap_chunk(): ", "malloc_consolidate(): ",
+	"double free or corruption", "corrupted size vs. prev_size", "corrupted double-linked list",
+	"*** stack smashing detected ***", "*** buffer overflow detected ***",
+}
+
+func (p *parser) libcLine(line string) bool {
+	if strings.Contains(line, "Assertion ") {
+		if m := assertion.FindStringSubmatch(line); m != nil {
+			p.begin(ToolLibc, Assertion, m[4])
+			p.headline = &Frame{Function: m[3], File: m[1], Line: atoi(m[2])}
+			return true
+		}
+	}
+	for _, text := range libcPhrases {
+		i := strings.Index(line, text)
+		if i < 0 || i > 0 && line[i-1] != ' ' {
+			continue
+		}
+		if strings.HasSuffix(text, "(): ") && !heapComplaint.MatchString(line[i:]) {
+			continue
+		}
+		p.begin(ToolLibc, MemoryCorruption, line[i:])
+		return true
+	}
+	return false
+}
+
+var heapComplaint = regexp.MustCompile(`\(\): .*(?:invalid (?:pointer|size|next|old|chunk)|corrupt|double free|unaligned|mismatching)`)

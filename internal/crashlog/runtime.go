@@ -1,0 +1,44 @@
+package crashlog
+
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+var (
+	// runtimeFunction matches names that only a runtime may define.
+	runtimeFunction = regexp.MustCompile(`^(?:_*(?:asan|hwasan|msan|lsan|tsan|ubsan|sanitizer|interceptor|interception)(?:_|::)` +
+		`|__(?:fgo|afl|libc|GI|pthread|assert|cxa|cxxabiv1|gnu_cxx|gxx|stack_chk|fortify|chk|restore_rt|run_exit)(?:_|::|$)` +
+		`|__(?:mem|str|stp|wcs|wmem|rawmem)[a-z]+_(?:sse|ssse|avx|evex|erms|chk)` +
+		`|_Unwind_|_IO_|_dl_|_int_(?:malloc|free|realloc)|fuzzer::|std::` +
+		`|(?:_start|start_thread|_*clone3?|malloc_printerr)$)`)
+
+	// libcFunction matches names that a program may also define itself.
+	libcFunction = regexp.MustCompile(`^(?:operator (?:new|delete)\b|(?:abort|g?s?raise|gsignal|pthread_kill|_?exit` +
+		`|malloc|calloc|realloc|reallocarray|c?free|posix_memalign|aligned_alloc|memalign|qsort|qsort_r|bsearch|bcmp` +
+		`|mem(?:cpy|move|set|cmp|chr|mem)|strn?(?:cpy|cat|cmp|casecmp|len|dup)|strr?chr|strstr|strtol|atoi` +
+		`|v?(?:f|s|sn|as)?printf|printf_common|f?puts|fread|fwrite|fgets|MemcmpInterceptorCommon)$)`)
+
+	runtimeFile = regexp.MustCompile(`compiler-rt/|libsanitizer/|(?:^|/)(?:sysdeps|nptl|csu|libio|stdio-common|glibc-[^/]*)/` +
+		`|/include/(?:[^/]+/)?(?:c\+\+|bits)/|libstdc\+\+-v3/|/libcxx(?:abi)?/|^\./(?:stdlib|malloc|assert|debug|string|elf)/` +
+		`|(?:^|/)(?:vg_replace_\w+\.c|(?:asan|msan|lsan|tsan|ubsan|sanitizer)_\w+\.(?:cpp|cc|inc|h|cpp\.o)|Fuzzer(?:Loop|Driver|Main|Util\w*)\.cpp)$`)
+
+	runtimeModule = regexp.MustCompile(`^(?:lib(?:c|m|dl|rt|pthread|gcc_s|unwind|stdc\+\+|c\+\+|c\+\+abi|[almt]san|ubsan)(?:-[0-9.]+)?\.so` +
+		`|libclang_rt\.|ld-linux|ld-musl|ld-[0-9.]+\.so|linux-vdso|vgpreload_|libsystem_|libdyld)`)
+)
+
+// IsRuntime reports whether the frame lies in the C or C++ library, a
+// sanitizer, valgrind or a fuzzer's driver rather than in the program's own
+// code. It judges by names and paths alone.
+func (f Frame) IsRuntime() bool {
+	name := BareName(f.Function)
+	switch {
+	case runtimeFunction.MatchString(name), runtimeFile.MatchString(f.File):
+		return true
+	case f.Module != "" && runtimeModule.MatchString(path.Base(f.Module)):
+		return true
+	}
+	name, _, _ = strings.Cut(name, "@") // a symbol version
+	return (f.Line == 0 || f.File == "") && libcFunction.MatchString(name)
+}
