@@ -1,0 +1,161 @@
+package screen
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"fgo/fuzz/internal/status"
+	"fgo/fuzz/internal/words"
+	"fgo/internal/textfile"
+)
+
+// What the summary lists before it points to result.json for the rest.
+const (
+	maxSummaryGoals      = 200
+	maxSummaryUnresolved = 10
+	maxSummaryBugs       = 25
+	maxSummaryFrames     = 8
+)
+
+// Summary writes the closing summary of a campaign. Dir is the folder of its
+// result.json, as the user would type it.
+func Summary(w io.Writer, r *status.Result, dir string) error {
+	s := summary{r: r, dir: dir, explained: map[status.Place]string{}}
+	s.line("Verdict: %s. %s", words.Verdict(r.Verdict), words.Headline(r))
+	s.line("%s Covered %s.", words.Effort(r), words.Coverage(r))
+	s.goals()
+	s.bugs()
+	if facts := words.Cut(r.Cut); len(facts) > 0 && r.CutExecs > 0 {
+		s.heading("Cuts")
+		for _, f := range facts {
+			s.line("  %-16s%s", f.Label, f.Value)
+		}
+	}
+	if warnings := words.Warnings(r); len(warnings) > 0 {
+		s.heading("Warnings")
+		for _, warning := range warnings {
+			s.line("  %s", warning.Text)
+		}
+	}
+	s.heading("Details: fgo report " + status.Quote(dir))
+	_, err := io.WriteString(w, s.text.String())
+	return err
+}
+
+type summary struct {
+	r         *status.Result
+	dir       string
+	text      strings.Builder
+	explained map[status.Place]string // the first goal that stops at each place
+}
+
+func (s *summary) line(format string, args ...any) {
+	s.text.WriteString(textfile.Printable(fmt.Sprintf(format, args...)) + "\n")
+}
+
+func (s *summary) heading(text string) {
+	s.text.WriteString("\n")
+	s.line("%s", text)
+}
+
+func (s *summary) field(label, value string) { s.line("    %-11s%s", label, value) }
+
+func (s *summary) file(label string, path *string) {
+	if path != nil && *path != "" {
+		s.field(label, status.Quote(filepath.Join(s.dir, *path)))
+	}
+}
+
+func (s *summary) rest(total, shown int) {
+	if total > shown {
+		s.line("  and %s more in %s", words.Number(total-shown), filepath.Join(s.dir, status.ResultFile))
+	}
+}
+
+func (s *summary) goals() {
+	goals, unresolved := words.Goals(s.r), words.Unresolved(s.r)
+	if len(goals)+len(unresolved) == 0 {
+		return
+	}
+	s.heading("Goals")
+	for _, t := range goals[:min(len(goals), maxSummaryGoals)] {
+		switch t.Status {
+		case status.TargetCrashed:
+			s.line("  %s: %s", words.Target(t), words.Crashed(t))
+			s.file("input", t.CrashInput)
+		case status.TargetReached:
+			s.line("  %s: %s", words.Target(t), words.Reached(t))
+			s.file("input", t.ReachedInput)
+		default:
+			s.line("  %s: not reached", words.Target(t))
+			s.blocker(t)
+		}
+		if t.Reason != "" {
+			s.field("note", t.Reason)
+		}
+	}
+	s.rest(len(goals), maxSummaryGoals)
+	for _, t := range unresolved[:min(len(unresolved), maxSummaryUnresolved)] {
+		s.line("  %s: unresolved, %s", t.Spec, t.Reason)
+	}
+	s.rest(len(unresolved), maxSummaryUnresolved)
+}
+
+func (s *summary) blocker(t status.Target) {
+	b := t.Blocker
+	if b == nil {
+		return
+	}
+	if b.At != nil && b.Next != nil {
+		way := status.Place{File: b.At.File, Line: b.At.Line, Text: words.Position(b.Next.File, b.Next.Line) + b.Needs}
+		if first, ok := s.explained[way]; ok {
+			s.field("stops at", words.Position(b.At.File, b.At.Line)+", like "+first)
+			return
+		}
+		s.explained[way] = t.Spec
+	}
+	s.field("why", b.Message)
+	s.place("stops at", b.At)
+	if b.Needs != "" {
+		s.field("needs", b.Needs)
+	}
+	s.place("never ran", b.Next)
+	s.file("closest", b.Input)
+}
+
+func (s *summary) place(label string, p *status.Place) {
+	if p == nil {
+		return
+	}
+	s.field(label, words.In(words.Path(s.r.WorkDir, p.File, p.Line), p.Function))
+	if p.Text != "" {
+		s.field("", "| "+p.Text)
+	}
+}
+
+func (s *summary) bugs() {
+	bugs := words.Bugs(s.r)
+	if len(bugs) == 0 {
+		return
+	}
+	s.heading("Bugs")
+	for _, c := range bugs[:min(len(bugs), maxSummaryBugs)] {
+		s.line("  %s", words.Bug(c))
+		s.line("    %s", strings.Join(words.BugNotes(s.r, c), "; "))
+		for i, f := range c.Frames[:min(len(c.Frames), maxSummaryFrames)] {
+			s.line("    #%d %s", i, words.In(words.Path(s.r.WorkDir, f.File, f.Line), f.Function))
+		}
+		if more := len(c.Frames) - maxSummaryFrames; more > 0 {
+			s.line("    and %s", words.Count(more, "more frame"))
+		}
+		s.file("input", &c.Input)
+		s.file("minimised", c.MinimizedInput)
+		s.file("report", c.Report)
+		if c.Reproduce != "" {
+			s.field("reproduce", c.Reproduce)
+		}
+	}
+	s.rest(len(bugs), maxSummaryBugs)
+}
