@@ -1,0 +1,370 @@
+// Package outdir keeps a campaign's folder, in AFL's layout with a few additions.
+//
+// An instance is the folder of one driver: OUT, or OUT/ID when several fuzzers
+// share OUT. Its peers are the other instances in OUT. An entry is a numbered
+// input in queue/, crashes/, hangs/ or reached/, whose name tells its origin.
+// A finding is any saved input outside queue/.
+//
+// Every file is written elsewhere and then renamed, so it appears whole or not
+// at all, whenever the driver dies. Findings and result.json are also flushed to
+// the disk; queue entries are not, so a power cut can cost the newest of them.
+// No finding is ever replaced or removed.
+package outdir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"fgo/fuzz/internal/status"
+)
+
+// Format is the version of the folder's layout.
+const Format = 1
+
+const (
+	queueDir   = "queue"
+	crashesDir = "crashes"
+	hangsDir   = "hangs"
+	reachedDir = "reached"
+	bugsDir    = "bugs"
+	syncedDir  = ".synced"
+	scratchDir = ".fgo-scratch" // emptied whenever the folder is opened or closed
+
+	formatFile  = "fgo_format"
+	seedsFile   = ".fgo-seeds" // names the seeds until all of them have been tried
+	statsFile   = "fuzzer_stats"
+	plotFile    = "plot_data"
+	bitmapFile  = "fuzz_bitmap"
+	cmdlineFile = "cmdline"
+	setupFile   = "fuzzer_setup"
+	mainFile    = "is_main_node"
+)
+
+var (
+	inputDirs = []string{queueDir, crashesDir, hangsDir, reachedDir, bugsDir}
+	// replacedFiles are rewritten as a campaign goes.
+	replacedFiles = []string{status.ResultFile, status.QueueFile, "insight.json", statsFile, plotFile, bitmapFile, cmdlineFile, setupFile}
+	// validID is AFL's rule for -M and -S.
+	validID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`)
+)
+
+// Options says which folder to open and what to record in it.
+type Options struct {
+	Path        string   // -o
+	ID          string   // -M or -S; empty for a campaign on its own
+	Main        bool     // -M
+	Seeds       string   // -i, for Create; see Saved.PendingSeeds
+	Program     []string // the program and its arguments
+	CommandLine []string // the driver's own arguments, free of credentials
+}
+
+// Dir is an open instance. Its methods may be called from several goroutines.
+type Dir struct {
+	options Options
+	path    string // absolute
+	lock    *os.File
+
+	queue, crashes, hangs, reached shelf
+
+	temporaries atomic.Uint64
+	full        atomic.Pointer[error] // the first write that found the disk full
+
+	findingsMu sync.Mutex
+	goalInputs map[goalInput]string
+
+	statsMu  sync.Mutex
+	lastPlot time.Duration // the campaign's time in the last row of plot_data, or -1
+
+	syncMu sync.Mutex
+}
+
+// Create opens the folder for a new campaign. It refuses one that holds an
+// earlier campaign; an attempt that ended before it saved an input is not one.
+func Create(o Options) (*Dir, error) {
+	path, err := o.instance()
+	if err != nil {
+		return nil, err
+	}
+	if err := o.checkNeighbours(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return nil, fmt.Errorf("cannot make the output folder: %w", explain(err))
+	}
+	d, err := lock(o, path)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.create(path); err != nil {
+		return nil, errors.Join(err, d.lock.Close())
+	}
+	return d, nil
+}
+
+func (d *Dir) create(shown string) error {
+	if holdsInputs(d.path) {
+		return fmt.Errorf("%s holds an earlier campaign; continue it with -i - or choose another folder with -o", shown)
+	}
+	ours, err := checkFormat(d.path)
+	if err != nil {
+		return err
+	}
+	for _, name := range replacedFiles {
+		if !exists(d.abs(name)) {
+			continue
+		}
+		if !ours {
+			return fmt.Errorf("%s already has a %s that fgo did not write; choose another folder with -o", shown, name)
+		}
+		if err := os.Remove(d.abs(name)); err != nil {
+			return err
+		}
+	}
+	if err := os.RemoveAll(d.abs(syncedDir)); err != nil {
+		return err
+	}
+	if err := d.prepare(); err != nil {
+		return err
+	}
+	if d.options.Seeds == "" {
+		return d.SeedsDone()
+	}
+	seeds, err := filepath.Abs(d.options.Seeds)
+	if err != nil {
+		return err
+	}
+	return d.write(seedsFile, []byte(seeds), cached)
+}
+
+// instance returns the path of the instance's folder.
+func (o Options) instance() (string, error) {
+	switch {
+	case o.Path == "":
+		return "", errors.New("no output folder; name one with -o")
+	case o.ID == "":
+		return o.Path, nil
+	case !validID.MatchString(o.ID):
+		return "", fmt.Errorf("%q cannot name an instance; -M and -S take 1 to 32 letters, digits, _ and -", o.ID)
+	}
+	return filepath.Join(o.Path, o.ID), nil
+}
+
+// checkNeighbours keeps OUT from being both a campaign and a parent of instances.
+func (o Options) checkNeighbours() error {
+	if o.ID != "" {
+		if isInstance(o.Path) && holdsInputs(o.Path) {
+			return fmt.Errorf("%s holds an earlier campaign that ran without -M or -S; continue it with -i - and neither flag, or choose another folder with -o", o.Path)
+		}
+		return nil
+	}
+	if isInstance(o.Path) {
+		return nil
+	}
+	for _, id := range instancesIn(o.Path) {
+		if holdsInputs(filepath.Join(o.Path, id)) {
+			return fmt.Errorf("%s holds an earlier campaign in %q; continue it with -i - -S %s, join it with -S and a new name, or choose another folder with -o", o.Path, id, safe(id))
+		}
+	}
+	return nil
+}
+
+// lock takes the lock that AFL takes too, so neither enters the other's instance.
+func lock(o Options, path string) (*Dir, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the output folder: %w", err)
+	}
+	// A driver that has just been killed holds the lock until the kernel has torn it down.
+	const tries, pause = 20, 25 * time.Millisecond
+	for range tries {
+		if err = unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) {
+			break
+		}
+		time.Sleep(pause)
+	}
+	if err != nil {
+		_ = f.Close()
+		if errors.Is(err, unix.EWOULDBLOCK) {
+			return nil, fmt.Errorf("%s is in use by another fuzzer; stop that one, or choose another folder with -o or another name with -S", path)
+		}
+		return nil, fmt.Errorf("cannot lock %s: %w; choose a folder on a local disk with -o", path, err)
+	}
+	return &Dir{
+		options: o, path: absolute, lock: f,
+		queue:      shelf{dir: queueDir},
+		crashes:    shelf{dir: crashesDir},
+		hangs:      shelf{dir: hangsDir},
+		reached:    shelf{dir: reachedDir},
+		goalInputs: map[goalInput]string{},
+		lastPlot:   -1,
+	}, nil
+}
+
+// checkFormat reports whether fgo made the instance, and refuses an unknown format.
+func checkFormat(path string) (ours bool, err error) {
+	name := filepath.Join(path, formatFile)
+	text, _, err := readRegular(name, 64)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	var format int
+	if _, err := fmt.Sscanf(string(text), "%d", &format); err != nil || format < 1 {
+		return false, fmt.Errorf("%s is damaged: it should hold the folder's format, such as %d", name, Format)
+	}
+	if format > Format {
+		return false, fmt.Errorf("%s has format %d and this fgo reads up to %d; use a newer fgo", path, format, Format)
+	}
+	return true, nil
+}
+
+// prepare makes whatever the layout lacks and records this invocation.
+func (d *Dir) prepare() error {
+	if err := d.removeScratch(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(d.WorkDir(), 0o777); err != nil {
+		return fmt.Errorf("cannot write to the output folder: %w", explain(err))
+	}
+	if err := d.write(formatFile, fmt.Appendf(nil, "%d\n", Format), flushed); err != nil {
+		return err
+	}
+	for _, dir := range slices.Concat(inputDirs, []string{queueDir + "/.state", syncedDir}) {
+		if err := os.MkdirAll(d.abs(dir), 0o777); err != nil {
+			return explain(err)
+		}
+	}
+	if err := d.reserve(); err != nil {
+		return err
+	}
+	if err := d.write(cmdlineFile, []byte(strings.Join(d.options.Program, "\n")+"\n"), cached); err != nil {
+		return err
+	}
+	if err := d.write(setupFile, []byte("# command line:\n"+shellWords(d.options.CommandLine)+"\n"), cached); err != nil {
+		return err
+	}
+	if d.options.Main {
+		return d.write(mainFile, nil, cached)
+	}
+	return removeIfThere(d.abs(mainFile))
+}
+
+// Path returns the absolute path of the instance. The paths that other methods
+// take and return are relative to it.
+func (d *Dir) Path() string { return d.path }
+
+// WorkDir returns an empty folder for files that need not outlive the driver.
+func (d *Dir) WorkDir() string { return d.abs(scratchDir + "/work") }
+
+// SeedsDone records that every seed has been tried.
+func (d *Dir) SeedsDone() error { return removeIfThere(d.abs(seedsFile)) }
+
+// Close removes the scratch files and lets another driver open the folder.
+func (d *Dir) Close() error {
+	return errors.Join(removeIfThere(d.abs(mainFile)), d.removeScratch(), d.lock.Close())
+}
+
+// removeScratch also copes with folders that the program made inaccessible.
+func (d *Dir) removeScratch() error {
+	scratch := d.abs(scratchDir)
+	if os.RemoveAll(scratch) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(scratch, func(path string, e fs.DirEntry, err error) error {
+		if err == nil && e.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what is still in the way
+		}
+		return nil
+	})
+	return os.RemoveAll(scratch)
+}
+
+func (d *Dir) abs(name string) string { return filepath.Join(d.path, name) }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// isInstance reports whether fgo or AFL has worked in path.
+func isInstance(path string) bool {
+	has := func(name string) bool { return exists(filepath.Join(path, name)) }
+	return has(formatFile) || has(queueDir) && (has(statsFile) || has(plotFile) || has(crashesDir))
+}
+
+func holdsInputs(path string) bool {
+	return slices.ContainsFunc(inputDirs, func(dir string) bool {
+		names, _ := visibleNames(filepath.Join(path, dir))
+		return len(names) > 0
+	})
+}
+
+// instancesIn returns the names of the instances directly below path.
+func instancesIn(path string) []string {
+	names, _ := visibleNames(path)
+	return slices.DeleteFunc(names, func(name string) bool { return !isInstance(filepath.Join(path, name)) })
+}
+
+// visibleNames returns the sorted names in a folder that do not start with a dot.
+func visibleNames(path string) ([]string, error) {
+	entries, err := os.ReadDir(path)
+	var names []string
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), ".") {
+			names = append(names, e.Name())
+		}
+	}
+	return names, err
+}
+
+// Instances returns path itself if it is an instance, else the instances in it.
+func Instances(path string) ([]string, error) {
+	if _, err := os.ReadDir(path); err != nil {
+		return nil, fmt.Errorf("cannot read the campaign folder: %w", err)
+	}
+	if isInstance(path) {
+		return []string{path}, nil
+	}
+	found := instancesIn(path)
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%s holds no campaign; name the folder that fgo fuzz was given with -o", path)
+	}
+	for i, name := range found {
+		found[i] = filepath.Join(path, name)
+	}
+	return found, nil
+}
+
+// InUse reports whether a fuzzer is running in an instance. It holds a shared
+// lock for an instant, which a starting driver waits out.
+func InUse(instance string) bool {
+	f, err := os.Open(instance)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = f.Close() }()
+	return errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
+}

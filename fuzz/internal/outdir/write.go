@@ -1,0 +1,190 @@
+package outdir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"fgo/fuzz/internal/status"
+)
+
+// ErrDiskFull is wrapped by every error that a lack of space causes.
+//
+// Some space is held in reserve. The first write to find the disk full frees it
+// for findings and result.json, so that the campaign can record why it stopped;
+// from then on every other write fails with this error.
+var ErrDiskFull = errors.New("the disk is full")
+
+// reserveSize holds the result of a campaign with hundreds of bugs, or one last
+// finding of an ordinary size.
+const reserveSize = 512 << 10
+
+const reserveFile = scratchDir + "/reserve"
+
+// durability says whether a file must be on the disk before it counts as written.
+type durability bool
+
+const (
+	cached  durability = false
+	flushed durability = true
+)
+
+// explain turns the errors for a full disk, a quota and a file size limit into ErrDiskFull.
+func explain(err error) error {
+	if errors.Is(err, ErrDiskFull) {
+		return err
+	}
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EFBIG) {
+		return fmt.Errorf("%w (%w); free some space, then continue with -i -", ErrDiskFull, err)
+	}
+	return err
+}
+
+func (d *Dir) reserve() error {
+	if err := writeNew(d.abs(reserveFile), make([]byte, reserveSize), cached); err != nil {
+		// A limit on the size of files is no reason to refuse a campaign of small ones.
+		if !errors.Is(err, unix.EFBIG) {
+			return explain(err)
+		}
+	}
+	return nil
+}
+
+// attempt runs one step of the writing of a file under the rule of ErrDiskFull.
+func (d *Dir) attempt(name string, how durability, step func() error) error {
+	if full := d.full.Load(); full != nil && how == cached {
+		return *full
+	}
+	try := func() error {
+		err := step()
+		if err == nil {
+			return nil
+		}
+		var errno unix.Errno
+		if errors.As(err, &errno) {
+			err = errno // without the name of the temporary file
+		}
+		return explain(fmt.Errorf("cannot write %s: %w", d.abs(name), err))
+	}
+	err := try()
+	if !errors.Is(err, ErrDiskFull) {
+		return err
+	}
+	d.full.CompareAndSwap(nil, &err)
+	_ = os.Remove(d.abs(reserveFile)) // already gone after the first time
+	if how == flushed {
+		return try()
+	}
+	return err
+}
+
+// stage writes data to a new scratch file, which publish then moves to name.
+func (d *Dir) stage(name string, data []byte, how durability) (temporary string, err error) {
+	temporary = d.abs(scratchDir + "/" + strconv.FormatUint(d.temporaries.Add(1), 10))
+	return temporary, d.attempt(name, how, func() error { return writeNew(temporary, data, how) })
+}
+
+func (d *Dir) publish(temporary, name string, how durability) error {
+	err := d.attempt(name, how, func() error { return unix.Rename(temporary, d.abs(name)) })
+	if err != nil {
+		_ = os.Remove(temporary) // Close removes it otherwise
+		return err
+	}
+	if how == flushed {
+		flushFolder(filepath.Dir(d.abs(name)))
+	}
+	return nil
+}
+
+// write makes or replaces a file.
+func (d *Dir) write(name string, data []byte, how durability) error {
+	temporary, err := d.stage(name, data, how)
+	if err != nil {
+		return err
+	}
+	return d.publish(temporary, name, how)
+}
+
+func writeNew(path string, data []byte, how durability) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(data); err == nil && how == flushed {
+		err = f.Sync()
+	}
+	if closing := f.Close(); err == nil {
+		err = closing
+	}
+	if err != nil {
+		_ = os.Remove(path) // gives the space back; the error to report is the write's
+	}
+	return err
+}
+
+// flushFolder makes a rename durable where the file system allows it.
+func flushFolder(path string) {
+	if f, err := os.Open(path); err == nil {
+		_ = f.Sync()
+		_ = f.Close()
+	}
+}
+
+// WriteJSON replaces a JSON file: result.json, queue.json or insight.json.
+func (d *Dir) WriteJSON(name string, value any) error {
+	text, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return fmt.Errorf("cannot encode %s: %w", name, err)
+	}
+	return d.write(name, append(text, '\n'), name == status.ResultFile)
+}
+
+// WriteFile replaces a file that is made from the campaign's state, such as a report.
+func (d *Dir) WriteFile(name string, data []byte) error { return d.write(name, data, cached) }
+
+// WriteBitmap replaces fuzz_bitmap: a byte per edge, 0xff for one never taken.
+func (d *Dir) WriteBitmap(virgin []byte) error { return d.write(bitmapFile, virgin, cached) }
+
+var errNotRegular = errors.New("not a regular file")
+
+// readRegular returns at most limit bytes of a file. It never waits for a pipe or a device.
+func readRegular(path string, limit int) ([]byte, fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, nil, &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
+	}
+	f, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = f.Close() }()
+	// The name may have passed to another file since the first look.
+	if info, err = f.Stat(); err != nil {
+		return nil, nil, err
+	}
+	data := make([]byte, min(info.Size(), int64(limit)))
+	n, err := io.ReadFull(f, data)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return data[:n], info, err
+}
+
+// cause returns an error's text without the path that it names.
+func cause(err error) string {
+	var failure *fs.PathError
+	if errors.As(err, &failure) {
+		return failure.Err.Error()
+	}
+	return err.Error()
+}
