@@ -1,0 +1,170 @@
+// Package mutate makes new inputs from old ones, as AFL and AFL++ do.
+//
+// Havoc applies a stack of random operators to a copy of an input. A span is the
+// part of that copy which one operator may change. A token is a byte string worth
+// trying whole: the user's come from dictionaries, automatic ones from the program's
+// comparisons. A donor is another seed to splice from. The deterministic stage and
+// trimming run their candidates through a callback, so nothing here knows a process.
+package mutate
+
+import (
+	"fgo/fuzz/internal/rng"
+)
+
+// DefaultMaxLen is AFL's limit on the length of an input.
+const DefaultMaxLen = 1 << 20
+
+// Donors gives the bytes and ID of a random seed. corpus.Queue is one.
+type Donors interface {
+	Donor(r *rng.Rand) (data []byte, id int)
+}
+
+// Config is what a Mutator uses for a whole campaign. Every field is optional.
+type Config struct {
+	MaxLen int      // no result is longer; DefaultMaxLen if 0
+	User   [][]byte // tokens from dictionaries
+	Auto   *Tokens  // automatic tokens, which may grow meanwhile
+	Donors Donors
+}
+
+// Stacking says how much one call of Havoc changes.
+type Stacking uint8
+
+// The ways to stack.
+const (
+	Normal Stacking = iota // AFL++: 1 to 2^k operators, k from 1 to 4; blocks are mostly short
+	Gentle                 // 1 to 2^k operators, k from 0 to 2; blocks are short
+	Heavy                  // AFL: 2^k operators, k from 1 to 7; blocks of every length
+)
+
+// Style is how one input is to be mutated.
+type Style struct {
+	Stacking Stacking
+	Focus    *Focus   // optional; it must have been made for this input
+	Tokens   [][]byte // optional; they get half of the draws for an automatic token
+}
+
+// Mutator mutates in a buffer of its own, so each worker needs one.
+type Mutator struct {
+	r   *rng.Rand
+	cfg Config
+
+	input []byte
+	base  []byte // what Havoc starts from: input or spliced
+	style Style
+	focus *Focus // style.Focus, unless base is spliced
+	text  bool
+	table []uint8 // indices into operators, each as often as its weight
+	donor int     // of spliced
+
+	buf     []byte
+	spliced []byte
+	scratch []byte
+	edits   []edit // what has moved in buf, if there is a focus
+	step    Step
+}
+
+// New returns a Mutator that draws from r.
+func New(r *rng.Rand, cfg Config) *Mutator {
+	if cfg.MaxLen <= 0 {
+		cfg.MaxLen = DefaultMaxLen
+	}
+	if cfg.Auto == nil {
+		cfg.Auto = NewTokens(0)
+	}
+	m := &Mutator{r: r, cfg: cfg, scratch: make([]byte, hugeBlock), edits: make([]edit, 0, 2*maxStack)}
+	m.Start(nil, Style{})
+	return m
+}
+
+// Start makes input the subject of the following calls of Havoc and Splice. They do
+// not change it, and neither may the caller.
+func (m *Mutator) Start(input []byte, style Style) {
+	m.input = input[:min(len(input), m.cfg.MaxLen)]
+	m.base, m.style, m.focus, m.donor = m.input, style, style.Focus, NoDonor
+	if len(m.input) < len(input) {
+		m.focus = nil
+	}
+	m.table = binaryTable
+	if m.text = isText(m.input); m.text {
+		m.table = textTable
+	}
+}
+
+// maxStack is the most operators that one call of Havoc applies.
+const maxStack = 128
+
+// Havoc returns a mutant, which is valid until the next call. It allocates only
+// when its buffer must grow.
+func (m *Mutator) Havoc() []byte {
+	m.buf = append(m.buf[:0], m.base...)
+	m.edits = m.edits[:0]
+	stack := m.stackSize()
+	m.step = Step{Op: "havoc", Rep: stack, Donor: m.donor}
+	if m.donor != NoDonor {
+		m.step.Op = "splice"
+	}
+	// An operator that does not fit its span is drawn again. One always fits: a byte
+	// can be inserted into an input that is empty, and changed in one that is not.
+	for stack > 0 {
+		lo, hi := 0, len(m.buf)
+		if m.focus != nil {
+			lo, hi = m.focusedSpan()
+		}
+		if operators[m.table[m.r.Intn(len(m.table))]].apply(m, lo, hi) {
+			stack--
+		}
+	}
+	return m.buf
+}
+
+func (m *Mutator) stackSize() int {
+	switch m.style.Stacking {
+	case Gentle:
+		return 1 + m.r.Intn(1<<m.r.Intn(3))
+	case Heavy:
+		return 2 << m.r.Intn(7)
+	default:
+		return 1 + m.r.Intn(2<<m.r.Intn(4))
+	}
+}
+
+// Splice is AFL's splicing: the following calls of Havoc start from the head of the
+// input joined to the tail of a donor, cut where the two differ. It returns false,
+// and they start from the input itself, if the donor that it drew is too similar.
+func (m *Mutator) Splice() bool {
+	m.Start(m.input, m.style)
+	if m.cfg.Donors == nil {
+		return false
+	}
+	donor, id := m.cfg.Donors.Donor(m.r)
+	first, last := 0, min(len(donor), len(m.input))-1
+	for first < last && donor[first] == m.input[first] {
+		first++
+	}
+	for first < last && donor[last] == m.input[last] {
+		last--
+	}
+	if first >= last {
+		return false
+	}
+	cut := m.r.Between(first+1, last)
+	m.spliced = append(append(m.spliced[:0], m.input[:cut]...), donor[cut:min(len(donor), m.cfg.MaxLen)]...)
+	m.base, m.focus, m.donor = m.spliced, nil, id
+	return true
+}
+
+// Last describes the latest candidate of Havoc or Deterministic.
+func (m *Mutator) Last() Step { return m.step }
+
+// isText reports whether at least 15 in 16 of the first bytes are printable ASCII.
+func isText(data []byte) bool {
+	data = data[:min(len(data), 1024)]
+	odd := 0
+	for _, b := range data {
+		if (b < ' ' || b > '~') && b != '\n' && b != '\r' && b != '\t' {
+			odd++
+		}
+	}
+	return len(data) > 0 && odd*16 <= len(data)
+}

@@ -1,0 +1,126 @@
+package mutate
+
+// operator is one way to change the span buf[lo:hi]. If the span is too short, the
+// input cannot grow or there is no token, apply changes nothing and returns false.
+type operator struct {
+	name         string
+	binary, text int // weights for the two kinds of input
+	apply        func(m *Mutator, lo, hi int) bool
+}
+
+// operators covers AFL++'s havoc mutations. Those for 16 bits and more choose the byte
+// order themselves. About three in four operators for binary input keep every offset,
+// which most binary formats depend on; text takes more insertions and deletions.
+var operators = [...]operator{
+	{"flip bit", 16, 8, (*Mutator).flipBit},
+	{"invert byte", 3, 1, (*Mutator).invertByte},
+	{"random byte", 16, 22, (*Mutator).randomByte},
+	{"increment or decrement byte", 8, 6, (*Mutator).nudgeByte},
+	{"interesting 8", 12, 3, interestingOp(1)},
+	{"interesting 16", 9, 1, interestingOp(2)},
+	{"interesting 32", 9, 1, interestingOp(4)},
+	{"interesting 64", 2, 0, interestingOp(8)},
+	{"add or subtract 8", 12, 8, arithOp(1)},
+	{"add or subtract 16", 8, 1, arithOp(2)},
+	{"add or subtract 32", 8, 1, arithOp(4)},
+	{"overwrite with copy", 10, 8, (*Mutator).overwriteCopy},
+	{"overwrite with constant", 4, 2, (*Mutator).overwriteConstant},
+	{"insert copy", 8, 12, (*Mutator).insertCopy},
+	{"insert constant", 3, 2, (*Mutator).insertConstant},
+	{"insert byte", 3, 12, (*Mutator).insertByte},
+	{"delete block", 9, 14, (*Mutator).deleteBlock},
+	{"delete byte", 3, 8, (*Mutator).deleteByte},
+	{"swap blocks", 3, 3, (*Mutator).swapBlocks},
+	{"shuffle block", 2, 2, (*Mutator).shuffleBlock},
+	{"change number", 1, 6, (*Mutator).changeNumber},
+	{"insert number", 1, 3, (*Mutator).insertNumber},
+	{"overwrite with user token", 7, 9, overwriteOp((*Mutator).userToken)},
+	{"insert user token", 5, 12, insertOp((*Mutator).userToken)},
+	{"overwrite with auto token", 7, 7, overwriteOp((*Mutator).autoToken)},
+	{"insert auto token", 3, 9, insertOp((*Mutator).autoToken)},
+	{"overwrite from donor", 6, 8, overwriteOp((*Mutator).donorBlock)},
+	{"overwrite from donor in place", 4, 1, (*Mutator).overwriteAligned},
+	{"insert from donor", 6, 14, insertOp((*Mutator).donorBlock)},
+}
+
+var (
+	binaryTable = expand(func(op operator) int { return op.binary })
+	textTable   = expand(func(op operator) int { return op.text })
+)
+
+func expand(weight func(operator) int) (table []uint8) {
+	for i, op := range operators {
+		for range weight(op) {
+			table = append(table, uint8(i))
+		}
+	}
+	return table
+}
+
+func (m *Mutator) userToken() []byte { return m.pick(m.cfg.User) }
+
+func (m *Mutator) autoToken() []byte {
+	if len(m.style.Tokens) > 0 && m.r.Bool() {
+		return m.pick(m.style.Tokens)
+	}
+	return m.pick(m.cfg.Auto.List())
+}
+
+func (m *Mutator) pick(tokens [][]byte) []byte {
+	if len(tokens) == 0 {
+		return nil
+	}
+	return tokens[m.r.Intn(len(tokens))]
+}
+
+func (m *Mutator) donorData() []byte {
+	if m.cfg.Donors == nil {
+		return nil
+	}
+	data, _ := m.cfg.Donors.Donor(m.r)
+	return data
+}
+
+func (m *Mutator) donorBlock() []byte {
+	data := m.donorData()
+	if len(data) == 0 {
+		return nil
+	}
+	n := m.blockLen(len(data))
+	return data[m.r.Intn(len(data)-n+1):][:n]
+}
+
+// overwriteAligned copies from the same offset of a donor, where a file of the same
+// format tends to have the same field.
+func (m *Mutator) overwriteAligned(lo, hi int) bool {
+	data := m.donorData()
+	if hi = min(hi, len(data)); hi <= lo {
+		return false
+	}
+	n := m.blockLen(hi - lo)
+	at := m.r.Between(lo, hi-n)
+	copy(m.buf[at:at+n], data[at:])
+	return true
+}
+
+func overwriteOp(source func(*Mutator) []byte) func(*Mutator, int, int) bool {
+	return func(m *Mutator, lo, hi int) bool {
+		data := source(m)
+		if len(data) == 0 || len(data) > hi-lo {
+			return false
+		}
+		copy(m.buf[m.r.Between(lo, hi-len(data)):], data)
+		return true
+	}
+}
+
+func insertOp(source func(*Mutator) []byte) func(*Mutator, int, int) bool {
+	return func(m *Mutator, lo, hi int) bool {
+		data := source(m)
+		if len(data) == 0 || len(data) > m.room() {
+			return false
+		}
+		copy(m.open(m.r.Between(lo, hi), len(data)), data)
+		return true
+	}
+}
