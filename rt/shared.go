@@ -1,0 +1,128 @@
+package rt
+
+// Control is the head of the memory that driver and runtime share. The C
+// runtime's copy of this struct is generated from it. The program under test
+// can scribble on it, so the driver trusts none of it further than it must.
+//
+// The driver fills in a request and raises Request. The process that runs it
+// copies that number to Taken. When the run is over, that process or, if it
+// died, the fork server fills in the answer and copies Taken to Done. Request
+// and Done are futexes.
+type Control struct {
+	Version        uint32 // the driver's; these two fields never move
+	RuntimeVersion uint32
+
+	Request, Taken, Done uint32
+	Abort                uint32 // the request to end when the server gets AbortSignal
+
+	// The request.
+	Mode         uint32 // one of the Mode constants
+	InputSize    uint32
+	Countdown    uint64 // armed blocks until the cut, or NoCut
+	Profile      uint32 // one of the Profile constants
+	CompareLimit uint32 // log entries per block
+	Custom       uint32 // one of the Custom constants
+	CustomSeed   uint32
+	OtherSize    uint32 // of the second parent of a CustomCrossOver
+
+	// The answer.
+	Status      uint32 // as wait(2) gives it
+	Events      uint32 // the Event bits
+	Comparisons uint32 // entries in the comparison log
+	Escape      uint32 // the system call behind EventEscaped
+
+	// Set before the program starts.
+	StartEarly              uint32 // serve before the program's constructors
+	InputDevice, InputInode uint64
+	Size                    uint64 // of the shared memory; the next fields are offsets into it
+	Counters, Guards        uint64 // a byte per slot
+	Hits                    uint64 // 32 bits per slot
+	Ticks                   uint64 // 64 bits per slot
+	Log                     uint64 // LogSize Comparison entries
+	Input, Other            uint64 // MaxInput bytes each
+	MaxInput, ModuleCount   uint32
+
+	// Set by the runtime.
+	Features uint32 // the Feature bits, valid once the first request is done
+	Refusal  uint32 // one of the Refusal constants
+
+	Modules   [MaxModules]Placement
+	InputPath [4096]byte
+	Stranger  [4096]byte // an instrumented library that Modules does not list
+}
+
+// Placement tells the runtime which slots an ELF file's blocks have.
+type Placement struct {
+	Device, Inode uint64
+	Base, Size    uint32
+}
+
+// Limits of the shared memory.
+const (
+	MaxModules = 256
+	LogSize    = 1 << 16
+	// ReservedSlots is the padding at the head of each module's counters and
+	// guards. A program that runs off the end of its globals hits it first.
+	ReservedSlots = 64
+)
+
+// NoCut is the Countdown of a run that must not be cut.
+const NoCut = 1 << 62
+
+// AbortSignal makes the fork server kill the run that Control.Abort names. If
+// the driver is gone, the server kills everything and exits. Programs that use
+// real-time signals count up from the lowest, so this is one of the highest.
+const AbortSignal = 62
+
+// AbortAll, as Control.Abort, makes the server do the same while the driver lives.
+const AbortAll = 1<<32 - 1
+
+// How a request is run.
+const (
+	ModeHello   = iota // not at all: the answer says that the server is up
+	ModeFork           // in a fresh child
+	ModeRestore        // in a child that then puts its state back and stays
+	ModeLoop           // as one turn of the program's own persistent loop
+)
+
+// What a profiling run measures.
+const (
+	ProfileNone = iota
+	ProfileHits
+	ProfileTimes // and hits
+)
+
+// What a harness does to the input before it runs it.
+const (
+	CustomNone = iota
+	CustomMutate
+	CustomCrossOver
+)
+
+// What happened in a run.
+const (
+	EventCut      = 1 << iota // __fgo_noway ended it
+	EventGoal                 // a guard with ActGoal fired
+	EventRejected             // the harness returned -1
+	EventRestored             // it ended without its process ending
+	EventEscaped              // it did something that cannot be undone, and went on as under fork
+	EventWrote                // the runtime wrote the input file, and the program may have changed it
+	EventStranger             // Control.Stranger is filled in
+	EventNoFork               // the server could not fork; Status is errno
+)
+
+// What the runtime found at start-up.
+const (
+	FeatureSharedInput = 1 << iota // the program reads its input from shared memory
+	FeatureMutator                 // it defines LLVMFuzzerCustomMutator
+	FeatureCrossOver               // it defines LLVMFuzzerCustomCrossOver
+	FeatureThreads                 // it had started threads, which a fork would lose
+)
+
+// Why ModeRestore runs as ModeFork.
+const (
+	RefusalNone     = iota
+	RefusalKernel   // no syscall user dispatch
+	RefusalProc     // /proc/self/maps or pagemap cannot be read
+	RefusalMappings // too many or too large writable mappings
+)

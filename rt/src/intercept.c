@@ -1,0 +1,120 @@
+// Diverting the program's system calls to the journal.
+//
+// Syscall user dispatch (Linux 5.11) turns each call into SIGSYS. Unlike a
+// seccomp filter it can be switched off, and children do not inherit it. A
+// signal costs more than most calls do, so a site that traps is rewritten to
+// jump to the same entry point directly.
+#include "journal.c"
+
+#include <sys/prctl.h>
+#include <ucontext.h>
+
+enum { SET_SYSCALL_USER_DISPATCH = 59, DISPATCH_ON = 1, TRAPPED_BY_DISPATCH = 2 };
+enum { STUB_BYTES = 48, STUB_AREA = 2 * FGO_PAGE_SIZE };
+
+// Takes a system call's registers, with %rcx pointing past a syscall
+// instruction. It jumps there with the result, or to that instruction itself.
+HIDDEN extern const char __fgo_diverted[];
+_Static_assert(offsetof(struct sealed, lasting) == 0 && offsetof(struct lasting, selector) == 131072, "used below");
+__asm__(".text\n"
+        "__fgo_diverted:\n"
+        "  mov __fgo(%rip), %r11\n"
+        "  cmpb $0, 131072(%r11)\n"
+        "  je 1f\n"
+        "  lea -128(%rsp), %rsp\n"
+        "  push %rcx\n  push %rbp\n  push %rax\n"
+        "  push %r9\n  push %r8\n  push %r10\n  push %rdx\n  push %rsi\n  push %rdi\n"
+        "  mov %rsp, %rbp\n  mov %rsp, %rdi\n  and $-16, %rsp\n"
+        "  call __fgo_on_syscall\n"
+        "  mov %rbp, %rsp\n"
+        "  test %al, %al\n"
+        "  pop %rdi\n  pop %rsi\n  pop %rdx\n  pop %r10\n  pop %r8\n  pop %r9\n"
+        "  pop %rax\n  pop %rbp\n  pop %rcx\n"
+        "  lea 128(%rsp), %rsp\n"
+        "  je 1f\n"
+        "  jmp *%rcx\n"
+        "1:sub $2, %rcx\n"
+        "  jmp *%rcx\n");
+
+CALLED_FROM_ASM bool __fgo_on_syscall(struct call *c) {
+  if (journal_call(c)) return true;
+  escape(c->number);
+  return false;
+}
+
+static uint8_t *emit(uint8_t *at, const void *bytes, size_t n) {
+  copy_bytes(at, bytes, n);
+  return at + n;
+}
+
+// Emits an opcode followed by the 32-bit distance to a target.
+static uint8_t *emit_relative(uint8_t *at, const char *opcode, size_t n, const uint8_t *target) {
+  int32_t distance = target - (at + n + sizeof distance);
+  return emit(emit(at, opcode, n), &distance, sizeof distance);
+}
+
+static bool same_bytes(const uint8_t *a, const char *b, size_t n) {
+  while (n && *a == (uint8_t)*b) a++, b++, n--;
+  return !n;
+}
+
+// Rewrites the two forms that C libraries use. `after` follows the syscall.
+//
+//   mov $number, %eax; syscall               the mov becomes a jump
+//   syscall; cmp $-4096, %rax                both move into the stub
+static void rewrite_site(uint8_t *after, int32_t number) {
+  static const char checked[] = "\x0f\x05\x48\x3d\x00\xf0\xff\xff";
+  struct lasting *l = __fgo.lasting;
+  uintptr_t offset = (uintptr_t)after % PAGE, page = (uintptr_t)after - offset;
+  uint8_t *stub = l->stubs, *at = stub;
+  if (offset < 8 || offset > PAGE - 8 || stub + STUB_BYTES > l->stubs_end) return;
+  if ((uintptr_t)(stub > after ? stub - after : after - stub) > INT32_MAX - STUB_AREA) return;
+  bool loads = after[-7] == 0xb8 && same_bytes(after - 6, (const char *)&number, sizeof number);
+  if (!loads && (number != SYS_read || !same_bytes(after - 2, checked, 8))) return;
+  if (SYS(mprotect, page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC)) return;
+
+  const void *entry = __fgo_diverted;
+  if (loads) at = emit(at, after - 7, 5);
+  at = emit_relative(at, "\x48\x8d\x0d", 3, loads ? after : stub + 7 + 14 + 2); // lea ..., %rcx
+  at = emit(emit(at, "\xff\x25\0\0\0\0", 6), &entry, sizeof entry);             // jmp *0(%rip)
+  if (!loads) emit_relative(emit(at, checked, 8), "\xe9", 1, after + 6);
+  emit_relative(after - (loads ? 7 : 2), "\xe9", 1, stub);
+  SYS(mprotect, page, PAGE, PROT_READ | PROT_EXEC);
+  l->stubs += STUB_BYTES;
+}
+
+static void on_trap(int signal, siginfo_t *info, void *context) {
+  greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+  if (info->si_code != TRAPPED_BY_DISPATCH) {
+    escape(SYS_kill);
+    SYS(kill, SYS(getpid), signal);
+    return;
+  }
+  uint8_t *after = (uint8_t *)registers[REG_RIP], *stub = __fgo.lasting->stubs;
+  rewrite_site(after, registers[REG_RAX]);
+  bool moved = stub != __fgo.lasting->stubs && after[-2] == 0xe9;
+  registers[REG_RCX] = (greg_t)after;
+  registers[REG_RIP] = (greg_t)(moved ? stub : (const uint8_t *)__fgo_diverted);
+}
+
+// Runs in the server. The stubs must be within a jump of the C library.
+static void reserve_stubs(void) {
+  struct lasting *l = __fgo.lasting;
+  uintptr_t library = (uintptr_t)unsetenv & -PAGE, low_enough = 1UL << 30;
+  long at = SYS(mmap, library < low_enough ? low_enough : 0, STUB_AREA, PROT_READ | PROT_EXEC,
+                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (failed(at)) return;
+  l->stubs = (uint8_t *)at;
+  l->stubs_end = l->stubs + STUB_AREA;
+}
+
+// Runs in a child. Calls are diverted whenever the selector is set.
+static bool start_intercepting(void) {
+  struct lasting *l = __fgo.lasting;
+  if (SYS(prctl, SET_SYSCALL_USER_DISPATCH, DISPATCH_ON, __fgo_direct_begin, __fgo_direct_end - __fgo_direct_begin,
+          &l->selector))
+    return false;
+  if (l->stubs && SYS(mprotect, l->stubs, STUB_AREA, PROT_READ | PROT_WRITE | PROT_EXEC)) l->stubs_end = l->stubs;
+  set_handler(SIGSYS, on_trap, SA_SIGINFO, &l->sigsys_action);
+  return true;
+}

@@ -1,0 +1,108 @@
+// The state of an executable's runtime.
+#include "sys.h"
+
+enum {
+  MAX_REGIONS = 512,  // writable mappings at the snapshot
+  MAX_SPANS = 4096,   // stretches of written pages
+  MAX_MAPPINGS = 256, // mappings that one run makes
+  MAX_FDS = 64,       // descriptors that one run may hold: a word of bits
+  STACK_SIZE = 1 << 17,
+};
+
+struct range {
+  uintptr_t begin, end;
+};
+
+// Memory and what it held at the snapshot; a null original stands for zeros.
+struct region {
+  uintptr_t begin, end;
+  const char *original;
+};
+
+// The registers that a function keeps, and the floating-point modes.
+struct context {
+  uint64_t registers[8];
+  uint32_t mxcsr;
+  uint16_t x87;
+};
+
+// What one run has done to its process, apart from writing memory.
+struct journal {
+  uint64_t opened;    // descriptors that it made
+  uint64_t replaced;  // standard descriptors that it closed or replaced
+  uint64_t simulated; // descriptors of the input file, whose reads come from shared memory
+  uint64_t handlers;  // signals whose action it changed
+  bool input_on_disk, mask_changed, umask_changed, timer_set, altstack_changed;
+  unsigned mapping_count;
+};
+
+// Everything that must outlive a restore. It has a mapping of its own.
+struct lasting {
+  char stack[STACK_SIZE];    // the fork server runs on this, and so does a restore
+  volatile char selector;    // the kernel diverts system calls while this is 1
+  struct context start;      // where every run begins
+  int driver, server, child; // process ids; in a child, child is its own
+  bool looping;              // this child runs the program's persistent loop
+  bool sweep;                // the server's children are all ours to kill
+
+  bool snapshot_taken, input_is_stdin;
+  uint32_t refusal;
+  struct region regions[MAX_REGIONS], spans[MAX_SPANS];
+  unsigned region_count, span_count;
+  struct region heap, deep_stack; // growth since the snapshot
+  long faults;                    // page faults when spans was last rebuilt
+  size_t pages, first_pages, waste;
+  int pagemap;
+  uint64_t entries[512];
+  char thread_block[1024];
+
+  struct journal run;
+  uint64_t inherited; // descriptors that were open at the snapshot
+  int standard[3];    // copies of descriptors 0 to 2
+  uint64_t positions[MAX_FDS];
+  struct range mappings[MAX_MAPPINGS];
+  uintptr_t first_break, program_break, kernel_break;
+  struct kernel_action actions[64], sigsys_action;
+  uint64_t mask;
+  long umask;
+  stack_t altstack;
+  uint8_t *stubs, *stubs_end;
+};
+
+// Pointers that the runtime cannot do without. Their page is made read-only
+// before the first run, as the program's globals lie right before it.
+struct sealed {
+  struct lasting *lasting; // these two are null unless fgo is the driver
+  struct fgo_control *control;
+  uint8_t *counters, *guards, *input;
+  uint32_t *hits;
+  uint64_t *ticks;
+  struct fgo_comparison *log;
+} __attribute__((aligned(FGO_PAGE_SIZE)));
+CALLED_FROM_ASM struct sealed __fgo;
+
+static inline void note_event(uint32_t event) { __atomic_fetch_or(&__fgo.control->events, event, __ATOMIC_RELAXED); }
+
+// Tells the driver how the run ended.
+static void answer(uint32_t status) {
+  struct fgo_control *control = __fgo.control;
+  control->status = status;
+  STORE(control->done, control->taken);
+  SYS(futex, &control->done, FUTEX_WAKE, 1);
+}
+
+// Waits for a request that nobody has answered, and returns its mode.
+static uint32_t await_request(void) {
+  struct fgo_control *control = __fgo.control;
+  for (uint32_t seen; (seen = LOAD(control->request)) == control->done;) SYS(futex, &control->request, FUTEX_WAIT, seen);
+  return control->mode;
+}
+
+// Takes the next request in a child that stays. A request for another mode is
+// left to the server.
+static void take_request(uint32_t mode) {
+  if (await_request() != mode) leave(0);
+  STORE(__fgo.control->taken, __fgo.control->request);
+}
+
+static NORETURN void end_restored_run(uint32_t status);
