@@ -61,3 +61,13 @@ func (p *spotFuzz) describe(s *corpus.Seed, score *Score) {
 		score.Pt = &pt
 	}
 }
+
+// HotSpotsOf returns the model that a SpotFuzz strategy keeps, or nil for another strategy.
+func HotSpotsOf(s Strategy) *HotSpots {
+	if w, ok := s.(*walk); ok {
+		if p, ok := w.policy.(*spotFuzz); ok {
+			return p.model
+		}
+	}
+	return nil
+}
