@@ -1,0 +1,26 @@
+#!/bin/sh
+# Written by fgo aflgo-shims. Stands in for the afl-fuzz of AFLGo and of FGo.
+fgo=fgo
+
+# Only FGo has -P and -e. The program's own arguments must not count.
+strategy=aflgo
+is_value=
+for arg; do
+	if [ -n "$is_value" ]; then
+		is_value=
+		continue
+	fi
+	case $arg in
+	-P* | -e*)
+		strategy=fgo
+		break
+		;;
+	--) break ;;
+	--*=* | --fail-on-crash | --allow-no-targets | -[dCnQh]) ;;
+	-? | --*) is_value=yes ;;
+	-*) ;;
+	*) break ;;
+	esac
+done
+
+exec "$fgo" fuzz --strategy "$strategy" "$@"
