@@ -1,8 +1,18 @@
 // Package analysis reads a program's graph from its binaries and measures how
 // far each block is from a set of goals. It starts no process.
+//
+// Calls through pointers and from outside code (code that fgo-cc did not compile)
+// are known only approximately, so the package keeps two sets of call edges. The
+// narrow edges are the likely callees; they are in Block.Callees and give
+// distances and routes. The wide edges hold every callee that is possible, and
+// serve only to prove blocks dead.
 package analysis
 
-import "fgo/rt"
+import (
+	"sync"
+
+	"fgo/rt"
+)
 
 // BlockID identifies a block. It is also the index of the block's counter in
 // the coverage map and of its guard in the guard table.
@@ -14,7 +24,8 @@ type FuncID int32
 // NoFunc is the Func of a slot that is padding and belongs to no block.
 const NoFunc FuncID = -1
 
-// Program is the graph of an executable and its instrumented libraries.
+// Program is the graph of an executable and its instrumented libraries. Its
+// methods may be called concurrently; its fields must not change once they are.
 type Program struct {
 	Path        string   // the executable itself, also when a libtool script was named
 	LibraryPath []string // folders that such a script would put in LD_LIBRARY_PATH
@@ -24,6 +35,24 @@ type Program struct {
 	Scopes      []Scope
 	Funcs       []Func
 	Blocks      []Block // indexed by BlockID; slot 0 is always padding
+	// Entries are the functions that the system calls: main or the harness first,
+	// then constructors and destructors. If it is empty, main is the only one.
+	Entries []FuncID
+	Calls   CallStats
+
+	wide *wideGraph // nil unless Load made the program
+
+	narrowOnce sync.Once
+	narrow     *narrowGraph
+}
+
+// CallStats says how well the indirect calls were resolved.
+type CallStats struct {
+	Indirect        int     // indirect calls
+	ByType          int     // those whose pointer could not be traced, so that types decided
+	Unresolved      int     // those with no callee
+	MeanCallees     float64 // per indirect call
+	MeanBySignature float64 // what matching IR signatures alone would give
 }
 
 // Module is one ELF file with instrumented code.
@@ -31,6 +60,8 @@ type Module struct {
 	Path string
 	Base BlockID // first slot of its counter section, a multiple of rt.PageSize
 	Size int     // slots in that section, a multiple of rt.PageSize
+	// Opened marks one of Load's extra libraries, or a library that only they need.
+	Opened bool
 }
 
 // Scope is a function as the source has it, whether emitted or only inlined.
@@ -54,11 +85,17 @@ type Func struct {
 // Block is the code from one probe up to the next ones.
 type Block struct {
 	Func     FuncID
-	Succs    []BlockID
-	Callees  []FuncID // direct callees, resolved indirect ones and callbacks
-	Lines    []Line   // in order of execution; inlined code also lists its call sites
+	Succs    []BlockID // only landing pads, after a call that does not return
+	Callees  []FuncID  // direct callees, then resolved indirect ones and callbacks
+	Indirect []FuncID  // the tail of Callees that is not called directly; blocks share these lists
+	Lines    []Line    // in order of execution; inlined code also lists its call sites
 	Compares []Compare
+	// LandingPad marks a block that is entered by an exception.
+	LandingPad bool
 }
+
+// Direct returns the functions that the block calls by name.
+func (b *Block) Direct() []FuncID { return b.Callees[:len(b.Callees)-len(b.Indirect)] }
 
 // Line is a source position.
 type Line struct {
@@ -90,6 +127,9 @@ const (
 	Path                // it has a distance
 )
 
+// String returns "dead", "detour" or "path".
+func (c Class) String() string { return [...]string{"dead", "detour", "path"}[c] }
+
 // NoDistance is the distance of a function or block that has none.
 const NoDistance = -1.0
 
@@ -97,5 +137,5 @@ const NoDistance = -1.0
 type Distances struct {
 	Funcs   []float64 // by FuncID
 	Blocks  []float64 // by BlockID
-	Classes []Class   // by BlockID
+	Classes []Class   // by BlockID; padding is dead
 }

@@ -1,0 +1,143 @@
+package analysis
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"fgo/internal/summary"
+)
+
+// A role says how a function outside the instrumented code may run code inside it.
+type role uint8
+
+const (
+	foreign     role = iota // unknown code in a shared library: it may call whatever it can get hold of
+	linkedIn                // the same inside the module, where it can also call any function by name
+	leaf                    // it calls nothing back
+	cxxLibrary              // it may throw, and call what C++ lets a program hook into its library
+	cxxStream               // the same, and it works on a stream's buffer
+	callsBack               // it calls its argument before it returns
+	callsLater              // its argument may run at any time from then on
+	callsAtExit             // its argument runs at exit
+	exits
+	jumps
+	forksProcess
+	loadsLibrary
+	findsSymbol
+)
+
+// A behaviour is a role and, for a function that takes a callback, the
+// signatures that the callback may have.
+type behaviour struct {
+	role      role
+	callbacks []summary.Signature
+}
+
+// behaviours lists the functions of the system's libraries that are not leaves.
+var behaviours = func() map[string]behaviour {
+	table := map[string]behaviour{}
+	for _, row := range []struct {
+		role             role
+		callbacks, names string
+	}{
+		{callsBack, "ipp", "qsort bsearch lfind lsearch tsearch tfind tdelete"},
+		{callsBack, "ippp", "qsort_r"},
+		{callsBack, "v", "pthread_once call_once"},
+		{callsBack, "vp vpii vpip", "tdestroy twalk twalk_r"},
+		{callsBack, "ip ipp", "scandir scandir64 scandirat scandirat64"},
+		{callsBack, "ipi", "glob glob64"},
+		{callsBack, "ippi ippip", "ftw ftw64 nftw nftw64"},
+		{callsBack, "iplp", "dl_iterate_phdr"},
+		{callsBack, "iipp", "argp_parse"},
+		{callsBack, "pl pi ppl vp vpp", "_obstack_begin _obstack_begin_1 _obstack_newchunk obstack_free _obstack_free"},
+		{callsLater, "pp", "pthread_create"},
+		{callsLater, "ip", "thrd_create clone"},
+		{callsLater, "vi", "signal sigset bsd_signal sysv_signal __sysv_signal"},
+		{callsLater, "vi vipp", "sigaction"},
+		{callsLater, "vp", "timer_create mq_notify pthread_key_create tss_create __cxa_thread_atexit"},
+		{callsLater, "v vi vii vp", "makecontext"},
+		{callsLater, "v", "pthread_atfork __sanitizer_set_death_callback __asan_set_death_callback"},
+		{callsLater, "lppl ippi ip", "fopencookie"},
+		{callsAtExit, "v", "atexit at_quick_exit"},
+		{callsAtExit, "vp", "__cxa_atexit"},
+		{callsAtExit, "vip", "on_exit"},
+		{exits, "", "exit quick_exit err errx verr verrx error error_at_line argp_error argp_failure argp_usage"},
+		{jumps, "", "longjmp _longjmp siglongjmp __longjmp_chk setcontext swapcontext"},
+		{forksProcess, "", "fork vfork _Fork daemon forkpty"},
+		{loadsLibrary, "", "dlopen dlmopen dlclose"},
+		{findsSymbol, "", "dlsym dlvsym"},
+		// Unwinding a thread runs its clean-ups; the last thread's end is an exit.
+		{foreign, "", "pthread_exit thrd_exit"},
+		// A static program has no shared C library to ask, so the commonest leaves are named.
+		{leaf, "", `abort _exit _Exit __assert_fail __stack_chk_fail __errno_location malloc calloc realloc free
+			memcpy memmove memset memcmp bcmp memchr strlen strcmp strncmp strchr strrchr strstr strcpy strncpy strdup
+			printf fprintf sprintf snprintf vfprintf vsnprintf puts fputs putchar putc fputc fwrite fflush perror
+			fopen fclose fread fgets fgetc getc getchar open close read write atoi strtol strtoul
+			setjmp _setjmp __sigsetjmp __ctype_b_loc stat fstat lstat stat64 fstat64 lstat64
+			__cxa_allocate_exception __cxa_free_exception __cxa_begin_catch __cxa_guard_acquire __cxa_guard_release
+			__cxa_guard_abort __cxa_pure_virtual __dynamic_cast __gxx_personality_v0 __gcc_personality_v0`},
+	} {
+		b := behaviour{row.role, convert(strings.Fields(row.callbacks), func(s string) summary.Signature { return summary.Signature(s) })}
+		for name := range strings.FieldsSeq(row.names) {
+			table[name] = b
+		}
+	}
+	return table
+}()
+
+// The patterns are compiled on first use, because every command loads this package.
+var (
+	// The runtimes of fgo, the sanitizers and the compiler.
+	runtimeSymbol = pattern(`^__(fgo|afl|asan|msan|tsan|lsan|ubsan|sanitizer|gcov|atomic|sync|cpu)_|^llvm_gc|^__[a-z]+[sdtx][ifc][234]?$`)
+	cxxSymbol     = pattern(`^_Z(T[hv][n0-9_]+)?(N[KRO]*)?(S[tabsiod]|9__gnu_cxx|10__cxxabiv1)|^_Z(n[wa]|d[la])|^__cxa_|^_Unwind_`)
+	cxxStreamCall = pattern(`^_ZNK?S[iod]|stream`)
+	cxxThread     = pattern(`^_ZNSt6thread15_M_start_thread`)
+	cxxThreadBody = pattern(`6_M_runEv$`)
+	// The virtual functions that the C++ library calls: those of stream buffers,
+	// and destructors and those of exceptions, facets and shared pointers.
+	cxxBufferHook = pattern(`\d(overflow|underflow|uflow|xsputn|xsgetn|pbackfail|showmanyc|sync|seekoff|seekpos|setbuf|imbue)E`)
+	cxxOtherHook  = pattern(`D[012]Ev$|\d(what|name|message|equivalent|default_error_condition|do_\w+|_M_dispose|_M_destroy|__on_zero_shared\w*)[EB]`)
+	cxxAllocator  = pattern(`^_Z(n[wa]|d[la])`)
+	// What the compiler, the C library or a sanitizer calls where no summary shows a call.
+	hiddenCallee = pattern(`^(malloc|calloc|realloc|free|memalign|aligned_alloc|posix_memalign|mem(cpy|move|set))$|^__(asan|msan|tsan|lsan|ubsan|sanitizer|cyg_profile)_`)
+	cLibrary     = pattern(`^(lib(c|m|mvec|pthread|dl|rt|util|resolv|crypt|atomic|gcc_s|unwind)\.so|ld-|libclang_rt\.)`)
+	cxxRuntime   = pattern(`^lib(stdc\+\+|c\+\+|c\+\+abi)\.so`)
+)
+
+func pattern(expr string) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+	return func(s string) bool { return compiled().MatchString(s) }
+}
+
+func (o *object) isSystem() bool {
+	return cLibrary(filepath.Base(o.path)) || cxxRuntime(filepath.Base(o.path))
+}
+
+// behaviourOf classifies a function that no instrumented code defines.
+func (l *linker) behaviourOf(name string) behaviour {
+	name = strings.TrimPrefix(name, "__real_")
+	if b, ok := behaviours[name]; ok {
+		return b
+	}
+	switch {
+	case runtimeSymbol(name):
+		return behaviour{role: leaf}
+	case cxxThread(name):
+		return behaviour{callsLater, []summary.Signature{"vp"}}
+	case cxxSymbol(name) && cxxStreamCall(name):
+		return behaviour{role: cxxStream}
+	case cxxSymbol(name):
+		return behaviour{role: cxxLibrary}
+	}
+	for _, o := range l.objects {
+		if o.summary == nil && o.dynamic[name] {
+			if cLibrary(filepath.Base(o.path)) {
+				return behaviour{role: leaf}
+			}
+			return behaviour{role: foreign}
+		}
+	}
+	return behaviour{role: linkedIn}
+}

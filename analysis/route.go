@@ -1,0 +1,134 @@
+package analysis
+
+import "slices"
+
+// Hop is one function on a route.
+type Hop struct {
+	Func  FuncID
+	Block BlockID // the block that calls the next hop; in the last hop, the goal
+}
+
+// Routed reports whether successors and calls lead from an entry to b.
+func (p *Program) Routed(b BlockID) bool {
+	return b >= 0 && int(b) < len(p.Blocks) && p.graph().routed[b]
+}
+
+// Route returns a shortest chain of calls from an entry to the goal, or nil if
+// there is none. It starts at the first entry if it can.
+func (p *Program) Route(goal BlockID) []Hop {
+	if !p.Routed(goal) {
+		return nil
+	}
+	var route []Hop
+	for b := goal; b != noBlock; b = p.narrow.calledAt[p.Blocks[b].Func] {
+		route = append(route, Hop{p.Blocks[b].Func, b})
+	}
+	slices.Reverse(route)
+	return route
+}
+
+func (p *Program) entries() []FuncID {
+	if len(p.Entries) > 0 {
+		return p.Entries
+	}
+	if i := slices.IndexFunc(p.Funcs, func(f Func) bool { return f.Name == "main" }); i >= 0 {
+		return []FuncID{FuncID(i)}
+	}
+	return nil
+}
+
+// findRoutes searches the call graph breadth first, from the first entry and
+// then from the others.
+func (g *narrowGraph) findRoutes(p *Program) {
+	g.routed = make([]bool, len(p.Blocks))
+	g.calledAt = filled(len(p.Funcs), noBlock)
+	seen := make([]bool, g.sites.size())
+	var funcs []FuncID
+	var blocks []BlockID
+	call := func(callees []FuncID, site BlockID) {
+		for _, f := range callees {
+			if !seen[f] {
+				seen[f], g.calledAt[f] = true, site
+				funcs = append(funcs, f)
+			}
+		}
+	}
+	visit := func(next ...BlockID) {
+		for _, b := range next {
+			if !g.routed[b] {
+				g.routed[b] = true
+				blocks = append(blocks, b)
+			}
+		}
+	}
+	entries := p.entries()
+	first := min(1, len(entries))
+	for _, roots := range [][]FuncID{entries[:first], entries[first:]} {
+		for call(roots, noBlock); len(funcs) > 0; funcs = funcs[1:] {
+			blocks = blocks[:0]
+			visit(p.Funcs[funcs[0]].Entry)
+			for i := 0; i < len(blocks); i++ {
+				id := blocks[i]
+				b := &p.Blocks[id]
+				visit(b.Succs...)
+				call(b.Direct(), id)
+				if list := g.listOf[id]; list >= 0 && !seen[list] {
+					seen[list] = true
+					call(b.Indirect, id)
+				}
+			}
+		}
+	}
+}
+
+// Steps returns, by BlockID, the least number of decisions on a way to a goal
+// along successors and calls, or -1 if there is no such way. A choice between
+// successors, an exception and an indirect call each count as one decision.
+// It takes time linear in the size of the program.
+func (p *Program) Steps(goals []BlockID) []int32 {
+	g := p.graph()
+	steps := filled(len(p.Blocks), int32(-1))
+	listDone := make([]bool, g.sites.size())
+	var level int32
+	var now, next []int32
+	// relax offers block b a way that costs 0 or 1 more than the current level.
+	relax := func(b int32, decision bool) {
+		switch {
+		case decision && steps[b] < 0:
+			steps[b], next = level+1, append(next, b)
+		case !decision && (steps[b] < 0 || steps[b] > level):
+			steps[b], now = level, append(now, b)
+		}
+	}
+	for _, b := range p.realBlocks(goals) {
+		relax(int32(b), false)
+	}
+	for ; len(now) > 0; level++ {
+		for i := 0; i < len(now); i++ {
+			id := now[i]
+			if steps[id] != level {
+				continue
+			}
+			b := &p.Blocks[id]
+			for _, pred := range g.preds.out(id) {
+				relax(pred, g.choices[pred] || b.LandingPad)
+			}
+			if p.Funcs[b.Func].Entry != BlockID(id) {
+				continue
+			}
+			for _, site := range g.sites.out(int32(b.Func)) {
+				relax(site, false)
+			}
+			for _, list := range g.holders.out(int32(b.Func)) {
+				if !listDone[list] {
+					listDone[list] = true
+					for _, site := range g.sites.out(list) {
+						relax(site, true)
+					}
+				}
+			}
+		}
+		now, next = next, now[:0]
+	}
+	return steps
+}
