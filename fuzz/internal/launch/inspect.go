@@ -16,12 +16,9 @@ import (
 type Traits struct {
 	ASan, MSan, TSan bool
 	LSan             bool // on its own or as a part of ASan
-	// UBSan says that the file's own code has UBSan checks. The runtime alone,
-	// which the other sanitizers bring along, does not count.
+	// UBSan says that the file was built for UBSan. The other sanitizers bring
+	// its runtime along, so beside them only checks in the file's own code count.
 	UBSan bool
-	// UBSanHandlers names the handlers that those checks call, such as
-	// add_overflow, sorted. It is empty when the checks only trap.
-	UBSanHandlers []string
 
 	Words      []string // the words of rt.TraitSection
 	Harness    bool     // Words has rt.TraitHarness
@@ -71,7 +68,7 @@ func Inspect(path string) (t Traits, err error) {
 func (t *Traits) findSanitizers(file *elf.File, text []byte) {
 	dynamic, _ := file.DynamicSymbols() // either table may be absent
 	static, _ := file.Symbols()
-	defined := map[uint64]string{}
+	handlers := map[uint64]bool{}
 	for _, symbol := range slices.Concat(dynamic, static) {
 		undefined := symbol.Section == elf.SHN_UNDEF
 		if undefined && elf.ST_BIND(symbol.Info) == elf.STB_WEAK {
@@ -87,39 +84,27 @@ func (t *Traits) findSanitizers(file *elf.File, text []byte) {
 		case name == "__lsan_init" || name == "__lsan_do_leak_check":
 			t.LSan = true
 		case strings.HasPrefix(name, ubsanPrefix) && undefined:
-			t.addHandler(name)
+			t.UBSan = true
 		case strings.HasPrefix(name, ubsanPrefix) && !strings.Contains(name, "cfi_bad_type"): // the runtime calls that one itself
-			defined[symbol.Value] = name
+			handlers[symbol.Value] = true
 		}
 	}
-	if section := file.Section(".text"); section != nil && len(defined) > 0 {
-		t.findHandlerCalls(text, section.Addr, defined)
+	if section := file.Section(".text"); section != nil && len(handlers) > 0 {
+		t.UBSan = t.UBSan || !t.ReservesMemory() || callsAny(text, section.Addr, handlers)
 	}
-	slices.Sort(t.UBSanHandlers)
-	const trap = "\x67\x0f\xb9\x40" // ud1 n(%eax), %eax, which -fsanitize-trap emits
-	t.UBSan = len(t.UBSanHandlers) > 0 || bytes.Contains(text, []byte(trap))
 }
 
-// findHandlerCalls looks for direct calls to the handlers' addresses.
-func (t *Traits) findHandlerCalls(text []byte, address uint64, handlers map[uint64]string) {
+// callsAny reports whether code at an address has a direct call to one of the functions.
+func callsAny(code []byte, address uint64, functions map[uint64]bool) bool {
 	const call, length = 0xe8, 5
-	for i := 0; i+length <= len(text); i++ {
-		if text[i] != call {
+	for i := 0; i+length <= len(code); i++ {
+		if code[i] != call {
 			continue
 		}
-		displacement := int32(binary.LittleEndian.Uint32(text[i+1:]))
-		if name, ok := handlers[address+uint64(i+length)+uint64(displacement)]; ok {
-			t.addHandler(name)
+		displacement := int32(binary.LittleEndian.Uint32(code[i+1:]))
+		if functions[address+uint64(i+length)+uint64(displacement)] {
+			return true
 		}
 	}
-}
-
-func (t *Traits) addHandler(symbol string) {
-	name := strings.TrimPrefix(symbol, ubsanPrefix)
-	for _, suffix := range []string{"_abort", "_minimal", "_v1"} {
-		name = strings.TrimSuffix(name, suffix)
-	}
-	if !slices.Contains(t.UBSanHandlers, name) {
-		t.UBSanHandlers = append(t.UBSanHandlers, name)
-	}
+	return false
 }
