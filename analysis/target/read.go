@@ -1,0 +1,176 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"fgo/internal/crashlog"
+	"fgo/internal/textfile"
+)
+
+// The limits of one input. The SARIF log of a large project has tens of
+// megabytes; no campaign can tell a hundred thousand goals apart.
+const (
+	MaxInput   = 64 << 20 // bytes
+	MaxEntries = 100_000
+)
+
+// Options choose among what an input offers.
+type Options struct {
+	OldSide bool     // take a diff's goals from the code before the change
+	Rules   []string // if not empty, take only the SARIF results of these rules
+}
+
+// Read recognises a list, crash reports, a unified diff, a SARIF log or a JSON
+// array by its content and returns at least one entry. An input that is well
+// formed but asks for nothing gives an entry that resolves to NoTargets.
+// Messages call the input name.
+func Read(r io.Reader, name string, options Options) ([]Entry, error) {
+	text, err := textfile.Read(r, name, MaxInput)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := parse(text, options)
+	if err == nil && len(entries) > MaxEntries {
+		err = errTooMany
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", textfile.Printable(name), err)
+	}
+	for i := range entries {
+		entries[i].input = name
+		if entries[i].Spec == "" {
+			entries[i].Spec = name
+		}
+	}
+	return entries, nil
+}
+
+var errTooMany = fmt.Errorf("it has more than the limit of %d targets; keep those that matter", MaxEntries)
+
+func nothing(why string) []Entry { return []Entry{{cause: NoTargets, problem: why}} }
+
+var (
+	jsonStart = regexp.MustCompile(`^(?:\{\s*["}]|\[\s*[\[\]{"]|[\[{]\s*$)`)
+	// patchStart matches the start of a commit, whose message may quote a report.
+	patchStart = regexp.MustCompile(`^(?:From[ :]|commit [0-9a-f]{7}|# HG changeset)`)
+	// comment matches a comment that cannot be a frame or a CI system's marker.
+	comment = regexp.MustCompile(`^\s*(?:#(?:$|[^0-9#]|#+(?:$|[^\[]))|//)`)
+)
+
+func parse(text string, options Options) ([]Entry, error) {
+	if textfile.IsBinary(text) {
+		return nil, errors.New("this is not a text file; targets are a list, a crash report, a diff or SARIF")
+	}
+	trimmed := strings.TrimSpace(text)
+	if trimmed == "" {
+		return nothing("it is empty"), nil
+	}
+	if jsonStart.MatchString(trimmed) {
+		return parseJSON(text, options)
+	}
+	lines := strings.Split(strings.TrimSuffix(textfile.StripColour(text), "\n"), "\n")
+	diffAt := diffStart(lines)
+	if diffAt < 0 {
+		if reports := parseReports(lines); reports != nil {
+			return reports, nil
+		}
+		return parseList(lines)
+	}
+	// A bug report may end with a proposed fix.
+	if reports := parseReports(lines[:diffAt]); reports != nil && !patchStart.MatchString(textfile.StripColour(trimmed[:min(len(trimmed), 80)])) {
+		return reports, nil
+	}
+	return parseDiff(lines, options.OldSide)
+}
+
+// parseReports returns nil if the lines hold no report.
+func parseReports(lines []string) []Entry {
+	lines = slices.Clone(lines)
+	for i, line := range lines {
+		if strings.ContainsAny(line, "#/") && comment.MatchString(line) {
+			lines[i] = ""
+		}
+	}
+	reports := crashlog.Parse(strings.Join(lines, "\n"))
+	// A numbered comment in a list, such as "#1 see parse.c:12", reads as a frame.
+	if !slices.ContainsFunc(reports, isSurelyReport) && slices.ContainsFunc(lines, namesPlace) {
+		return nil
+	}
+	hasStack := slices.ContainsFunc(reports, func(r crashlog.Report) bool { return len(r.Stacks) > 0 })
+	var entries []Entry
+	for i := range reports {
+		if len(reports[i].Stacks) > 0 || !hasStack {
+			entries = append(entries, Entry{Report: &reports[i], form: formReport})
+		}
+	}
+	return entries
+}
+
+func isSurelyReport(r crashlog.Report) bool {
+	return len(r.Stacks) > 0 && (r.Tool != "" || r.Stacks[0].Frames[0].Address != 0 || r.Stacks[0].Frames[0].Module != "")
+}
+
+func namesPlace(line string) bool {
+	e, err := parseSpec(listItem(line))
+	return err == nil && e.Line > 0
+}
+
+var (
+	bullet          = regexp.MustCompile(`^(?:[-*•]|\d+[.)])\s+`)
+	trailingComment = regexp.MustCompile(`\s(?:#|//).*`)
+	columnTitles    = regexp.MustCompile(`(?i)^(?:"?(?:file|path|source)[ _]?(?:name|path)?"?\s*[,;\t:|]\s*"?line.*|sep=.)$`)
+	mentionsFile    = regexp.MustCompile(`\w\.[A-Za-z]|:\d|::`)
+)
+
+// listItem returns the spec on a line of a list, or "" if it has none.
+func listItem(line string) string {
+	line = strings.TrimSpace(line)
+	if len(line) > maxSpec {
+		return line
+	}
+	if strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```") {
+		return ""
+	}
+	return strings.TrimRight(bullet.ReplaceAllString(trailingComment.ReplaceAllString(line, ""), ""), ",; \t")
+}
+
+// parseList reads one spec a line. A bad line becomes an entry that says so,
+// unless most lines are bad: then the text is no list at all.
+func parseList(lines []string) ([]Entry, error) {
+	var entries []Entry
+	var firstBad error
+	bad := 0
+	for i, line := range lines {
+		item := listItem(line)
+		if item == "" || columnTitles.MatchString(item) {
+			continue
+		}
+		e, err := parseSpec(item)
+		e.form = formList
+		if err != nil {
+			if firstBad == nil {
+				firstBad = fmt.Errorf("line %d, %q: %w", i+1, clip(item), err)
+			}
+			if len(entries) == 0 && !mentionsFile.MatchString(item) {
+				continue // a title
+			}
+			e.cause, e.problem = BadSyntax, fmt.Sprintf("line %d: %v", i+1, err)
+			bad++
+		}
+		if entries = append(entries, e); len(entries) > MaxEntries {
+			break
+		}
+	}
+	switch {
+	case firstBad != nil && (bad == len(entries) || bad > 2 && 2*bad > len(entries)):
+		return nil, fmt.Errorf("this is not a list of targets, a crash report, a unified diff or SARIF; %w", firstBad)
+	case len(entries) == 0:
+		return nothing("it has only comments"), nil
+	}
+	return entries, nil
+}

@@ -1,0 +1,274 @@
+package target
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"fgo/internal/crashlog"
+)
+
+// The reasons for dropping a frame, besides the causes.
+const (
+	droppedRuntime   = "runtime or system library"
+	droppedNoSymbols = "no symbols"
+)
+
+// history lists the roles of stacks in the order in which they happen.
+var history = []crashlog.Role{crashlog.Origin, crashlog.Allocation, crashlog.Free, crashlog.Use}
+
+// report returns the top frame in the program's own code as the goal, and the
+// other such frames as waypoints.
+func (r *resolver) report(e *Entry) (goal Target, waypoints []Target) {
+	report := e.Report
+	shifts := r.shifts(report)
+	var dropped []Dropped
+	var above *Dropped // the first frame above the goal that may be somebody's own code
+	for _, role := range history {
+		var placed []Target
+		seen := map[string]bool{} // recursion repeats frames
+		for _, f := range report.Stack(role) {
+			if seen[f.String()] {
+				continue
+			}
+			seen[f.String()] = true
+			t, why := r.frame(f, shifts)
+			if why != "" {
+				dropped = append(dropped, Dropped{f, role, why})
+				if role == report.PrimaryRole() && len(placed) == 0 && above == nil && why != droppedRuntime {
+					above = &Dropped{f, role, why}
+				}
+				continue
+			}
+			t.Spec, t.Role, t.Report, t.Stack, t.form = frameSpec(f), Goal, report, role, formReport
+			placed = append(placed, t)
+		}
+		if role == report.PrimaryRole() && len(placed) > 0 {
+			goal, placed = placed[0], placed[1:]
+		}
+		slices.Reverse(placed)
+		waypoints = append(waypoints, placed...)
+	}
+	// Every program has one of these, so a loose fit to it says nothing.
+	isEntry := goal.Function == "main" || goal.Function == "LLVMFuzzerTestOneInput"
+	if goal.Resolution == "" || above != nil && isEntry && (goal.Resolution != Exact || above.Reason == string(NoFunction)) {
+		goal, waypoints = r.withoutGoal(e, above), nil
+	} else if above != nil {
+		goal.note("the report's top frame, %s, cannot be the goal (%s), so its caller is", above.Frame, above.Reason)
+	}
+	goal.Dropped = dropped
+	return goal, waypoints
+}
+
+func frameSpec(f crashlog.Frame) string {
+	if f.Line > 0 {
+		return placeSpec(f.File, f.Line, 0)
+	}
+	return cmp.Or(crashlog.BareName(f.Function), f.String())
+}
+
+func (r *resolver) withoutGoal(e *Entry, top *Dropped) Target {
+	var t Target
+	switch {
+	case len(e.Report.Primary()) == 0:
+		t = unresolved(e, NoFrame, "the report has no stack; include the lines that follow its heading, or gdb's backtrace")
+	case top == nil:
+		t = unresolved(e, NoFrame, "all frames are in runtime or system libraries")
+	case top.Reason == droppedNoSymbols:
+		t = unresolved(e, NoFrame, "the trace has no symbols; make it again from a build with -g and with llvm-symbolizer in PATH")
+	default:
+		f := top.Frame
+		frame := Entry{Spec: frameSpec(f), File: f.File, Line: f.Line, Function: crashlog.BareName(f.Function), form: formReport}
+		if t = unresolved(&frame, NoFunction, ""); top.Reason == string(NotInProgram) {
+			t = r.missingFile(&frame)
+		} else if top.Reason == string(NoCode) {
+			t = unresolved(&frame, NoCode, "")
+		} else {
+			t.Suggestions = r.similarFunctions(f.Function)
+		}
+		t.note("the report may be about another program")
+	}
+	t.Report = e.Report
+	return t
+}
+
+// frame places a frame, or says why it cannot.
+func (r *resolver) frame(f crashlog.Frame, shifts map[*file]int) (t Target, dropped string) {
+	m := r.match(f.File)
+	spans := r.spansOf(f)
+	switch {
+	case f.IsRuntime() && !isOwnAfterAll(f, spans):
+		return t, droppedRuntime
+	case f.Function == "" && f.Line == 0:
+		return t, droppedNoSymbols
+	case len(spans) > 0 && f.Line > 0:
+		return r.frameIn(f, spans, shifts), ""
+	case f.Line == 0 || len(m.files) == 0:
+		return r.frameByName(f)
+	}
+	// The function is unknown: it has no name here, or had another one then.
+	files := keep(m.files, func(in *file) bool { return f.Function == "" || len(r.sites(in, f.Line, f.Line)) > 0 })
+	if f.Function != "" && (len(files) == 0 || m.shared == 1) {
+		return t, string(NoFunction)
+	}
+	if t = r.lines(&Entry{Line: f.Line, Column: f.Column}, files); t.Resolution == Unresolved {
+		return t, string(NoCode)
+	}
+	if f.Function != "" {
+		t.note("the report has %s on this line, but this build has %s", crashlog.BareName(f.Function), t.Function)
+	}
+	return t, ""
+}
+
+// isOwnAfterAll reports whether a frame only looks like libc's because of a
+// folder's name, such as ./elf/ or sysdeps/.
+func isOwnAfterAll(f crashlog.Frame, spans []*span) bool {
+	nameOnly := crashlog.Frame{Function: f.Function, File: "-", Line: 1}
+	return len(spans) > 0 && !nameOnly.IsRuntime() && !strings.Contains(f.File, "/include/")
+}
+
+// frameByName places a frame whose line the report or the program lacks.
+func (r *resolver) frameByName(f crashlog.Frame) (t Target, dropped string) {
+	files := r.match(f.File).files
+	functions := r.named(f.Function, func(fn *function) bool {
+		// A file name without a line is often only the unit's, from the symbol table.
+		return f.Line == 0 || fn.file == nil
+	})
+	functions = prefer(functions, func(fn *function) bool { return slices.Contains(files, fn.file) })
+	functions = keep(functions, func(fn *function) bool { return len(r.starts(fn)) > 0 })
+	switch {
+	case len(functions) == 0 && f.Line > 0:
+		return t, string(NotInProgram)
+	case len(functions) == 0:
+		return t, string(NoFunction)
+	}
+	var found []Target
+	for _, fn := range functions {
+		t := r.start(fn)
+		t.Resolution = Moved
+		t.note("no line is known for this frame, so it is placed at the start of %s", fn.name)
+		found = append(found, t)
+	}
+	return merge(found, "functions fit this frame", func(i int) string { return functions[i].spec() }), ""
+}
+
+// spansOf returns the functions that fit a frame's file and name. Tools spell
+// the scope of lambdas and local classes in many ways, so the last part of the
+// name is enough.
+func (r *resolver) spansOf(f crashlog.Frame) []*span {
+	bare := crashlog.BareName(f.Function)
+	parts := splitPath(f.File)
+	if bare == "" || len(parts) == 0 {
+		return nil
+	}
+	var spans []*span
+	for _, in := range r.byBase[parts[len(parts)-1]] {
+		r.prepare(in)
+		spans = append(spans, keep(in.spans, func(s *span) bool { return lastName(s.function.name) == lastName(bare) })...)
+	}
+	files := r.match(f.File).files
+	spans = prefer(spans, func(s *span) bool { return slices.Contains(files, s.file) })
+	if strings.Contains(bare, "::") {
+		spans = prefer(spans, func(s *span) bool { return s.function.name == bare })
+	}
+	if want := parameters(f.Function); want != "" && len(spans) > 1 {
+		spans = prefer(spans, func(s *span) bool { return takes(want)(s.function) })
+	}
+	return prefer(spans, func(s *span) bool { return s.start <= f.Line && f.Line <= s.end })
+}
+
+func (r *resolver) frameIn(f crashlog.Frame, spans []*span, shifts map[*file]int) Target {
+	found := make([]Target, len(spans))
+	for i, s := range spans {
+		found[i] = r.frameInSpan(f, s, shifts[s.file])
+	}
+	found = prefer(found, func(t Target) bool { return t.Resolution == Exact })
+	return merge(found, "functions fit this frame", func(i int) string { return placeSpec(found[i].File, found[i].Line, 0) })
+}
+
+// frameInSpan places a frame in its function. Once the report's line is known
+// to be stale, a crash anywhere in the function counts as at the target.
+func (r *resolver) frameInSpan(f crashlog.Frame, s *span, shift int) Target {
+	onLine := r.sitesOf(s, f.Line, f.Line)
+	fitting := r.linesWithColumn(s, f.Column)
+	line := 0
+	switch {
+	case slices.Contains(fitting, f.Line):
+		return r.at(s.file, atColumn(onLine, f.Column))
+	case shift != 0 && slices.Contains(fitting, f.Line+shift):
+		line = f.Line + shift
+	case len(onLine) > 0:
+		t := r.at(s.file, onLine)
+		if len(fitting) > 0 {
+			t.note("this build has no code at column %d of that line; check that the source has not changed since the report", f.Column)
+		}
+		return t
+	case len(fitting) == 1:
+		line = fitting[0]
+	case s.start <= f.Line && f.Line <= s.end:
+		line = s.next(f.Line)
+	}
+	var t Target
+	if line > 0 {
+		t = r.at(s.file, r.sitesOf(s, line, line))
+		t.note("%s has no such code on line %d in this build; placed by the function's name, on line %d", s.function.name, f.Line, line)
+	} else {
+		t = r.start(s.function)
+		t.note("line %d is not in %s in this build; placed by the function's name, at its start", f.Line, s.function.name)
+	}
+	whole := r.region(s.file, s.start, s.end)
+	whole.function = lastName(s.function.name)
+	t.Resolution, t.regions = Moved, []region{whole}
+	return t
+}
+
+// linesWithColumn returns the lines on which a function has code at a column.
+func (r *resolver) linesWithColumn(s *span, column int) []int {
+	var lines []int
+	if column > 0 {
+		for _, at := range atColumn(r.sitesOf(s, s.start, s.end), column) {
+			lines = append(lines, int(at.line))
+		}
+	}
+	return slices.Compact(lines)
+}
+
+// shifts finds by how many lines each file has moved since the report. An edit
+// above a function keeps its columns, so every frame that no longer fits votes
+// for the shifts that would make it fit. A clear winner with two votes counts.
+func (r *resolver) shifts(report *crashlog.Report) map[*file]int {
+	votes := map[*file]map[int]int{}
+	seen := map[string]bool{}
+	for _, role := range history {
+		for _, f := range report.Stack(role) {
+			if f.Column == 0 || seen[frameSpec(f)] {
+				continue
+			}
+			seen[frameSpec(f)] = true
+			for _, s := range r.spansOf(f) {
+				fitting := r.linesWithColumn(s, f.Column)
+				if slices.Contains(fitting, f.Line) {
+					continue
+				}
+				if votes[s.file] == nil {
+					votes[s.file] = map[int]int{}
+				}
+				for _, line := range fitting {
+					votes[s.file][line-f.Line]++
+				}
+			}
+		}
+	}
+	shifts := map[*file]int{}
+	for in, counts := range votes {
+		most := 1
+		for shift, count := range counts {
+			if count > most {
+				most, shifts[in] = count, shift
+			} else if count == most {
+				shifts[in] = 0
+			}
+		}
+	}
+	return shifts
+}

@@ -1,0 +1,320 @@
+package target
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"fgo/analysis"
+)
+
+// Resolve finds the entries in p. Each entry gives at least one goal, resolved
+// or not, unless it repeats another or is a part of a diff without code. A
+// goal's waypoints follow it in the order in which a run passes them: stack by
+// stack (origin, allocation, free, use), each from the outermost frame inwards.
+func Resolve(p *analysis.Program, entries []Entry) []Target {
+	if len(entries) == 0 {
+		return nil
+	}
+	r := resolver{index: newIndex(p), bestShared: map[pathKey]int{}, narrowed: map[pathKey]match{}, specs: map[string]string{}}
+	for _, e := range entries {
+		m := r.match(e.File)
+		for _, f := range m.files {
+			if key := (pathKey{e.input, f.path}); len(m.files) == 1 {
+				r.bestShared[key] = max(r.bestShared[key], m.shared)
+			}
+		}
+	}
+	for len(entries) > 0 {
+		n := 1
+		for n < len(entries) && entries[n].input == entries[0].input && entries[n].form == entries[0].form {
+			n++
+		}
+		r.addInput(entries[:n])
+		entries = entries[n:]
+	}
+	return r.targets
+}
+
+type resolver struct {
+	*index
+	bestShared map[pathKey]int // the longest suffix with which an input names a program's file
+	narrowed   map[pathKey]match
+	specs      map[string]string // the kind of bug asked for by each goal so far
+	searches   int               // for near misses so far
+	targets    []Target
+}
+
+func (r *resolver) addInput(entries []Entry) {
+	switch entries[0].form {
+	case formDiff:
+		r.addDiff(entries)
+	case formList:
+		r.addList(entries)
+	default:
+		for i := range entries {
+			if e := &entries[i]; e.Report != nil {
+				r.add(r.report(e))
+			} else {
+				goal := r.place(e)
+				r.add(goal, r.flow(e, &goal))
+			}
+		}
+	}
+}
+
+// add appends a goal and its waypoints, unless the goal is there already.
+func (r *resolver) add(goal Target, waypoints []Target) {
+	kind := ""
+	if goal.Report != nil {
+		kind = goal.Report.Kind
+	}
+	if other, taken := r.specs[goal.Spec]; taken && other != kind {
+		goal.Spec += " (" + cmp.Or(kind, "any crash") + ")"
+	}
+	if _, taken := r.specs[goal.Spec]; taken {
+		return
+	}
+	r.specs[goal.Spec] = kind
+	if goal.IsGoal() && !slices.ContainsFunc(goal.Blocks, r.program.Routed) {
+		goal.Unrouted = true
+		goal.note("no known path of calls leads there from the program's entry")
+	}
+	r.targets = append(r.targets, goal)
+	for _, w := range waypoints {
+		w.Role, w.Goal = Waypoint, goal.Spec
+		r.targets = append(r.targets, w)
+	}
+}
+
+// flow resolves the steps that lead to a SARIF result.
+func (r *resolver) flow(e *Entry, goal *Target) []Target {
+	var steps []Target
+	for _, step := range e.flow {
+		step.input, step.rule = e.input, e.rule
+		if m := r.filesOf(&step); !goal.IsGoal() || step.File != "" && len(m.files) == 0 {
+			continue
+		}
+		t := r.place(&step)
+		if t.Resolution != Unresolved && (len(steps) == 0 || !slices.Equal(steps[len(steps)-1].Blocks, t.Blocks)) {
+			steps = append(steps, t)
+		}
+	}
+	if n := len(steps); n > 0 && steps[n-1].File == goal.File && steps[n-1].Line == goal.Line {
+		steps = steps[:n-1]
+	}
+	return steps
+}
+
+// place resolves an entry that names a line, a range or a function.
+func (r *resolver) place(e *Entry) Target {
+	var t Target
+	m := r.filesOf(e)
+	switch {
+	case e.cause != "":
+		t = unresolved(e, e.cause, e.problem)
+	case e.File != "" && len(m.files) == 0:
+		t = r.missingFile(e)
+	case e.Line == 0:
+		t = r.function(e, m.files)
+	default:
+		t = r.lines(e, m.files)
+	}
+	if t.Resolution != Unresolved && e.File != "" && !m.whole && m.shared == 1 {
+		t.note("only the file's name matches, not its folder")
+	}
+	t.Spec, t.Role, t.Rule, t.form = e.Spec, Goal, e.rule, e.form
+	return t
+}
+
+func unresolved(e *Entry, cause Cause, detail string) Target {
+	t := Target{
+		Spec: e.Spec, Role: Goal, Resolution: Unresolved, Cause: cause, Reason: string(cause),
+		File: e.File, Line: e.Line, EndLine: e.EndLine, Function: e.Function, form: e.form,
+	}
+	if detail != "" {
+		t.Reason += ": " + detail
+	}
+	return t
+}
+
+// note adds a sentence to the reason.
+func (t *Target) note(format string, args ...any) {
+	if t.Reason != "" {
+		t.Reason += "; "
+	}
+	t.Reason += fmt.Sprintf(format, args...)
+}
+
+func (r *resolver) missingFile(e *Entry) Target {
+	bare := 0
+	for _, f := range r.program.Funcs {
+		if f.Scope < 0 {
+			bare++
+		}
+	}
+	if len(r.byBase) == 0 && bare > 0 {
+		return unresolved(e, NoDebugInfo, "the program has no line tables; name a function, or rebuild it with fgo-cc and -g")
+	}
+	t := unresolved(e, NotInProgram, "")
+	if bare > 0 && e.form == formSpec {
+		t.note("%s no debug information", plural(bare, "function has", "functions have"))
+	}
+	t.Suggestions = r.similarFiles(e)
+	return t
+}
+
+// lines resolves a line or a range in each of the files that its path may mean.
+func (r *resolver) lines(e *Entry, files []*file) Target {
+	var found []Target
+	for _, f := range files {
+		if t, ok := r.linesIn(e, f); ok {
+			found = append(found, t)
+		}
+	}
+	switch {
+	case len(found) == 0:
+		t := unresolved(e, NoCode, "it lies outside every function that was compiled and linked")
+		for _, f := range files {
+			t.Suggestions = append(t.Suggestions, r.nearestCode(f, e.Line)...)
+		}
+		return t
+	case len(found) == 1 && len(files) > 1:
+		found[0].note("%d files have that name, but only this one has code there", len(files))
+	}
+	return merge(found, "files have that name; give more of the path", func(i int) string {
+		return placeSpec(found[i].File, found[i].Line, found[i].EndLine)
+	})
+}
+
+func (r *resolver) linesIn(e *Entry, f *file) (Target, bool) {
+	sites := r.sites(f, e.Line, max(e.Line, e.EndLine))
+	if len(sites) > 0 && e.change != deletedBefore {
+		narrowed := atColumn(sites, e.Column)
+		if e.Column > 0 && len(narrowed) > 0 {
+			sites = narrowed
+		}
+		t := r.at(f, sites)
+		if e.EndLine > 0 {
+			t.Line, t.EndLine, t.regions = e.Line, e.EndLine, []region{r.region(f, e.Line, e.EndLine)}
+		}
+		return t, true
+	}
+	s := r.enclosing(f, e.Line)
+	// What was deleted just before a function's first line was not in it.
+	if s == nil || e.change == deletedBefore && s.start == e.Line {
+		return Target{}, false
+	}
+	line := s.next(e.Line)
+	t := r.at(f, r.sitesOf(s, line, line))
+	t.Resolution = Moved
+	if e.change == deletedBefore {
+		t.note("code was deleted here; line %d is the next with code in %s", line, t.Function)
+	} else {
+		t.note("line %d has no code; line %d is the next with code in %s", e.Line, line, t.Function)
+	}
+	return t, true
+}
+
+// at returns the exact target for some sites, which are in order.
+func (r *resolver) at(f *file, sites []site) Target {
+	first, last := int(sites[0].line), int(sites[len(sites)-1].line)
+	t := Target{
+		Resolution: Exact, File: f.path, Line: first, Function: r.functions[sites[0].scope].name,
+		Blocks: blocksOf(sites), regions: []region{r.region(f, first, last)},
+	}
+	if last > first {
+		t.EndLine = last
+	}
+	return t
+}
+
+// merge makes one target of the things that a spec may mean.
+func merge(found []Target, why string, spec func(i int) string) Target {
+	if len(found) == 1 {
+		return found[0]
+	}
+	t := Target{Resolution: Ambiguous, File: found[0].File, Line: found[0].Line, EndLine: found[0].EndLine, Function: found[0].Function}
+	t.note("%d %s", len(found), why)
+	for i, candidate := range found {
+		t.Candidates = append(t.Candidates, spec(i))
+		t.Blocks = append(t.Blocks, candidate.Blocks...)
+		t.regions = append(t.regions, candidate.regions...)
+	}
+	t.Blocks = sortedSet(t.Blocks)
+	return t
+}
+
+// addDiff gives each group of changed lines that always run together a goal of
+// its own, so that entering a new function does not count as testing all of it.
+func (r *resolver) addDiff(entries []Entry) {
+	var goals []Target
+	exact := map[pathKey]bool{}
+	for i := range entries {
+		e := &entries[i]
+		if !sourceFile.MatchString(e.File) && len(r.filesOf(e).files) == 0 {
+			continue
+		}
+		t := r.place(e)
+		if e.change == changedText && (t.Resolution == Moved || t.Cause == NoCode) {
+			continue
+		}
+		if t.Resolution != Exact {
+			goals = append(goals, t)
+			continue
+		}
+		for _, part := range r.splitByBlocks(e, t) {
+			for line := part.Line; line <= max(part.Line, part.EndLine); line++ {
+				exact[pathKey{part.File, fmt.Sprint(line)}] = true
+			}
+			goals = append(goals, part)
+		}
+	}
+	if len(goals) == 0 {
+		goals = append(goals, unresolved(&Entry{Spec: entries[0].input}, NoTargets, touchesNoCode))
+	}
+	for _, t := range goals {
+		if key := (pathKey{t.File, fmt.Sprint(t.Line)}); t.Resolution == Moved {
+			if exact[key] {
+				continue
+			}
+			exact[key] = true
+		}
+		r.add(t, nil)
+	}
+}
+
+func (r *resolver) splitByBlocks(e *Entry, whole Target) []Target {
+	files := r.filesOf(e).files
+	f := files[slices.IndexFunc(files, func(f *file) bool { return f.path == whole.File })]
+	var parts []Target
+	for sites := r.sites(f, e.Line, max(e.Line, e.EndLine)); len(sites) > 0; {
+		line := int(sites[0].line)
+		onLine := r.sites(f, line, line)
+		sites = sites[len(onLine):]
+		t := r.at(f, onLine)
+		if n := len(parts); n > 0 && slices.Equal(parts[n-1].Blocks, t.Blocks) {
+			t = parts[n-1]
+			t.EndLine, t.regions[0].to = line, line
+			parts = parts[:n-1]
+		}
+		t.Spec, t.Role, t.Reason, t.form = placeSpec(e.File, t.Line, t.EndLine), Goal, whole.Reason, formDiff
+		parts = append(parts, t)
+	}
+	return parts
+}
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+func joinFew(items []string, most int) string {
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}

@@ -1,0 +1,164 @@
+// Package target turns what a user wants to reach into blocks of a program.
+//
+// An entry is one request as it was written: a line of a list, a crash report,
+// a run of changed lines in a diff or an analyser's result. Read and ParseSpec
+// make entries without knowing the program. Resolve turns them into targets,
+// each with a resolution and, unless that is exact, a reason.
+//
+// A goal is a target to reach. A waypoint is a place on the way to a goal,
+// known from a stack or a code flow.
+package target
+
+import (
+	"slices"
+
+	"fgo/analysis"
+	"fgo/internal/crashlog"
+)
+
+// Resolution says how well a target fits the program.
+type Resolution string
+
+// The resolutions.
+const (
+	Exact      Resolution = "exact"
+	Moved      Resolution = "moved"      // to another place in the same function
+	Ambiguous  Resolution = "ambiguous"  // Blocks holds the blocks of all candidates
+	Unresolved Resolution = "unresolved" // Blocks is empty
+)
+
+// Role says whether a target is an end or a means.
+type Role string
+
+// The roles.
+const (
+	Goal     Role = "goal"
+	Waypoint Role = "waypoint"
+)
+
+// Cause says why a target is unresolved.
+type Cause string
+
+// The causes.
+const (
+	NotInProgram Cause = "file not in this binary"
+	NoFunction   Cause = "function not in this binary"
+	NoCode       Cause = "no code on that line"
+	NoDebugInfo  Cause = "no debug information"
+	BadSyntax    Cause = "bad syntax"
+	NoFrame      Cause = "no usable frame"
+	NoTargets    Cause = "no targets" // the input is well formed and asks for nothing
+)
+
+// Target is a place in a program.
+type Target struct {
+	Spec       string // as the user wrote it, or file:line; no two goals have the same
+	Resolution Resolution
+	Role       Role
+	Cause      Cause  // only if unresolved
+	Reason     string // for the user; an exact target has one only as a warning
+
+	File     string // the program's path for it; if unresolved, the path asked for
+	Line     int
+	EndLine  int // the last line of a range, otherwise 0
+	Function string
+	Blocks   []analysis.BlockID // sorted; running any one reaches the target
+	Unrouted bool               // a goal to which no static path leads from the program's entry
+
+	Candidates  []string // what an ambiguous target may mean, as specs
+	Suggestions []string // near misses of an unresolved target, as specs
+
+	Report  *crashlog.Report // the report that it comes from, if any
+	Rule    string           // the SARIF rule that it comes from, if any
+	Goal    string           // for a waypoint, the Spec of its goal
+	Stack   crashlog.Role    // the stack that it is a frame of, if any
+	Dropped []Dropped        // for a report's goal, the frames that gave no target
+
+	form    form
+	regions []region
+}
+
+// Dropped is a frame of a report that is neither goal nor waypoint.
+type Dropped struct {
+	Frame  crashlog.Frame
+	Stack  crashlog.Role
+	Reason string
+}
+
+// region is a part of the source in which a crash counts as at a target.
+type region struct {
+	file     string   // empty for a function without debug information
+	rivals   []string // the program's other files of the same base name
+	from, to int
+	function string // if set, the frame must be in a function of this unqualified name
+}
+
+// IsGoal reports whether t is a goal that was found in the program.
+func (t *Target) IsGoal() bool { return t.Role == Goal && t.Resolution != Unresolved }
+
+// Covers reports whether a symbolised frame lies at the target: on its line,
+// in its range, or anywhere in the function that it names or was placed by.
+func (t *Target) Covers(f crashlog.Frame) bool {
+	return slices.ContainsFunc(t.regions, func(r region) bool { return r.covers(f) })
+}
+
+func (r region) covers(f crashlog.Frame) bool {
+	if r.file != "" && f.File != "" {
+		parts := splitPath(f.File)
+		shared := commonSuffix(parts, splitPath(r.file))
+		if shared == 0 || slices.ContainsFunc(r.rivals, func(rival string) bool { return commonSuffix(parts, splitPath(rival)) > shared }) {
+			return false
+		}
+		if f.Line > 0 {
+			return r.from <= f.Line && f.Line <= r.to
+		}
+	}
+	return r.function != "" && r.function == lastName(crashlog.BareName(f.Function))
+}
+
+// GoalBlocks returns the blocks of all goals, sorted and without repeats.
+func GoalBlocks(targets []Target) []analysis.BlockID {
+	var blocks []analysis.BlockID
+	for i := range targets {
+		if targets[i].IsGoal() {
+			blocks = append(blocks, targets[i].Blocks...)
+		}
+	}
+	return sortedSet(blocks)
+}
+
+func sortedSet(blocks []analysis.BlockID) []analysis.BlockID {
+	slices.Sort(blocks)
+	return slices.Compact(blocks)
+}
+
+// form is the kind of input that an entry comes from.
+type form uint8
+
+const (
+	formSpec form = iota // given alone
+	formList             // a line of a list or an element of an array
+	formReport
+	formDiff
+	formSARIF
+)
+
+// Entry is one request, not yet matched with a program. It has a File and a
+// Line, or a Function with or without a File, or a Report.
+type Entry struct {
+	Spec     string
+	File     string
+	Line     int
+	EndLine  int // the last line of a range, otherwise 0
+	Column   int
+	Function string
+	Report   *crashlog.Report
+
+	form    form
+	input   string // the name of what it was read from
+	cause   Cause  // if set, the entry cannot resolve, and problem says why
+	problem string
+	rule    string
+	flow    []Entry // the steps that lead to a SARIF result
+	change  change
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"fgo/analysis/target"
+)
+
+// targetFlags are the flags of every command that takes targets.
+func targetFlags() []cli.Flag {
+	const category = "Targets"
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "target", Category: category, Usage: "aim at `SPEC`: file:line, file:first-last or a function"},
+		&cli.StringSliceFlag{Name: "targets", Category: category, TakesFile: true, KeepSpace: true,
+			Usage: "aim at what `FILE` names: a list, a crash report, a diff or SARIF; - is standard input"},
+		&cli.StringFlag{Name: "diff-side", Category: category, Value: "new",
+			Usage: "take a diff's goals from this `SIDE`: new to test a patch, old to find the bug that it fixes"},
+		&cli.StringSliceFlag{Name: "sarif-rule", Category: category, Usage: "take only the SARIF results of rule `ID`"},
+	}
+}
+
+// readTargets returns the entries that the flags ask for. It returns none only
+// if neither --target nor --targets was given.
+func readTargets(c *cli.Context) ([]target.Entry, error) {
+	side := c.String("diff-side")
+	if side != "new" && side != "old" {
+		return nil, fmt.Errorf("--diff-side is new or old, not %q", side)
+	}
+	options := target.Options{OldSide: side == "old", Rules: c.StringSlice("sarif-rule")}
+	var entries []target.Entry
+	for _, spec := range c.StringSlice("target") {
+		entry, err := target.ParseSpec(spec)
+		if err != nil {
+			if info, statErr := os.Stat(spec); statErr == nil && !info.IsDir() {
+				err = fmt.Errorf("%w; to read targets from that file, use --targets", err)
+			}
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	for _, path := range c.StringSlice("targets") {
+		more, err := readTargetFile(path, options)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, more...)
+	}
+	return entries, nil
+}
+
+func readTargetFile(path string, options target.Options) ([]target.Entry, error) {
+	if path == "-" {
+		if term.IsTerminal(int(os.Stdin.Fd())) {
+			fmt.Fprintln(os.Stderr, "Paste the targets, then press Ctrl-D.")
+		}
+		return target.Read(os.Stdin, "standard input", options)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		err = fmt.Errorf("cannot read the targets in %q: %w", path, errors.Unwrap(err))
+		if entry, specErr := target.ParseSpec(path); specErr == nil && entry.Line > 0 {
+			err = fmt.Errorf("%w; to aim at that line, use --target", err)
+		}
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return target.Read(file, path, options)
+}
