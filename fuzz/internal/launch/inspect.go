@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ const ubsanPrefix = "__ubsan_handle_"
 // Inspect reads the traits of an executable or a shared library.
 func Inspect(path string) (t Traits, err error) {
 	file, err := elf.Open(path)
-	if format := (*elf.FormatError)(nil); errors.As(err, &format) {
+	if format := (*elf.FormatError)(nil); errors.As(err, &format) || errors.Is(err, io.EOF) {
 		return t, fmt.Errorf("%s is not an ELF program; if it is a script, name the program that it starts", path)
 	} else if err != nil {
 		return t, fmt.Errorf("cannot read the program %s: %w", path, err)

@@ -1,0 +1,183 @@
+package triage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/launch"
+	"fgo/internal/crashlog"
+)
+
+// AsksFor reports whether a goal comes from a report of that kind, or of a
+// synonym of it.
+func AsksFor(targets []target.Target, kind string) bool {
+	wanted := crashlog.Report{Kind: kind}
+	return slices.ContainsFunc(targets, func(t target.Target) bool {
+		return t.IsGoal() && t.Report != nil && wanted.SameKind(t.Report.Kind)
+	})
+}
+
+// Checks returns the optional checks that the targets' reports need, for
+// fuzzing and triage alike.
+func Checks(targets []target.Target) launch.Mode {
+	var mode launch.Mode
+	for kind, check := range map[string]launch.Mode{
+		crashlog.Leak:            launch.Leaks,
+		crashlog.OutOfMemory:     launch.HugeAllocations,
+		"stack-use-after-return": launch.UseAfterReturn,
+	} {
+		if AsksFor(targets, kind) {
+			mode |= check
+		}
+	}
+	return mode
+}
+
+// modules returns the paths of the executable and its instrumented libraries.
+func (r *Runner) modules() []string {
+	paths := []string{r.config.Launch.Path}
+	if p := r.config.Program; p != nil && len(p.Modules) > 0 {
+		for _, module := range p.Modules[1:] {
+			paths = append(paths, module.Path)
+		}
+	}
+	return paths
+}
+
+// sanitizers returns the build's sanitizers, as -fsanitize= names them.
+func (r *Runner) sanitizers() ([]string, error) {
+	t := r.traits
+	for _, library := range r.modules()[1:] { // UBSan's checks may be in a library alone
+		traits, err := launch.Inspect(library)
+		if err != nil {
+			return nil, err
+		}
+		t.UBSan = t.UBSan || traits.UBSan
+	}
+	var names []string
+	for name, has := range map[string]bool{"address": t.ASan, "leak": t.LSan, "memory": t.MSan, "thread": t.TSan, "undefined": t.UBSan} {
+		if has {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// CheckSanitizers returns an error if a goal comes from a report of a kind that
+// this build can never show.
+func (r *Runner) CheckSanitizers() error {
+	have, err := r.sanitizers()
+	if err != nil {
+		return err
+	}
+	path := r.config.Launch.Path
+	for _, t := range r.config.Targets {
+		if !t.IsGoal() || t.Report == nil {
+			continue
+		}
+		kind := t.Report.Kind
+		needed := crashlog.DetectedBy(kind)
+		// A kind such as a null pointer's use ends in a signal without any help.
+		signals := t.Report.SameKind(crashlog.SEGV) || t.Report.SameKind(crashlog.FPE)
+		if len(needed) > 0 && !signals && !slices.ContainsFunc(needed, func(s string) bool { return slices.Contains(have, s) }) {
+			return fmt.Errorf("the report is of a %s, which %s has no sanitizer to see; rebuild it with %s", kind, path, crashlog.SanitizerFlag(kind))
+		}
+	}
+	if AsksFor(r.config.Targets, crashlog.OutOfMemory) && !r.traits.ReservesMemory() && r.config.Launch.MemLimit == 0 {
+		return fmt.Errorf("the report is of exhausted memory, which %s has no sanitizer to see; rebuild it with -fsanitize=address", path)
+	}
+	return nil
+}
+
+// CheckLines returns an error if a module that holds a goal has no line tables,
+// or, without goals, if no module has any. Crashes are then still found, but
+// they are Unplaced and cannot be judged.
+func (r *Runner) CheckLines() error {
+	stripped := func(path string) error {
+		return fmt.Errorf("%s is stripped, so fgo cannot tell at which line it crashes; use the unstripped file, and link without -s", path)
+	}
+	if p := r.config.Program; p != nil {
+		for _, t := range r.config.Targets {
+			if !t.IsGoal() {
+				continue
+			}
+			for _, b := range t.Blocks {
+				if path := p.Modules[p.Funcs[p.Blocks[b].Func].Module].Path; !r.symbols.HasLines(path) {
+					return stripped(path)
+				}
+			}
+		}
+	}
+	if !slices.ContainsFunc(r.modules(), r.symbols.HasLines) {
+		return stripped(r.config.Launch.Path)
+	}
+	return nil
+}
+
+// CheckBaseline returns an error if old, a runner of an earlier build, could
+// not show the crashes that this build shows, so that all would seem new.
+func (r *Runner) CheckBaseline(old *Runner) error {
+	ours, err := r.sanitizers()
+	if err != nil {
+		return err
+	}
+	theirs, err := old.sanitizers()
+	if err != nil {
+		return err
+	}
+	for _, name := range ours {
+		if !slices.Contains(theirs, name) {
+			return fmt.Errorf("the baseline %s lacks a sanitizer that %s has, so old bugs would count as new; rebuild it with -fsanitize=%s",
+				old.config.Launch.Path, r.config.Launch.Path, name)
+		}
+	}
+	if !slices.ContainsFunc(old.modules(), old.symbols.HasLines) {
+		return fmt.Errorf("the baseline %s has no line tables, so its crashes cannot be compared; build it with fgo-cc and do not strip it", old.config.Launch.Path)
+	}
+	return nil
+}
+
+// Has reports whether an input gives this runner's program the bug that it gave
+// another build: a crash of the same kind in the same function.
+func (r *Runner) Has(ctx context.Context, input []byte, crash *Crash) (bool, error) {
+	attempts := steadyRuns
+	if crash.Flaky {
+		attempts = 2 * maxAttempts
+	}
+	for range attempts {
+		outcome, err := r.Run(ctx, input)
+		if err != nil {
+			return false, err
+		}
+		if ours := cmp.Or(outcome.Crash, outcome.Hang); ours != nil && crash.sameBug(ours) {
+			return true, nil
+		}
+		if outcome.Status == TimedOut {
+			break
+		}
+	}
+	return false, nil
+}
+
+// Shrink minimises an input that causes a crash, keeping the same bug and the
+// goals that it hits. Each of at most budget runs takes a fresh process.
+func (r *Runner) Shrink(ctx context.Context, input []byte, crash *Crash, budget int) (result []byte, complete bool, err error) {
+	goals := crash.Goals(r.config.Targets)
+	search, stop := context.WithCancel(ctx)
+	defer stop()
+	result, complete = Minimize(search, input, budget, func(candidate []byte) bool {
+		var outcome Outcome
+		if outcome, err = r.Run(ctx, candidate); err != nil {
+			stop()
+		}
+		return crash.Equal(outcome.Crash) && slices.Equal(goals, outcome.Crash.Goals(r.config.Targets))
+	})
+	if ctx.Err() != nil {
+		return result, false, nil // what was found until then is good
+	}
+	return result, complete && err == nil, err
+}

@@ -1,0 +1,176 @@
+package triage
+
+import (
+	"iter"
+	"path/filepath"
+	"slices"
+
+	"fgo/analysis"
+	"fgo/analysis/target"
+	"fgo/internal/crashlog"
+)
+
+// Goals returns the indices of the targets that the crash hits.
+func (c *Crash) Goals(targets []target.Target) []int {
+	var hit []int
+	for i := range targets {
+		if c.Hits(&targets[i]) {
+			hit = append(hit, i)
+		}
+	}
+	return hit
+}
+
+// Hits reports whether this is a crash of a goal. For a plain goal its stack
+// must pass through the goal. For one that comes from a report, it must be of
+// the report's kind and happen at the goal itself. An Unplaced crash hits nothing.
+func (c *Crash) Hits(t *target.Target) bool {
+	if !t.IsGoal() || c.Unplaced {
+		return false
+	}
+	if t.Report == nil {
+		// A time-out is a crash only for the report that asks for it.
+		return c.Kind != crashlog.Timeout && slices.ContainsFunc(c.stack, t.Covers)
+	}
+	if !t.Report.SameKind(c.Kind) {
+		return false
+	}
+	// These two stop at a different place each time.
+	if c.Kind == crashlog.Timeout {
+		return sameLoop(c.own, reportedFrames(t.Report))
+	}
+	if cycle := c.recursion(); len(cycle) > 0 {
+		reported := Crash{Kind: c.Kind, own: reportedFrames(t.Report)}
+		if theirs := reported.recursion(); len(theirs) > 0 {
+			return contains(cycle, theirs) || contains(theirs, cycle)
+		}
+		if slices.Contains(cycle, crashlog.BareName(t.Function)) { // the report was cut short
+			return true
+		}
+	}
+	return t.Covers(c.own[0])
+}
+
+func reportedFrames(report *crashlog.Report) []crashlog.Frame {
+	return slices.DeleteFunc(slices.Clone(report.Primary()), func(f crashlog.Frame) bool { return f.Function == "" || f.IsRuntime() })
+}
+
+func contains(set, subset []string) bool {
+	return !slices.ContainsFunc(subset, func(s string) bool { return !slices.Contains(set, s) })
+}
+
+// sameLoop reports whether two samples of a stack can come from one loop: they
+// end in the same function, or one ends in a function that the other called.
+func sameLoop(a, b []crashlog.Frame) bool {
+	within := func(outer, inner []crashlog.Frame) bool {
+		return len(outer) > 0 && slices.ContainsFunc(inner, func(f crashlog.Frame) bool { return functionKey(f) == functionKey(outer[0]) })
+	}
+	return within(a, b) || within(b, a)
+}
+
+// sameBug compares crashes of two builds, in which lines may have shifted.
+func (c *Crash) sameBug(other *Crash) bool {
+	if c.Kind != other.Kind {
+		return false
+	}
+	ours, theirs := c.recursion(), other.recursion()
+	switch {
+	case len(ours) > 0 && len(theirs) > 0:
+		return contains(ours, theirs) || contains(theirs, ours)
+	case len(c.own) == 0 || len(other.own) == 0:
+		return len(c.own) == len(other.own)
+	case c.Kind == crashlog.Timeout:
+		return sameLoop(c.own, other.own)
+	}
+	return functionKey(c.own[0]) == functionKey(other.own[0])
+}
+
+// Reached reports whether a run got to a goal's line, given the run's counters.
+// A counter only says that a block began, so a run that c ended inside the
+// block, before the line, does not count. c is nil for a run that ended by
+// itself, and may be an Outcome's Hang.
+func (c *Crash) Reached(p *analysis.Program, t *target.Target, counters []byte) bool {
+	return slices.ContainsFunc(t.Blocks, func(b analysis.BlockID) bool {
+		return counters[b] > 0 && (c == nil || wasLeft(p, b, counters) || !c.StoppedBefore(p, t, b, counters[b]))
+	})
+}
+
+// wasLeft reports whether the counters prove that a block ran to its end: a
+// successor ran that nothing else can have led to.
+func wasLeft(p *analysis.Program, b analysis.BlockID, counters []byte) bool {
+	function := p.Funcs[p.Blocks[b].Func]
+	return slices.ContainsFunc(p.Blocks[b].Succs, func(next analysis.BlockID) bool {
+		for other := function.Entry; other < function.Entry+analysis.BlockID(function.Size); other++ {
+			if other != b && counters[other] > 0 && slices.Contains(p.Blocks[other].Succs, next) {
+				return false
+			}
+		}
+		return counters[next] > 0
+	})
+}
+
+// StoppedBefore reports whether none of the count times that a run entered one
+// of a goal's blocks is known to have got to the goal's line, because the
+// crash happened earlier in the block or in something called from there.
+func (c *Crash) StoppedBefore(p *analysis.Program, t *target.Target, b analysis.BlockID, count byte) bool {
+	lines := p.Blocks[b].Lines
+	goal := slices.IndexFunc(lines, func(l analysis.Line) bool { return t.Covers(frameOf(p, l)) })
+	switch {
+	case goal <= 0, c.Kind == crashlog.Leak, slices.ContainsFunc(c.stack, t.Covers):
+		return false
+	case c.Unplaced:
+		return count == 1
+	}
+	stopped := 0
+	for call := range calls(c.stack) {
+		if isAmong(p, call, lines[:goal], p.Funcs[p.Blocks[b].Func]) {
+			stopped++
+		}
+	}
+	// A stack is cut short where a recursion ran away, so its calls cannot be counted.
+	return stopped >= int(count) || stopped > 0 && c.Kind == crashlog.StackOverflow
+}
+
+func frameOf(p *analysis.Program, l analysis.Line) crashlog.Frame {
+	f := crashlog.Frame{File: p.Files[l.File], Line: int(l.Line), Column: int(l.Column)}
+	if l.Scope >= 0 {
+		f.Function = p.Scopes[l.Scope].Name
+	}
+	return f
+}
+
+// calls yields the frames of each machine-level call: a function, after those
+// that were inlined into it.
+func calls(stack []crashlog.Frame) iter.Seq[[]crashlog.Frame] {
+	return func(yield func([]crashlog.Frame) bool) {
+		for len(stack) > 0 {
+			n := 1
+			// A recursion repeats an address, and then repeats the innermost frame too.
+			for n < len(stack) && stack[n].Address == stack[0].Address && stack[n] != stack[0] {
+				n++
+			}
+			if !yield(stack[:n]) {
+				return
+			}
+			stack = stack[n:]
+		}
+	}
+}
+
+// isAmong reports whether a call stands at one of a function's lines, or may do
+// so because the optimiser left it without a line.
+func isAmong(p *analysis.Program, call []crashlog.Frame, lines []analysis.Line, function analysis.Func) bool {
+	outer := call[len(call)-1]
+	if outer.Line == 0 && functionKey(outer) != crashlog.BareName(function.Name) {
+		return false
+	}
+	for _, f := range call {
+		at := func(l analysis.Line) bool { return int(l.Line) == f.Line && sameFile(p.Files[l.File], f.File) }
+		if f.Line > 0 && !slices.ContainsFunc(lines, at) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameFile(a, b string) bool { return filepath.Base(a) == filepath.Base(b) }

@@ -1,0 +1,209 @@
+package triage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	maxOutput = 16 << 10 // the end of standard error that is kept
+	maxLog    = 4 << 20  // the start of a report that is read: thousands of leaks
+	// reportGrace is how long a program that has timed out gets to print its
+	// stack. That takes milliseconds unless it ignores the request.
+	reportGrace = 2 * time.Second
+	// drainGrace bounds the wait for output from a process that left the group.
+	drainGrace = 200 * time.Millisecond
+	// lifelineFD is high, so that the program's own files get their usual numbers.
+	lifelineFD = 190
+	// noRandomisation is ADDR_NO_RANDOMIZE from linux/personality.h.
+	noRandomisation = 0x40000
+)
+
+// ending is how a process ended, before any interpretation.
+type ending struct {
+	status   syscall.WaitStatus
+	timedOut bool
+	output   string // the end of standard error
+	log      string // what a sanitizer or fgo's runtime reported
+	time     time.Duration
+}
+
+// forbidCoreDumps changes this process's limit, which its children inherit.
+// A piped core_pattern ignores a limit of 0, but not one of 1.
+var forbidCoreDumps = sync.OnceValue(func() error {
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_CORE, &limit); err != nil {
+		return err
+	}
+	limit.Cur = min(1, limit.Max)
+	return unix.Setrlimit(unix.RLIMIT_CORE, &limit)
+})
+
+// execute runs the program once and leaves no process of its group behind.
+func (r *Runner) execute(ctx context.Context, input []byte, fixedAddresses bool) (end ending, err error) {
+	if err := errors.Join(ctx.Err(), forbidCoreDumps()); err != nil {
+		return end, err
+	}
+	if err := os.WriteFile(r.inputPath, input, 0o600); err != nil {
+		return end, fmt.Errorf("cannot write the input for the program: %w", err)
+	}
+	var output tail
+	cmd := exec.Command(r.argv[0], r.argv[1:]...)
+	cmd.Env, cmd.Stderr, cmd.WaitDelay = r.env, &output, drainGrace
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+	if r.config.Launch.UsesStdin() {
+		stdin, err := os.Open(r.inputPath)
+		if err != nil {
+			return end, err
+		}
+		defer closeQuietly(stdin)
+		cmd.Stdin = stdin
+	}
+	lifeline, holder, err := os.Pipe()
+	if err != nil {
+		return end, err
+	}
+	defer closeQuietly(holder)
+	defer closeQuietly(lifeline)
+	cmd.ExtraFiles = append(make([]*os.File, lifelineFD-3), lifeline)
+
+	runtime.LockOSThread() // Pdeathsig and the personality belong to a thread
+	defer runtime.UnlockOSThread()
+	started := time.Now()
+	if err := start(cmd, fixedAddresses); err != nil {
+		return end, fmt.Errorf("cannot start %s: %w", r.config.Launch.Path, err)
+	}
+	pid := cmd.Process.Pid
+	tieGroup(lifeline, pid)
+	end.timedOut = r.await(ctx, pid)
+	end.time = time.Since(started)
+	_ = unix.Kill(-pid, unix.SIGKILL) // the unreaped leader keeps the group's id from being reused
+	if err := cmd.Wait(); cmd.ProcessState == nil {
+		return end, err
+	}
+	end.status, end.output = cmd.ProcessState.Sys().(syscall.WaitStatus), output.String()
+	end.log, err = r.takeLog(pid)
+	return end, errors.Join(ctx.Err(), err)
+}
+
+// start starts cmd, without address randomisation if that is asked for and
+// allowed. A container may forbid it.
+func start(cmd *exec.Cmd, fixedAddresses bool) error {
+	if fixedAddresses {
+		const query = 0xffffffff
+		if old, _, errno := unix.RawSyscall(unix.SYS_PERSONALITY, query, 0, 0); errno == 0 {
+			_, _, _ = unix.RawSyscall(unix.SYS_PERSONALITY, old|noRandomisation, 0, 0)
+			defer func() { _, _, _ = unix.RawSyscall(unix.SYS_PERSONALITY, old, 0, 0) }()
+		}
+	}
+	return cmd.Start()
+}
+
+// tieGroup has the kernel kill a process group when the other end of a pipe
+// closes, as it does however this process dies. If that fails, Pdeathsig still
+// covers the group's leader.
+func tieGroup(pipe *os.File, group int) {
+	fd := pipe.Fd()
+	_, _ = unix.FcntlInt(fd, unix.F_SETOWN, -group)
+	_, _ = unix.FcntlInt(fd, unix.F_SETSIG, int(unix.SIGKILL))
+	_, _ = unix.FcntlInt(fd, unix.F_SETFL, unix.O_ASYNC)
+}
+
+// await waits for a process to end, without reaping it. When time is up it
+// asks for a stack with SIGABRT, which sanitizers and fgo's runtime both answer.
+func (r *Runner) await(ctx context.Context, pid int) (timedOut bool) {
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		for unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
+			continue
+		}
+	}()
+	within := func(limit time.Duration) bool {
+		select {
+		case <-exited:
+			return true
+		case <-ctx.Done():
+		case <-time.After(limit):
+		}
+		return false
+	}
+	if within(r.config.Timeout) {
+		return false
+	}
+	if _, err := os.Stat(r.logPath(pid)); err == nil && within(reportGrace) {
+		return false // it was busy reporting a crash
+	}
+	_ = unix.Tgkill(pid, busyThread(pid), unix.SIGABRT) // it may have ended meanwhile
+	if !within(reportGrace) {
+		_ = unix.Kill(pid, unix.SIGKILL)
+		<-exited
+	}
+	return true
+}
+
+// busyThread returns a thread that is running, or else the main one.
+func busyThread(pid int) int {
+	stats, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
+	for _, path := range stats {
+		stat, _ := os.ReadFile(path)
+		if bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" R")) {
+			if thread, err := strconv.Atoi(filepath.Base(filepath.Dir(path))); err == nil {
+				return thread
+			}
+		}
+	}
+	return pid
+}
+
+func (r *Runner) logPrefix() string { return filepath.Join(r.dir, "logs", "report") }
+
+func (r *Runner) logPath(pid int) string { return r.logPrefix() + "." + strconv.Itoa(pid) }
+
+// takeLog returns a process's report and removes it, with those of its children.
+func (r *Runner) takeLog(pid int) (string, error) {
+	var log []byte
+	file, err := os.Open(r.logPath(pid))
+	if err == nil {
+		log, err = io.ReadAll(io.LimitReader(file, maxLog))
+		closeQuietly(file)
+	}
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return "", err
+	}
+	folder := filepath.Dir(r.logPrefix())
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		err = errors.Join(err, os.Remove(filepath.Join(folder, entry.Name())))
+	}
+	return string(log), err
+}
+
+// closeQuietly closes a file to which nothing was written.
+func closeQuietly(file *os.File) { _ = file.Close() }
+
+// tail keeps the last maxOutput bytes written to it.
+type tail struct{ bytes []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.bytes = append(t.bytes, p...)
+	if len(t.bytes) > 2*maxOutput {
+		t.bytes = append(t.bytes[:0], t.bytes[len(t.bytes)-maxOutput:]...)
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string { return string(t.bytes[max(0, len(t.bytes)-maxOutput):]) }

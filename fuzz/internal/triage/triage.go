@@ -1,0 +1,183 @@
+// Package triage says what an input does to a program, by running it in a
+// fresh process.
+//
+// A crash is a run that ends in a signal; an exit status never is one. Its kind
+// comes from package crashlog. Its own frames are those in the program's code,
+// not in libc, a sanitizer or another library without line tables. Crashes with
+// the same kind and the same top own frames have one ID and count as one bug.
+package triage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"fgo/analysis"
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/launch"
+	"fgo/internal/crashlog"
+	"fgo/internal/symbolize"
+)
+
+// DefaultTimeout leaves a slow run room on a loaded machine.
+const DefaultTimeout = 5 * time.Second
+
+const (
+	// steadyRuns equal crashes in a row make a crash steady.
+	steadyRuns = 3
+	// maxAttempts runs find a crash that shows half of the time in 97 cases of 100.
+	maxAttempts = 5
+)
+
+// Config says what to run, and what to look for.
+type Config struct {
+	Launch  launch.Spec
+	Program *analysis.Program // optional; tells the program's own code from other code with line tables
+	Targets []target.Target   // optional; their reports may make leaks, time-outs and huge allocations crashes
+	Timeout time.Duration     // per run; DefaultTimeout if 0
+	Dir     string            // where to make a scratch folder; the system's place if empty
+}
+
+// Status is the class of an outcome.
+type Status uint8
+
+// The statuses.
+const (
+	Clean Status = iota
+	TimedOut
+	Crashed
+)
+
+func (s Status) String() string { return [...]string{"clean", "timeout", "crash"}[s] }
+
+// Outcome is what an input did.
+type Outcome struct {
+	Status   Status
+	Crash    *Crash // set when Status is Crashed
+	Hang     *Crash // set when Status is TimedOut: where the program was by then
+	ExitCode int    // when Status is Clean
+	Output   string // the end of standard error, raw
+	Time     time.Duration
+}
+
+// Runner runs inputs through one program, one at a time.
+type Runner struct {
+	config    Config
+	traits    launch.Traits
+	dir       string
+	inputPath string
+	argv, env []string
+	symbols   symbolize.Symbolizer
+	sources   map[string]bool // base names of the instrumented files, if known
+}
+
+// New prepares a Runner. The caller must close it.
+func New(config Config) (*Runner, error) {
+	spec := config.Launch
+	traits, err := launch.Inspect(spec.Path)
+	if err != nil {
+		return nil, err
+	}
+	if spec.MemLimit > 0 && traits.ReservesMemory() {
+		return nil, fmt.Errorf("%s has a sanitizer that reserves terabytes of address space, so it cannot run under a memory limit; leave out -m", spec.Path)
+	}
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	r := &Runner{config: config, traits: traits}
+	if config.Program != nil {
+		r.sources = map[string]bool{}
+		for _, file := range config.Program.Files {
+			r.sources[filepath.Base(file)] = true
+		}
+	}
+	if err := r.makeDir(); err != nil {
+		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
+	}
+	r.inputPath = cmp.Or(spec.InputFile, filepath.Join(r.dir, "input"))
+	r.env = launch.ReportTo(spec.Environ(launch.Triage|Checks(config.Targets), traits), r.logPrefix())
+	r.argv = spec.Argv(r.inputPath)
+	if filepath.Base(spec.Path) == spec.Path {
+		r.argv[0] = "./" + spec.Path // the file that was inspected, not one in PATH
+	}
+	if traits.Harness && !slices.Contains(r.argv, r.inputPath) {
+		r.argv = append(r.argv, r.inputPath)
+	}
+	if spec.MemLimit > 0 { // Go cannot set a limit between fork and exec
+		kibibytes := strconv.FormatUint(spec.MemLimit>>10, 10)
+		r.argv = append([]string{"/bin/sh", "-c", `ulimit -v "$0"; exec "$@"`, kibibytes}, r.argv...)
+	}
+	return r, nil
+}
+
+func (r *Runner) makeDir() error {
+	parent, err := filepath.Abs(cmp.Or(r.config.Dir, os.TempDir())) // the program may change its directory
+	if err != nil {
+		return err
+	}
+	if r.dir, err = os.MkdirTemp(parent, ".fgo-triage-"); err != nil {
+		return err
+	}
+	if err := os.Mkdir(filepath.Dir(r.logPrefix()), 0o700); err != nil {
+		return errors.Join(err, r.Close())
+	}
+	return nil
+}
+
+// Close removes the scratch folder.
+func (r *Runner) Close() error { return os.RemoveAll(r.dir) }
+
+// Run runs an input once. It is an error if the program cannot start.
+func (r *Runner) Run(ctx context.Context, input []byte) (Outcome, error) {
+	end, err := r.executeStarted(ctx, input)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome := Outcome{Output: end.output, Time: end.time}
+	if !end.timedOut && !end.status.Signaled() {
+		outcome.ExitCode = end.status.ExitStatus()
+		return outcome, nil
+	}
+	crash := r.describe(end)
+	if crash.Kind == crashlog.Timeout && !AsksFor(r.config.Targets, crashlog.Timeout) {
+		outcome.Status, outcome.Hang = TimedOut, crash
+	} else {
+		outcome.Status, outcome.Crash = Crashed, crash
+	}
+	return outcome, nil
+}
+
+// Confirm runs an input that is expected to crash a few times. It returns the
+// first crash, marked Flaky unless every run had it, or else the last outcome.
+func (r *Runner) Confirm(ctx context.Context, input []byte) (Outcome, error) {
+	for attempt := 1; ; attempt++ {
+		outcome, err := r.Run(ctx, input)
+		if err != nil || outcome.Status == TimedOut || outcome.Status == Clean && attempt == maxAttempts {
+			return outcome, err
+		}
+		if outcome.Status == Clean {
+			continue
+		}
+		if outcome.Crash.Flaky = attempt > 1; !outcome.Crash.Flaky {
+			err = r.Repeat(ctx, input, outcome.Crash)
+		}
+		return outcome, err
+	}
+}
+
+// Repeat runs the input that caused a crash again, and marks the crash Flaky
+// if a run ends in another way.
+func (r *Runner) Repeat(ctx context.Context, input []byte, crash *Crash) error {
+	for run := 1; run < steadyRuns && !crash.Flaky; run++ {
+		again, err := r.Run(ctx, input)
+		if err != nil {
+			return err
+		}
+		crash.Flaky = !crash.Equal(again.Crash)
+	}
+	return nil
+}
