@@ -1,0 +1,210 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"fgo/fuzz/internal/status"
+)
+
+const (
+	statusPeriod = 2 * time.Second
+	// silentAfter allows for an election and for clocks that differ a little.
+	silentAfter = time.Minute
+	// maxOverviewInput is the largest input of a finding that Inspect reads.
+	maxOverviewInput = 256 << 20
+)
+
+// Silent is the state of a node that was running when it was last heard of, long ago.
+const Silent status.State = "silent"
+
+// NodeStatus is a node's entry in the campaign's bucket.
+type NodeStatus struct {
+	Format       int            `json:"format"`
+	Node         string         `json:"node"`
+	Build        string         `json:"build"`
+	State        status.State   `json:"state"`
+	Verdict      status.Verdict `json:"verdict"`
+	UpdatedAt    time.Time      `json:"updated_at"`
+	ElapsedS     float64        `json:"elapsed_s"`
+	Execs        uint64         `json:"execs"`
+	ExecsPerS    float64        `json:"execs_per_s"`
+	QueueSize    int            `json:"queue_size"`
+	EdgesCovered int            `json:"edges_covered"`
+	Goals        int            `json:"goals"`
+	GoalsReached int            `json:"goals_reached"`
+	Bugs         int            `json:"bugs"`
+}
+
+// Summarize returns the status of the node that has this result.
+func Summarize(node string, r status.Result) NodeStatus {
+	r = r.Clone()
+	tally := status.Count(r.Targets)
+	return NodeStatus{
+		Format: Format, Node: node, Build: r.BuildID, State: r.State, Verdict: r.Verdict, UpdatedAt: r.UpdatedAt,
+		ElapsedS: r.ElapsedS, Execs: r.Execs, ExecsPerS: r.ExecsPerS, QueueSize: r.QueueSize, EdgesCovered: r.EdgesCovered,
+		Goals: tally.Goals, GoalsReached: tally.Reached, Bugs: len(r.Crashes),
+	}
+}
+
+// PublishStatus replaces what fgo status shows of this node. Only the latest
+// is sent, every few seconds and by Close.
+func (n *Node) PublishStatus(r status.Result) {
+	s := Summarize(n.name, r)
+	s.Build = n.build
+	n.status.Store(&s)
+}
+
+func (w *worker) sendStatus(ctx context.Context, s *session) error {
+	// The first status goes out at once, so that a new node shows up.
+	for pause := retryPause; ; {
+		if latest := w.status.Load(); latest != nil {
+			text, err := json.Marshal(latest)
+			if err == nil {
+				_, err = s.bucket.Put(ctx, digest([]byte(w.name))[:32], text)
+			}
+			if err == nil {
+				w.status.CompareAndSwap(latest, nil)
+				pause = statusPeriod
+			} else if err := w.waitOut(ctx, err); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-w.statusWake:
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Overview is what the servers know of a campaign.
+type Overview struct {
+	Campaign string // its URL, without credentials
+	Replicas int
+	Inputs   uint64
+	Nodes    []NodeStatus // by name
+	Findings []Message    // bugs and goal states in the order of their arrival, without Data
+	Unread   int          // findings and statuses that are damaged or of a newer format
+}
+
+// Inspect reads the state of the campaign at url. It changes nothing in it.
+func Inspect(ctx context.Context, url string) (*Overview, error) {
+	a, err := parseAddress(url)
+	if err != nil {
+		return nil, err
+	}
+	options, err := a.options("status")
+	if err != nil {
+		return nil, err
+	}
+	l, err := dial(a, options)
+	if err != nil {
+		return nil, cmp.Or(a.refusal(err), fmt.Errorf("cannot reach %v: %w; is the server running?", a, err))
+	}
+	defer l.conn.Close()
+	// After the loss of a server, some requests still go to it.
+	const tries = 3
+	for range tries {
+		var o *Overview
+		switch o, err = l.overview(ctx); {
+		case err == nil:
+			return o, nil
+		case errors.Is(err, jetstream.ErrStreamNotFound):
+			return nil, fmt.Errorf("there is no campaign %v; it begins when fgo fuzz is given this URL with --cluster", a)
+		case a.refusal(err) != nil:
+			return nil, a.refusal(err)
+		case sleep(ctx, retryPause) != nil:
+			return nil, ctx.Err()
+		}
+	}
+	return nil, fmt.Errorf("cannot read %v: %w", a, err)
+}
+
+func (l *link) overview(ctx context.Context) (*Overview, error) {
+	stream, err := l.findStream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	o := &Overview{Campaign: l.String(), Replicas: stream.CachedInfo().Config.Replicas}
+	counter, err := l.newReader(ctx, stream, inputs, 0)
+	if err != nil {
+		return nil, err
+	}
+	o.Inputs = counter.consumer.CachedInfo().NumPending
+	if err := l.readFindings(ctx, stream, o); err != nil {
+		return nil, err
+	}
+	return o, l.readNodes(ctx, o)
+}
+
+func (l *link) readFindings(ctx context.Context, stream jetstream.Stream, o *Overview) error {
+	r, err := l.newReader(ctx, stream, findings, 0)
+	if err != nil {
+		return err
+	}
+	handle := func(stored []byte, _ uint64) error {
+		m, err := l.load(ctx, stream, stored, maxOverviewInput)
+		if errors.As(err, &badMessage{}) {
+			o.Unread++
+			return nil
+		}
+		if m.Data = nil; m.Kind == Bug || m.Kind == Goal {
+			o.Findings = append(o.Findings, m)
+		}
+		return err
+	}
+	for total := r.consumer.CachedInfo().NumPending; r.delivered < total; {
+		before := r.delivered
+		if err := r.fetch(ctx, int(min(total-before, fetchBatch)), handle); err != nil {
+			return err
+		}
+		if r.delivered == before {
+			return errors.New("the findings did not arrive")
+		}
+	}
+	return nil
+}
+
+func (l *link) readNodes(ctx context.Context, o *Overview) error {
+	bucket, err := l.js.KeyValue(ctx, l.bucketName())
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		return nil // the first node is about to make it
+	} else if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchWait)
+	defer cancel() // also ends the watcher
+	watcher, err := bucket.WatchAll(ctx, jetstream.IgnoreDeletes())
+	if err != nil {
+		return err
+	}
+	latest := map[string]NodeStatus{}
+	for entry := range watcher.Updates() {
+		if entry == nil { // the end of the stored values
+			for _, s := range latest {
+				o.Nodes = append(o.Nodes, s)
+			}
+			slices.SortFunc(o.Nodes, func(a, b NodeStatus) int { return cmp.Compare(a.Node, b.Node) })
+			return nil
+		}
+		var s NodeStatus
+		if json.Unmarshal(entry.Value(), &s) != nil || s.Format != Format {
+			o.Unread++
+			continue
+		}
+		if s.UpdatedAt = entry.Created().UTC(); s.State == status.Running && time.Since(s.UpdatedAt) > silentAfter {
+			s.State = Silent
+		}
+		latest[entry.Key()] = s
+	}
+	return errors.New("the list of nodes did not arrive")
+}
