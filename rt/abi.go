@@ -51,9 +51,10 @@ const (
 	ActGoal                // a goal is reached: cut nothing from here on
 	ActProfile             // count hits exactly and take times
 	ActCompare             // log the operands of the block's comparisons
+	ActStop                // end the run at once, if it has a countdown
 
 	// BlockActions are the bits that the probe at the head of a block tests.
-	BlockActions = ActCut | ActGoal | ActProfile
+	BlockActions = ActCut | ActGoal | ActProfile | ActStop
 )
 
 // CompareKind says what a comparison's operands are.

@@ -19,7 +19,7 @@ var constants = map[string]any{
 	"ActSymbol": ActSymbol, "CompareSymbol": CompareSymbol,
 	"EnvShared": EnvShared, "EnvTriage": EnvTriage,
 
-	"ActCut": ActCut, "ActGoal": ActGoal, "ActProfile": ActProfile,
+	"ActStop": ActStop, "ActGoal": ActGoal, "ActProfile": ActProfile,
 	"CompareMem": CompareMem, "CompareStr": CompareStr, "CompareStrN": CompareStrN,
 
 	"ModeHello": ModeHello, "ModeRestore": ModeRestore, "ModeLoop": ModeLoop,

@@ -36,12 +36,18 @@ __asm__(".text\n"
         "  jne 2f\n"
         "  testb $" TEXT(FGO_ACT_GOAL) ", (%r11)\n"
         "  jne 1f\n"
+        "  testb $" TEXT(FGO_ACT_STOP) ", (%r11)\n"
+        "  jne 3f\n"
         "  subq $1, __fgo_countdown(%rip)\n"
         "  je 2f\n"
         "  ret\n"
         "1:cmpb $0, __fgo_at_goal(%rip)\n"
         "  je 2f\n"
         "  ret\n"
+        "3:cmpl $0, __fgo_countdown+4(%rip)\n" // FGO_NO_CUT stays above 32 bits
+        "  je 4f\n"
+        "  ret\n"
+        "4:movq $0, __fgo_countdown(%rip)\n"
         "2:" CALL_KEEPING("__fgo_on_guard")
         FGO_COMPARE_SYMBOL ":\n" CALL_KEEPING("__fgo_on_compare"));
 

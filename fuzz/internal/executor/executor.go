@@ -1,0 +1,290 @@
+// Package executor runs inputs in an instrumented program and shows what each
+// run did. It knows nothing of goals or distances: its caller arms the guards.
+//
+// The program is started once and stops in its runtime's fork server. A run is
+// then a fresh child of that server or, in the other modes, a child that stays:
+// one that restores its own state after each run, or that runs the program's
+// own persistent loop.
+//
+// An Executor belongs to one goroutine, and Run allocates nothing.
+package executor
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"fgo/analysis"
+	"fgo/fuzz/internal/launch"
+	"fgo/rt"
+)
+
+// Config says what to run.
+type Config struct {
+	Launch   launch.Spec
+	Program  *analysis.Program
+	Dir      string      // an existing folder for the input file
+	MaxInput int         // bytes; 0 means DefaultMaxInput
+	Checks   launch.Mode // optional sanitizer checks
+	CPU      *CPU        // the core to run on, or nil for any
+}
+
+// DefaultMaxInput is AFL's limit on the size of an input.
+const DefaultMaxInput = 1 << 20
+
+// Mode says in what kind of process an input runs.
+type Mode uint8
+
+// The modes.
+const (
+	Fork    Mode = iota // a fresh child: the reference
+	Restore             // a child that puts its state back after each run
+	Loop                // a turn of the program's persistent loop
+)
+
+var modes = [...]uint32{Fork: rt.ModeFork, Restore: rt.ModeRestore, Loop: rt.ModeLoop}
+
+// Options are the settings of one run.
+type Options struct {
+	Timeout time.Duration
+	Mode    Mode
+	// Countdown ends the run at that many blocks armed with rt.ActCut, or at the
+	// first with rt.ActStop, unless one with rt.ActGoal came first. 0 never cuts.
+	Countdown uint32
+}
+
+// Status says how a run ended.
+type Status uint8
+
+// The statuses.
+const (
+	Exited   Status = iota
+	Crashed         // a signal ended it
+	TimedOut        // it was killed at the time-out
+	Cut             // the countdown ran out
+	Lost            // it wrecked the fork server or the counters, so nothing is known
+)
+
+// Result describes one run.
+type Result struct {
+	Status   Status
+	Signal   syscall.Signal // if Crashed
+	ExitCode int            // if Exited
+	Time     time.Duration
+	AtGoal   bool // a block armed with rt.ActGoal ran
+	Rejected bool // the harness asked that the input not be kept
+	Restored bool // its process outlived it
+}
+
+// Executor runs inputs in one program.
+type Executor struct {
+	config Config
+	traits launch.Traits
+	memory *memory
+	input  *inputFile
+	server *server
+
+	armed      []byte // what the guards should hold
+	watched    []analysis.BlockID
+	startup    []byte
+	startEarly bool
+	features   uint32
+	request    uint32
+	logged     int // entries of the comparison log that the last run made
+	strangers  []string
+	escape     int // the last system call that ended restoring, or -1
+}
+
+// Start starts the program and waits for its fork server.
+func Start(config Config) (_ *Executor, err error) {
+	if config.MaxInput == 0 {
+		config.MaxInput = DefaultMaxInput
+	}
+	e := &Executor{config: config, escape: -1}
+	defer func() {
+		if err != nil {
+			e.Close()
+		}
+	}()
+	if e.traits, err = launch.Inspect(config.Launch.Path); err != nil {
+		return nil, err
+	}
+	if config.Launch.MemLimit != 0 && e.traits.ReservesMemory() {
+		return nil, errors.New("a sanitizer reserves more address space than any -m allows; use -m none")
+	}
+	if e.memory, err = newMemory(config.Program, config.MaxInput); err != nil {
+		return nil, err
+	}
+	if e.input, err = newInputFile(config.Launch, config.Dir); err != nil {
+		return nil, err
+	}
+	e.armed = make([]byte, len(e.memory.guards))
+	if err := e.startFirstServer(); err != nil {
+		return nil, err
+	}
+	e.startup = slices.Clone(e.memory.counters)
+	return e, nil
+}
+
+// Close ends the program's processes and frees the shared memory.
+func (e *Executor) Close() {
+	e.stopServer()
+	if e.input != nil {
+		e.input.close()
+	}
+	if e.memory != nil {
+		e.memory.close()
+	}
+	e.input, e.memory = nil, nil
+}
+
+// Traits describes the program's file.
+func (e *Executor) Traits() launch.Traits { return e.traits }
+
+// Counters returns the last run's hit counts by BlockID. They stop at 255. The
+// length is a multiple of 64, and the next run overwrites them.
+func (e *Executor) Counters() []byte { return e.memory.counters }
+
+// Startup returns the counters of what ran once, before the fork server started.
+func (e *Executor) Startup() []byte { return e.startup }
+
+// Strangers lists the instrumented libraries that the program has loaded and
+// that are not modules of its graph. Their blocks are not counted.
+func (e *Executor) Strangers() []string { return e.strangers }
+
+// Arm sets every block's guard. The slice is indexed by BlockID and is copied.
+func (e *Executor) Arm(guards []byte) {
+	clear(e.armed[copy(e.armed, guards):])
+	copy(e.memory.guards, e.armed)
+	e.watched = e.watched[:0]
+}
+
+// Run runs one input. An error means that the executor is no longer usable.
+func (e *Executor) Run(input []byte, o Options) (Result, error) {
+	if len(input) > e.config.MaxInput {
+		return Result{}, fmt.Errorf("an input of %d bytes is over the limit of %d", len(input), e.config.MaxInput)
+	}
+	if err := e.ready(); err != nil {
+		return Result{}, err
+	}
+	if err := e.deliver(input, o.Mode); err != nil {
+		return Result{}, err
+	}
+	clear(e.memory.counters)
+	c := e.memory.control
+	c.Mode, c.Events, c.Countdown = modes[o.Mode], 0, rt.NoCut
+	if o.Countdown != 0 {
+		c.Countdown = uint64(o.Countdown)
+	}
+
+	began := now()
+	e.send()
+	answered := e.await(began, o.Timeout)
+	elapsed := now() - began
+	timedOut := !answered && !e.server.dead.Load()
+	if !answered && !e.abort() {
+		e.stopServer()
+		return Result{Status: Lost, Time: elapsed}, nil
+	}
+	return e.result(elapsed, timedOut)
+}
+
+// deliver puts the input where the program will look for it. A restoring child
+// simulates reads of the file, so the file need only exist.
+func (e *Executor) deliver(input []byte, mode Mode) error {
+	c := e.memory.control
+	shared := e.features&rt.FeatureSharedInput != 0
+	if shared || mode == Restore {
+		c.InputSize = uint32(copy(e.memory.input, input))
+	}
+	var err error
+	if !shared && mode != Restore {
+		err = e.input.write(input)
+	} else if e.input.exposed {
+		err = e.input.write(nil)
+		e.input.exposed = false
+	}
+	c.InputDevice, c.InputInode = e.input.device, e.input.inode
+	return err
+}
+
+func (e *Executor) send() {
+	if e.request++; e.request == rt.AbortAll {
+		e.request = 0
+	}
+	atomic.StoreUint32(&e.memory.control.Request, e.request)
+	wake(&e.memory.control.Request)
+}
+
+// await reports whether the answer came before the time-out or the server's death.
+func (e *Executor) await(began, timeout time.Duration) bool {
+	done := &e.memory.control.Done
+	for left := timeout; ; left = timeout - (now() - began) {
+		seen := atomic.LoadUint32(done)
+		if seen == e.request {
+			return true
+		}
+		if left <= 0 || e.server.dead.Load() {
+			return false
+		}
+		if wait(done, seen, left); atomic.LoadUint32(done) == e.request {
+			return true
+		}
+	}
+}
+
+func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) {
+	c := e.memory.control
+	events, status := c.Events, syscall.WaitStatus(c.Status)
+	e.logged = int(min(c.Comparisons, rt.LogSize))
+	if events&(rt.EventNoFork|rt.EventWrote|rt.EventStranger|rt.EventEscaped) != 0 {
+		if err := e.noteRareEvents(events); err != nil {
+			return Result{}, err
+		}
+	}
+	r := Result{
+		Time:     elapsed,
+		AtGoal:   events&rt.EventGoal != 0,
+		Rejected: events&rt.EventRejected != 0,
+		Restored: events&rt.EventRestored != 0,
+	}
+	switch {
+	case timedOut && status.Signaled() && status.Signal() == syscall.SIGKILL:
+		r.Status = TimedOut
+	case status.Signaled():
+		r.Status, r.Signal = Crashed, status.Signal()
+	case events&rt.EventCut != 0:
+		r.Status = Cut
+	default:
+		r.ExitCode = status.ExitStatus()
+	}
+	if e.memory.scribbled() {
+		e.memory.wipe(e.armed)
+		if r.AtGoal = false; r.Status != Crashed {
+			r.Status = Lost
+		}
+	}
+	return r, nil
+}
+
+func (e *Executor) noteRareEvents(events uint32) error {
+	c := e.memory.control
+	if events&rt.EventNoFork != 0 && c.Status < 256 {
+		return fmt.Errorf("the program cannot fork: %w; raise the limit on processes or memory", syscall.Errno(c.Status))
+	}
+	if events&rt.EventWrote != 0 {
+		e.input.exposed = true
+	}
+	if events&rt.EventEscaped != 0 {
+		e.escape = int(c.Escape)
+	}
+	if events&rt.EventStranger != 0 && len(e.strangers) < rt.MaxModules {
+		if path := cString(c.Stranger[:]); !slices.Contains(e.strangers, path) {
+			e.strangers = append(e.strangers, path)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package executor
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"fgo/analysis"
+	"fgo/rt"
+)
+
+// memory is what the driver shares with the program. It has no name, so it
+// ends with the last process that maps it.
+type memory struct {
+	file    *os.File
+	whole   []byte
+	initial rt.Control // what control holds when a program starts
+
+	control          *rt.Control
+	counters, guards []byte // cut to the slots that are in use
+	hits             []uint32
+	ticks            []uint64
+	log              []rt.Comparison
+	input, other     []byte
+}
+
+func newMemory(p *analysis.Program, maxInput int) (*memory, error) {
+	m := &memory{}
+	c := &m.initial
+	if len(p.Modules) > rt.MaxModules {
+		return nil, fmt.Errorf("the program has %d instrumented files, and the limit is %d", len(p.Modules), rt.MaxModules)
+	}
+	slots := 0
+	for i, module := range p.Modules {
+		var file unix.Stat_t
+		if err := unix.Stat(module.Path, &file); err != nil {
+			return nil, &os.PathError{Op: "stat", Path: module.Path, Err: err}
+		}
+		c.Modules[i] = rt.Placement{Device: file.Dev, Inode: file.Ino, Base: uint32(module.Base), Size: uint32(module.Size)}
+		slots = max(slots, int(module.Base)+module.Size)
+	}
+	c.Version, c.ModuleCount, c.MaxInput = rt.Version, uint32(len(p.Modules)), uint32(maxInput)
+	reserve := func(bytes int) uint64 {
+		at := c.Size
+		c.Size += uint64(roundUp(bytes, rt.PageSize))
+		return at
+	}
+	reserve(int(unsafe.Sizeof(*c)))
+	c.Counters, c.Guards = reserve(slots), reserve(slots)
+	c.Hits, c.Ticks = reserve(4*slots), reserve(8*slots)
+	c.Log = reserve(rt.LogSize * int(unsafe.Sizeof(rt.Comparison{})))
+	c.Input, c.Other = reserve(maxInput), reserve(maxInput)
+	if err := m.allocate(); err != nil {
+		return nil, fmt.Errorf("cannot make %d bytes of shared memory: %w", c.Size, err)
+	}
+
+	used := Slots(p)
+	m.control = &view[rt.Control](m, 0, 1)[0]
+	m.counters, m.guards = view[byte](m, c.Counters, used), view[byte](m, c.Guards, used)
+	m.hits, m.ticks = view[uint32](m, c.Hits, used), view[uint64](m, c.Ticks, used)
+	m.log = view[rt.Comparison](m, c.Log, rt.LogSize)
+	m.input, m.other = view[byte](m, c.Input, maxInput), view[byte](m, c.Other, maxInput)
+	return m, nil
+}
+
+// Slots returns the length of a program's counters and guards: its last block
+// and the padding up to a multiple of 64.
+func Slots(p *analysis.Program) int {
+	n := len(p.Blocks)
+	for n > 0 && p.Blocks[n-1].Func == analysis.NoFunc {
+		n--
+	}
+	return roundUp(max(n, rt.ReservedSlots), 64)
+}
+
+func (m *memory) allocate() error {
+	fd, err := unix.MemfdCreate("fgo", unix.MFD_CLOEXEC)
+	if err != nil {
+		return err
+	}
+	m.file = os.NewFile(uintptr(fd), "shared memory")
+	if err = m.file.Truncate(int64(m.initial.Size)); err == nil {
+		m.whole, err = unix.Mmap(fd, 0, int(m.initial.Size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
+	if err != nil {
+		_ = m.file.Close()
+	}
+	return err
+}
+
+func (m *memory) close() {
+	_ = unix.Munmap(m.whole)
+	_ = m.file.Close()
+}
+
+func view[T any](m *memory, offset uint64, n int) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(&m.whole[offset])), n)
+}
+
+// scribbled reports whether the program has written where no probe does. The
+// counters and guards follow its globals, so an overflow of one arrives here.
+func (m *memory) scribbled() bool {
+	type head = [rt.ReservedSlots]byte
+	return head(m.counters) != head{} || head(m.guards) != head{}
+}
+
+// wipe puts everything but the control block into its state between runs.
+func (m *memory) wipe(guards []byte) {
+	clear(m.counters)
+	clear(m.hits)
+	clear(m.ticks)
+	copy(m.guards, guards)
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+func cString(b []byte) string {
+	text, _, _ := bytes.Cut(b, []byte{0})
+	return string(text)
+}
