@@ -1,0 +1,278 @@
+// Package place describes where in memory a pointer is kept, in terms that
+// mean the same in every translation unit and at every optimisation level.
+//
+// A struct is known by its unqualified name, and a member by its byte offset in
+// the innermost struct around it. Both come from a TBAA tag if there is one,
+// else from the type of a getelementptr, a global or an alloca.
+package place
+
+import (
+	"strings"
+
+	"fgo/passes/internal/scan"
+)
+
+// Kind says how much is known about a place.
+type Kind uint8
+
+// The kinds.
+const (
+	Unknown   Kind = iota
+	Field          // at Offset in the struct called Struct
+	Anonymous      // at Offset in a struct that has no name
+	Raw            // at Offset from a pointer to anything
+	Variable       // Global is a pointer, or an array of them
+	Table          // in the constant Global, at Offset plus any multiple of Stride
+	Virtual        // at Offset from the address point of a vtable
+)
+
+// Place is the description of a memory location. It is comparable.
+type Place struct {
+	Kind           Kind
+	Struct         string
+	Offset, Stride int64
+	Global         *scan.Global // the variable that it lies in, if known
+}
+
+// PointerSize is the size of a pointer in bytes.
+const PointerSize = 8
+
+// Finder describes the places of one module.
+type Finder struct {
+	module *scan.Module
+	tags   map[scan.Node]tag
+}
+
+// NewFinder returns a finder for m.
+func NewFinder(m *scan.Module) *Finder {
+	return &Finder{module: m, tags: map[scan.Node]tag{}}
+}
+
+// address is a pointer taken apart: base + offset + any multiple of stride.
+type address struct {
+	base           scan.Value
+	offset, stride int64
+	// typed is the type of the last getelementptr that had an aggregate one, and
+	// inner is the offset into it.
+	typed *scan.Type
+	inner int64
+	// loose is set if bytes or scalars were indexed by a variable after that.
+	loose bool
+}
+
+// maxSteps bounds a walk along operands, which unreachable code can make cyclic.
+const maxSteps = 32
+
+// Strip looks through casts between pointers.
+func Strip(f *scan.Func, v scan.Value) scan.Value {
+	for range maxSteps {
+		def := f.Def(v)
+		if def == nil || def.Op != scan.Copy {
+			break
+		}
+		v = def.Args[0]
+	}
+	return v
+}
+
+func takeApart(f *scan.Func, v scan.Value) address {
+	var a address
+	for range maxSteps {
+		v = Strip(f, v)
+		if def := f.Def(v); def != nil && def.Op == scan.GEP {
+			a.step(def.Over, def.Args[1:])
+			v = def.Args[0]
+		} else if v.Kind == scan.Address {
+			a.step(v.Over, v.Elems[1:])
+			v = v.Elems[0]
+		} else {
+			break
+		}
+	}
+	a.base = v
+	return a
+}
+
+// step adds one getelementptr. Steps come in the reverse of their order of execution.
+func (a *address) step(over *scan.Type, indices []scan.Value) {
+	t, variable := over, false
+	for i, index := range indices {
+		n := index.Int()
+		if i > 0 && t.Kind == scan.StructType && n >= 0 && n < int64(len(t.Fields)) {
+			a.offset += t.Offset(int(n))
+			t = t.Fields[n]
+			continue
+		}
+		if i > 0 && t.Elem != nil {
+			t = t.Elem
+		}
+		if a.offset += n * t.Size(); index.Kind != scan.IntValue {
+			a.stride, variable = gcd(a.stride, t.Size()), true
+		}
+	}
+	switch {
+	case a.typed != nil || a.loose:
+	case over.Kind == scan.StructType || over.Kind == scan.ArrayType:
+		a.typed, a.inner = over, a.offset
+	default:
+		a.loose = variable
+	}
+}
+
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+// Base returns the pointer from which v is computed by offsets and casts.
+func Base(f *scan.Func, v scan.Value) scan.Value { return takeApart(f, v).base }
+
+// Of describes the place of the given element of what a load or a store in fn
+// accesses. Only a vector has elements other than 0.
+func (d *Finder) Of(fn *scan.Global, access *scan.Inst, element int) Place {
+	f := fn.Func
+	a := takeApart(f, access.Args[len(access.Args)-1])
+	a.offset += int64(element) * PointerSize
+	a.inner += int64(element) * PointerSize
+
+	var global *scan.Global
+	whole := a.typed
+	if def := f.Def(a.base); a.base.Kind == scan.GlobalValue {
+		global = d.module.Globals[a.base.Index]
+		switch {
+		case global.Kind != scan.Variable:
+			return Place{}
+		case global.Constant && global.Init.Type != nil && global.Linkage != "weak":
+			return Place{Kind: Table, Global: global, Offset: a.offset, Stride: a.stride}
+		case HoldsOnlyPointers(global):
+			return Place{Kind: Variable, Global: global}
+		case whole == nil:
+			whole, a.inner = global.Type, a.offset
+		}
+	} else if def != nil && def.Op == scan.Alloca && whole == nil {
+		whole, a.inner = def.Over, a.offset
+	} else if a.stride == 0 && d.isVTable(fn, def, a) {
+		return Place{Kind: Virtual, Offset: a.offset}
+	}
+
+	var p Place
+	if access.Op == scan.Load || access.Args[0].Type.Kind != scan.VectorType {
+		p = d.tag(access.TBAA).member
+	}
+	if p.Kind != Field && whole != nil && !a.loose {
+		if typed := memberAt(whole, a.inner); typed.Kind == Field || p.Kind == Unknown {
+			p = typed
+		}
+	} else if p.Kind == Unknown && a.stride == 0 {
+		p = Place{Kind: Raw, Offset: a.offset}
+	}
+	p.Global = global
+	return p
+}
+
+// isVTable reports whether def loads an object's vtable pointer. Unoptimised
+// code has no tags. There it is a load from the very object that a call passes
+// first (or second, after the result's address), indexed as an array.
+func (d *Finder) isVTable(fn *scan.Global, def *scan.Inst, a address) bool {
+	if def == nil || def.Op != scan.Load {
+		return false
+	}
+	if def.TBAA != scan.NoNode {
+		return d.tag(def.TBAA).vtable
+	}
+	f := fn.Func
+	object := Strip(f, def.Args[0])
+	if fn.Attrs&scan.OptNone == 0 || a.typed != nil || object.Kind != scan.InstValue {
+		return false
+	}
+	const reach = 4 // clang emits the vtable's load, the index and the slot's load just before the call
+	for _, in := range f.Insts[a.base.Index:min(int(a.base.Index)+reach, len(f.Insts))] {
+		if !in.IsCall() {
+			continue
+		}
+		for _, arg := range in.Args[1:min(len(in.Args), 3)] {
+			if this := Strip(f, arg); arg.Data && this.Kind == object.Kind && this.Index == object.Index {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// HoldsOnlyPointers reports whether a variable is a pointer or an array of pointers.
+func HoldsOnlyPointers(g *scan.Global) bool {
+	t := g.Type
+	if t.Kind == scan.StructType && t.Name == "" && len(t.Fields) == 2 && isRedZone(t.Fields[1]) {
+		t = t.Fields[0]
+	}
+	for t.Kind == scan.ArrayType {
+		t = t.Elem
+	}
+	return t.Kind == scan.PointerType
+}
+
+// isRedZone reports whether t looks like what ASan appends to a global.
+func isRedZone(t *scan.Type) bool {
+	const smallest = 16
+	return t.Kind == scan.ArrayType && t.Elem.Size() == 1 && t.Len >= smallest
+}
+
+// memberAt describes the pointer at an offset in an array of t.
+func memberAt(t *scan.Type, offset int64) Place {
+	var p Place
+	for range maxSteps {
+		if size := t.Size(); size > 0 {
+			offset = (offset%size + size) % size
+		}
+		switch {
+		case t.Kind == scan.PointerType && offset == 0:
+			return p
+		case t.Kind == scan.ArrayType:
+			p, t = Place{}, t.Elem
+		case t.Kind == scan.StructType && len(t.Fields) > 0 && !strings.HasPrefix(t.Name, "union."):
+			i := len(t.Fields) - 1
+			for i > 0 && t.Offset(i) > offset {
+				i--
+			}
+			p = member(t, offset)
+			offset, t = offset-t.Offset(i), t.Fields[i]
+		default:
+			return Place{}
+		}
+	}
+	return Place{}
+}
+
+// member describes a direct member of t. Clang uses a literal struct type in
+// place of the real one for padded initialisers and for arguments in registers.
+func member(t *scan.Type, offset int64) Place {
+	if t.Name == "" {
+		return Place{Kind: Raw, Offset: offset}
+	}
+	_, name, _ := strings.Cut(t.Name, ".") // struct.name.12, class.ns::name.base
+	name, _, _ = strings.Cut(unqualified(name), ".")
+	if name == "anon" {
+		name = ""
+	}
+	return field(name, offset)
+}
+
+func field(name string, offset int64) Place {
+	if name == "" {
+		return Place{Kind: Anonymous, Offset: offset}
+	}
+	return Place{Kind: Field, Struct: name, Offset: offset}
+}
+
+// unqualified returns the last part of a C++ name, without template arguments.
+func unqualified(name string) string {
+	if i := strings.LastIndex(name, "::"); i >= 0 {
+		name = name[i+2:]
+	}
+	if i := strings.IndexAny(name, "<["); i >= 0 {
+		name = name[:i]
+	}
+	return name
+}

@@ -1,0 +1,53 @@
+package passes
+
+import (
+	"strconv"
+	"strings"
+
+	"fgo/internal/summary"
+	"fgo/passes/internal/scan"
+	"fgo/rt"
+)
+
+// The parts of a probe, as IR spells them: \0A ends a line and $$ is a dollar.
+//
+// The cold path goes to subsection 1, behind all the code of the function's own
+// section, so it shares the function's fate in the linker. ${:uid} differs for
+// each copy that the code generator makes. With "sideeffect" a probe keeps its
+// place among loads, stores and calls, and so needs no memory clobber.
+const (
+	asmOpen  = `  call void asm sideeffect "`
+	coldOpen = `(%rip)\0Ajne .Lfgo_c${:uid}\0A.Lfgo_h${:uid}:\0A.subsection 1\0A.Lfgo_c${:uid}:\0A`
+	coldEnd  = `jmp .Lfgo_h${:uid}\0A.previous", "`
+	clobbers = `~{r11},~{flags}"(`
+)
+
+// insertProbes puts a probe at the head of each block, and ties the function's
+// record in the summary to its code.
+func insertProbes(u *unit, f *function) {
+	anchor := summary.Anchor(f.index)
+	if f.summary.NoProbes {
+		u.edits.Insert(f.Source.Insts[f.heads[0]].Start, asmOpen+anchor+`", ""()`+"\n")
+		return
+	}
+	// A cold path pushes, and the code generator does not know.
+	u.edits.Insert(f.Source.AttrsAt, " noredzone")
+
+	counters, guards := summary.CounterLabel(f.index), summary.GuardLabel(f.index)
+	for block, head := range f.heads {
+		slot, first := "+"+strconv.Itoa(block), ""
+		if block == 0 {
+			first = anchor + `\0A`
+		}
+		u.edits.Insert(f.Source.Insts[head].Start, asmOpen+first+
+			`cmpb $$255,`+counters+slot+`(%rip)\0Aadcb $$0,`+counters+slot+`(%rip)\0A`+
+			`testb $$`+strconv.Itoa(rt.BlockActions)+`,`+guards+slot+coldOpen+
+			`leaq `+guards+slot+`(%rip),%r11\0Acall `+rt.ActSymbol+`\0A`+coldEnd+clobbers+")\n")
+	}
+}
+
+// appendSummary adds the counters, the guards and the summary as module-level assembly.
+func appendSummary(u *unit) {
+	assembly := strings.TrimSuffix(summary.Assembly(u.summary), "\n")
+	u.edits.Insert(len(u.Source.Text), "\nmodule asm "+scan.Quote(assembly)+"\n")
+}
