@@ -130,7 +130,9 @@ func (s *summary) place(label string, p *status.Place) {
 		return
 	}
 	s.field(label, words.In(words.Path(s.r.WorkDir, p.File, p.Line), p.Function))
-	if p.Text != "" {
+	if p.Text != "" && p.Edited {
+		s.field("", "| "+p.Text+"  (the file is newer than the program)")
+	} else if p.Text != "" {
 		s.field("", "| "+p.Text)
 	}
 }

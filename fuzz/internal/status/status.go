@@ -121,6 +121,8 @@ type Place struct {
 	File     string `json:"file"`
 	Line     int    `json:"line"`
 	Text     string `json:"text"` // the line's source, trimmed; empty if the file is gone
+	// Edited says that the file is newer than the program, so Text may be another line.
+	Edited bool `json:"edited"`
 }
 
 // BlockerKind says what keeps runs from a goal.

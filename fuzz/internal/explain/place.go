@@ -1,0 +1,86 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"fgo/analysis"
+	"fgo/fuzz/internal/status"
+)
+
+// maxBorrow is how far back a block without a line, such as a split edge, looks for one.
+const maxBorrow = 8
+
+func (e *Explainer) funcOf(b analysis.BlockID) *analysis.Func {
+	return &e.program.Funcs[e.program.Blocks[b].Func]
+}
+
+// funcName returns the name of b's function, without parameters where it is known so.
+func (e *Explainer) funcName(b analysis.BlockID) string {
+	f := e.funcOf(b)
+	if f.Scope >= 0 {
+		return e.program.Scopes[f.Scope].Name
+	}
+	return f.Name
+}
+
+func (e *Explainer) place(b analysis.BlockID, l analysis.Line) *status.Place {
+	function := e.funcName(b)
+	if l.Scope >= 0 {
+		function = e.program.Scopes[l.Scope].Name
+	}
+	return e.sources.place(function, e.program.Files[l.File], int(l.Line))
+}
+
+// entryPlace returns the head of b's function.
+func (e *Explainer) entryPlace(b analysis.BlockID) *status.Place {
+	f := e.funcOf(b)
+	if f.Scope < 0 {
+		return &status.Place{Function: f.Name}
+	}
+	scope := e.program.Scopes[f.Scope]
+	return e.sources.place(scope.Name, e.program.Files[scope.File], int(scope.Line))
+}
+
+// lastPlace returns the line that ends b.
+func (e *Explainer) lastPlace(b analysis.BlockID) *status.Place {
+	at := b
+	for range maxBorrow {
+		if lines := e.program.Blocks[at].Lines; len(lines) > 0 {
+			return e.place(at, lines[len(lines)-1])
+		}
+		before := e.search.into(at)
+		if len(before) == 0 || at == e.funcOf(at).Entry {
+			break
+		}
+		at = before[0].from
+	}
+	return e.entryPlace(b)
+}
+
+// nextPlace returns the first line along path that is not the one at from. If
+// the whole path lies on that line, as in "if (x) goal();", it is that line.
+func (e *Explainer) nextPlace(path []analysis.BlockID, from *status.Place) *status.Place {
+	for _, b := range path {
+		for _, l := range e.program.Blocks[b].Lines {
+			if int(l.Line) != from.Line || e.program.Files[l.File] != from.File {
+				return e.place(b, l)
+			}
+		}
+	}
+	return e.lastPlace(path[len(path)-1])
+}
+
+// callPlace returns the line on which from calls the function of to. The graph
+// does not tie calls to lines, so it is the last one that names the callee.
+func (e *Explainer) callPlace(from, to analysis.BlockID) *status.Place {
+	name := e.funcName(to)
+	name, _, _ = strings.Cut(name, "<")
+	name = name[strings.LastIndex(name, ":")+1:]
+	for _, l := range slices.Backward(e.program.Blocks[from].Lines) {
+		if p := e.place(from, l); name != "" && strings.Contains(p.Text, name) {
+			return p
+		}
+	}
+	return e.lastPlace(from)
+}
