@@ -1,0 +1,148 @@
+package cc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"fgo/passes"
+)
+
+// frontendOutputs are the flags of files and messages that step 1 produces, and
+// that no later run of the frontend may produce again.
+var frontendOutputs = []string{
+	"-dependency-file *", "-header-include-file *", "-serialize-diagnostic-file *", "-diagnostic-log-file *",
+	"-opt-record-file *", "-opt-record-passes *", "-opt-record-format *", "-stats-file=*", "-ftime-trace=*",
+}
+
+// compile runs a job that generates machine code. Step 1 is the same job up to
+// optimised IR. Step 2 is the same job from instrumented IR on.
+func (s *session) compile(j job) error {
+	irReader, irWriter, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	// Step 2 starts now and waits for its input, so that loading clang's libraries
+	// overlaps with step 1.
+	var backendSaid bytes.Buffer
+	backend, err := s.start(process{argv: backendJob(j), stdin: irReader, stdout: os.Stdout, stderr: &backendSaid})
+	_ = irReader.Close()
+	if err != nil {
+		_ = irWriter.Close()
+		return err
+	}
+
+	var frontendSaid bytes.Buffer
+	ir, err := s.instrumentedIR(j, &frontendSaid)
+	if err == nil {
+		_, _ = irWriter.Write(ir) // if step 2 stopped reading, its status tells why
+	} else {
+		_ = backend.Process.Kill()
+	}
+	_ = irWriter.Close()
+	backendErr := s.wait(backend)
+	if err != nil || backendErr == nil && backendSaid.Len() == 0 {
+		_, _ = frontendSaid.WriteTo(os.Stderr)
+		return err
+	}
+
+	if said := backendSaid.String(); backendErr != nil && cannotWrite(said) {
+		fmt.Fprint(os.Stderr, frontendSaid.String(), said)
+		return backendErr
+	}
+	// The code generator has something to say, as about inline assembly, but
+	// without the source it cannot say where. The original job can.
+	if err := s.run(process{argv: diagnosticJob(j), stdin: s.input(j), stderr: os.Stderr}); err != nil {
+		return err
+	}
+	if backendErr != nil {
+		return fmt.Errorf("%s: clang compiles this file, but not with fgo's probes in it (%v); this is a fault in fgo:\n%s",
+			j.source(), backendErr, strings.TrimSpace(backendSaid.String()))
+	}
+	return nil
+}
+
+// cannotWrite recognises the errors of step 2 that are about its output file.
+func cannotWrite(said string) bool {
+	return strings.Contains(said, "unable to open output file") || strings.Contains(said, "IO failure on output stream")
+}
+
+// instrumentedIR runs step 1 and the passes.
+func (s *session) instrumentedIR(j job, stderr io.Writer) ([]byte, error) {
+	file, err := newMemoryFile(nil)
+	if err != nil {
+		return nil, err
+	}
+	defer file.close()
+	frontend := frontendJob(j, s.plan.major, file.path())
+	if err := s.run(process{argv: frontend, stdin: s.input(j), stdout: os.Stdout, stderr: stderr}); err != nil {
+		return nil, err
+	}
+	ir, err := os.ReadFile(file.path())
+	if err != nil {
+		return nil, err
+	}
+	if len(ir) == 0 {
+		return nil, errors.New(j.source() + ": clang wrote no IR; drop the -Xclang flag that changes what it does")
+	}
+	result, err := passes.Instrument(ir, passes.Options{Source: j.source(), ClangMajor: s.plan.major})
+	if err != nil {
+		return nil, err
+	}
+	if s.opts.outDir != "" {
+		if err := appendAFLGoLists(s.opts.outDir, s.opts.targets, result.Unit); err != nil {
+			return nil, err
+		}
+	}
+	if s.opts.distance == "" {
+		return result.IR, nil
+	}
+	assembly, err := distanceAssembly(s.opts.distance)
+	return append(result.IR, moduleAssembly(assembly)...), err
+}
+
+func frontendJob(j job, major int, output string) job {
+	// A bare -ftime-trace names its file after the output, so it is left to step 2.
+	j = withLineTables(j).without("-o *", "-split-dwarf-output *", "-ftime-trace").without(generateActions...)
+	return j.with(passes.FrontendFlags(major)...).with("-emit-llvm", "-fno-temp-file", "-o", output)
+}
+
+func backendJob(j job) job {
+	j = withLineTables(j).without(frontendOutputs...).without("-v", "-discard-value-names", "-Werror*", "-mlink-bitcode-file *")
+	j = j.with("-disable-llvm-passes", "-Wno-unknown-warning-option")
+	j[len(j)-2], j[len(j)-1] = "ir", "-"
+	return j
+}
+
+// diagnosticJob is the original job, stripped of every output but its diagnostics.
+func diagnosticJob(j job) job {
+	j = j.without(frontendOutputs...).without("-o *", "-MT *", "-split-dwarf-output *", "-stack-usage-file *",
+		"-ftime-trace", "-ftest-coverage", "-coverage-notes-file=*")
+	return j.with("-o", os.DevNull)
+}
+
+// withLineTables makes sure that the IR has source positions, which are how
+// targets are found.
+func withLineTables(j job) job {
+	j = j.without("-debug-info-kind=line-directives-only")
+	if j.hasPrefix("-debug-info-kind=") {
+		return j
+	}
+	j = j.with("-debug-info-kind=line-tables-only")
+	if j.hasPrefix("-dwarf-version=") {
+		return j
+	}
+	return j.with("-dwarf-version=4") // valgrind 3.19 cannot read clang's DWARF 5
+}
+
+// languageFlags are the flags of step 1 that shape the IR which the frontend
+// emits, without those that add a pass.
+func languageFlags(major int) []string {
+	return slices.DeleteFunc(slices.Clone(passes.FrontendFlags(major)), func(flag string) bool {
+		return strings.HasPrefix(flag, "-fsanitize-coverage")
+	})
+}

@@ -1,0 +1,124 @@
+package cc
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"fgo/rt"
+)
+
+// runtimeObjects returns an object file for each part of the runtime.
+func (s *session) runtimeObjects(parts []rt.Part) ([]string, error) {
+	flags := slices.Concat(rt.CompileFlags(), s.opts.platform, []string{"-fdebug-compilation-dir=.", "-x", "c"})
+	var objects []string
+	for _, part := range parts {
+		object, err := s.cachedObject(rt.Source(part), flags)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
+	return objects, nil
+}
+
+// cachedObject compiles source unless an earlier link has. Objects are named by
+// everything that went into them and published by renaming, so concurrent links
+// need no lock.
+func (s *session) cachedObject(source []byte, flags []string) (string, error) {
+	hash := sha256.New()
+	_, _ = fmt.Fprintf(hash, "%q %q %q\n%s", s.plan.version, s.plan.target, flags, source)
+	name := fmt.Sprintf("rt-%x.o", hash.Sum(nil)[:16])
+	dirs := cacheDirs()
+	for _, dir := range dirs {
+		// A crash of the machine can leave a renamed file empty.
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Size() > 0 && isOwnDir(dir) {
+			return filepath.Join(dir, name), nil
+		}
+	}
+	object, err := s.compileObject(name, source, flags)
+	if err != nil {
+		return "", err
+	}
+	for _, dir := range dirs {
+		if s.publish(object, dir) == nil {
+			break
+		}
+	}
+	return object, nil
+}
+
+// compileObject compiles source, without probes, into the session's folder.
+func (s *session) compileObject(name string, source []byte, flags []string) (string, error) {
+	dir, err := s.temp()
+	if err != nil {
+		return "", err
+	}
+	object := filepath.Join(dir, name)
+	var said strings.Builder
+	err = s.run(process{
+		argv:   slices.Concat([]string{s.clang.path}, flags, []string{"-w", "-c", "-", "-o", object}),
+		env:    withoutVariables(s.clang.environ(), "CPATH", "CCC_OVERRIDE_OPTIONS"),
+		stdin:  bytes.NewReader(source),
+		stderr: &said,
+	})
+	if err != nil {
+		return "", fmt.Errorf("%s cannot compile fgo's runtime (%v); are the C library's headers installed?\n%s", s.clang.path, err, strings.TrimSpace(said.String()))
+	}
+	return object, nil
+}
+
+// cacheDirs lists the places for compiled runtimes, best first.
+func cacheDirs() []string {
+	var dirs []string
+	if dir := os.Getenv("FGO_CACHE"); dir != "" {
+		dirs = append(dirs, dir)
+	} else if dir, err := os.UserCacheDir(); err == nil && unix.Access(filepath.Dir(dir), unix.F_OK) == nil {
+		dirs = append(dirs, filepath.Join(dir, "fgo"))
+	}
+	return append(dirs, filepath.Join(os.TempDir(), "fgo-cache-"+strconv.Itoa(os.Geteuid())))
+}
+
+// isOwnDir reports whether no other user can have put objects into dir.
+func isOwnDir(dir string) bool {
+	link, linkErr := os.Lstat(dir)
+	info, err := os.Stat(dir)
+	if linkErr != nil || err != nil {
+		return false
+	}
+	owned := func(info os.FileInfo) bool { return int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() }
+	return info.IsDir() && owned(link) && owned(info) && info.Mode()&0o002 == 0
+}
+
+// publish copies an object into a cache. A signal waits until it has finished.
+func (s *session) publish(object, dir string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	data, err := os.ReadFile(object)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if !isOwnDir(dir) {
+		return os.ErrPermission
+	}
+	// The session's folder has a name that no other process uses.
+	draft := filepath.Join(dir, filepath.Base(s.tempDir))
+	if err = os.WriteFile(draft, data, 0o644); err == nil {
+		err = os.Rename(draft, filepath.Join(dir, filepath.Base(object)))
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
+}
