@@ -58,8 +58,8 @@ var (
 	jsonStart = regexp.MustCompile(`^(?:\{\s*["}]|\[\s*[\[\]{"]|[\[{]\s*$)`)
 	// patchStart matches the start of a commit, whose message may quote a report.
 	patchStart = regexp.MustCompile(`^(?:From[ :]|commit [0-9a-f]{7}|# HG changeset)`)
-	// comment matches a comment that cannot be a frame or a CI system's marker.
-	comment = regexp.MustCompile(`^\s*(?:#(?:$|[^0-9#]|#+(?:$|[^\[]))|//)`)
+	// certainFrame matches a frame that nobody would write as a comment.
+	certainFrame = regexp.MustCompile(`^\s*#\d+\s+(?:0x|\S.* \(.*(?:=|\+0x|\) at ))`)
 )
 
 func parse(text string, options Options) ([]Entry, error) {
@@ -90,15 +90,8 @@ func parse(text string, options Options) ([]Entry, error) {
 
 // parseReports returns nil if the lines hold no report.
 func parseReports(lines []string) []Entry {
-	lines = slices.Clone(lines)
-	for i, line := range lines {
-		if strings.ContainsAny(line, "#/") && comment.MatchString(line) {
-			lines[i] = ""
-		}
-	}
 	reports := crashlog.Parse(strings.Join(lines, "\n"))
-	// A numbered comment in a list, such as "#1 see parse.c:12", reads as a frame.
-	if !slices.ContainsFunc(reports, isSurelyReport) && slices.ContainsFunc(lines, namesPlace) {
+	if len(reports) == 0 || isCommentedList(lines) {
 		return nil
 	}
 	hasStack := slices.ContainsFunc(reports, func(r crashlog.Report) bool { return len(r.Stacks) > 0 })
@@ -111,13 +104,17 @@ func parseReports(lines []string) []Entry {
 	return entries
 }
 
-func isSurelyReport(r crashlog.Report) bool {
-	return len(r.Stacks) > 0 && (r.Tool != "" || r.Stacks[0].Frames[0].Address != 0 || r.Stacks[0].Frames[0].Module != "")
-}
-
-func namesPlace(line string) bool {
-	e, err := parseSpec(listItem(line))
-	return err == nil && e.Line > 0
+// isCommentedList reports whether whatever reads as a report in the lines is
+// only a comment on a list, such as a quoted heading or "#1 see parse.c:12".
+func isCommentedList(lines []string) bool {
+	items := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return listItem(line) == "" })
+	if len(items) == 0 || slices.ContainsFunc(lines, certainFrame.MatchString) || len(crashlog.Parse(strings.Join(items, "\n"))) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(items, func(line string) bool {
+		_, err := parseSpec(listItem(line))
+		return err != nil
+	})
 }
 
 var (

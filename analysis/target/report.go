@@ -97,7 +97,7 @@ func (r *resolver) frame(f crashlog.Frame, shifts map[*file]int) (t Target, drop
 	m := r.match(f.File)
 	spans := r.spansOf(f)
 	switch {
-	case f.IsRuntime() && !isOwnAfterAll(f, spans):
+	case f.IsRuntime():
 		return t, droppedRuntime
 	case f.Function == "" && f.Line == 0:
 		return t, droppedNoSymbols
@@ -118,13 +118,6 @@ func (r *resolver) frame(f crashlog.Frame, shifts map[*file]int) (t Target, drop
 		t.note("the report has %s on this line, but this build has %s", crashlog.BareName(f.Function), t.Function)
 	}
 	return t, ""
-}
-
-// isOwnAfterAll reports whether a frame only looks like libc's because of a
-// folder's name, such as ./elf/ or sysdeps/.
-func isOwnAfterAll(f crashlog.Frame, spans []*span) bool {
-	nameOnly := crashlog.Frame{Function: f.Function, File: "-", Line: 1}
-	return len(spans) > 0 && !nameOnly.IsRuntime() && !strings.Contains(f.File, "/include/")
 }
 
 // frameByName places a frame whose line the report or the program lacks.

@@ -61,7 +61,7 @@ func (p *parser) gdbLine(line string) bool {
 	if strings.Contains(line, " signal SIG") {
 		if m := gdbSignal.FindStringSubmatch(line); m != nil {
 			kind := SignalKind(m[1])
-			// A sanitizer that aborts under gdb, or a signal passed on, is no second bug.
+			// A signal that is passed on to the program is no second bug.
 			if p.open != nil && p.open.Tool == ToolGDB && p.open.Kind == kind && strings.HasPrefix(m[0], "Program") {
 				return true
 			}

@@ -136,6 +136,8 @@ func SignalKind(name string) string { return strings.TrimPrefix(name, "SIG") }
 // needs one to show this kind. It is empty if any build can show it.
 func DetectedBy(kind string) []string {
 	switch {
+	case kind == divideByZero, kind == nullPointerUse:
+		return nil // without a check these end in a signal
 	case kind == Leak:
 		return []string{"address", "leak"}
 	case kind == Uninitialized:
@@ -144,10 +146,14 @@ func DetectedBy(kind string) []string {
 		return []string{"thread"}
 	case slices.Contains(badAccesses, kind), slices.Contains(otherAddressKinds, kind):
 		return []string{"address"}
-	case kind == UndefinedBehavior, slices.ContainsFunc(undefinedPhrases, func(p phrase) bool { return p.kind == kind }):
+	case isUndefined(kind):
 		return []string{"undefined"}
 	}
 	return nil
+}
+
+func isUndefined(kind string) bool {
+	return kind == UndefinedBehavior || slices.ContainsFunc(undefinedPhrases, func(p phrase) bool { return p.kind == kind })
 }
 
 // SanitizerFlag returns the compiler flag that a build needs to show this
@@ -199,7 +205,7 @@ func (r *Report) SameKind(observed string) bool {
 	case DeadlySignal:
 		return among(SEGV, BUS, FPE, ILL, ABRT, TRAP, Assertion, MemoryCorruption)
 	case UndefinedBehavior:
-		return slices.Contains(DetectedBy(observed), "undefined")
+		return isUndefined(observed)
 	}
 	// AddressSanitizer gives up on naming an access that straddles the end of a buffer.
 	return observed == unknownCrash && strings.Contains(r.Kind, "-buffer-")

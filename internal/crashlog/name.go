@@ -24,7 +24,7 @@ var (
 // name alone: demangled, and without return type, template arguments,
 // parameters, qualifiers and anonymous namespaces.
 func BareName(function string) string {
-	name := strings.TrimSpace(function)
+	name := strings.TrimPrefix(strings.TrimSpace(function), "::")
 	if !strings.ContainsAny(name, " (<[{:.") && !strings.HasPrefix(name, "_Z") {
 		return name
 	}
@@ -71,7 +71,7 @@ func BareName(function string) string {
 			i++
 		}
 	}
-	return strings.TrimPrefix(string(out), "::")
+	return string(out)
 }
 
 // skipBrackets returns the index after the bracket that closes the one at i.

@@ -61,6 +61,9 @@ func (p *parser) finish() {
 		if r.Tool == ToolGDB {
 			keepCrashingThread(r, p.headline)
 		}
+		if isSanitizerAbort(r) {
+			r.Kind = "" // the signal does not say what the sanitizer found
+		}
 		if p.headline != nil && !slices.ContainsFunc(r.Primary(), func(f Frame) bool { return f.Line > 0 || f.Module != "" }) {
 			r.Stacks = slices.DeleteFunc(r.Stacks, func(s Stack) bool { return s.Role == r.PrimaryRole() })
 			r.Stacks = slices.Insert(r.Stacks, 0, Stack{Role: r.PrimaryRole(), Frames: []Frame{*p.headline}})
@@ -70,6 +73,26 @@ func (p *parser) finish() {
 		}
 	}
 	p.open, p.headline, p.role, p.inStack = nil, nil, "", false
+}
+
+// isRedundant reports whether r adds nothing to the reports so far. valgrind
+// describes a fatal access as an error and again as the end of the process,
+// and gdb stops when a sanitizer aborts after its report.
+func (p *parser) isRedundant(r *Report) bool {
+	if r.Kind == notABug {
+		return true
+	}
+	if len(p.reports) == 0 {
+		return false
+	}
+	if strings.HasPrefix(r.Message, valgrindTerminating) {
+		return slices.Equal(r.Primary(), p.reports[len(p.reports)-1].Primary())
+	}
+	return isSanitizerAbort(r)
+}
+
+func isSanitizerAbort(r *Report) bool {
+	return r.Tool == ToolGDB && slices.ContainsFunc(r.Primary(), func(f Frame) bool { return BareName(f.Function) == "__sanitizer::Die" })
 }
 
 // announce says that the next frame starts a stack with this role.

@@ -8,21 +8,23 @@ import (
 
 var (
 	// runtimeFunction matches names that only a runtime may define.
-	runtimeFunction = regexp.MustCompile(`^(?:_*(?:asan|hwasan|msan|lsan|tsan|ubsan|sanitizer|interceptor|interception)(?:_|::)` +
+	runtimeFunction = regexp.MustCompile(`^(?:_+(?:asan|hwasan|msan|lsan|tsan|ubsan|sanitizer|interceptor|interception)(?:_|::)` +
 		`|__(?:fgo|afl|libc|GI|pthread|assert|cxa|cxxabiv1|gnu_cxx|gxx|stack_chk|fortify|chk|restore_rt|run_exit)(?:_|::|$)` +
 		`|__(?:mem|str|stp|wcs|wmem|rawmem)[a-z]+_(?:sse|ssse|avx|evex|erms|chk)` +
-		`|_Unwind_|_IO_|_dl_|_int_(?:malloc|free|realloc)|fuzzer::|std::` +
-		`|(?:_start|start_thread|_*clone3?|malloc_printerr)$)`)
+		`|_Unwind_|_IO_|fuzzer::|std::|(?:_start|asan_thread_start|__clone3?|malloc_printerr|_int_(?:malloc|free|realloc))$)`)
 
 	// libcFunction matches names that a program may also define itself.
-	libcFunction = regexp.MustCompile(`^(?:operator (?:new|delete)\b|(?:abort|g?s?raise|gsignal|pthread_kill|_?exit` +
+	libcFunction = regexp.MustCompile(`^(?:operator (?:new|delete)\b|_dl_|(?:abort|g?s?raise|gsignal|pthread_kill|_?exit|start_thread|clone3?` +
 		`|malloc|calloc|realloc|reallocarray|c?free|posix_memalign|aligned_alloc|memalign|qsort|qsort_r|bsearch|bcmp` +
 		`|mem(?:cpy|move|set|cmp|chr|mem)|strn?(?:cpy|cat|cmp|casecmp|len|dup)|strr?chr|strstr|strtol|atoi` +
 		`|v?(?:f|s|sn|as)?printf|printf_common|f?puts|fread|fwrite|fgets|MemcmpInterceptorCommon)$)`)
 
-	runtimeFile = regexp.MustCompile(`compiler-rt/|libsanitizer/|(?:^|/)(?:sysdeps|nptl|csu|libio|stdio-common|glibc-[^/]*)/` +
-		`|/include/(?:[^/]+/)?(?:c\+\+|bits)/|libstdc\+\+-v3/|/libcxx(?:abi)?/|^\./(?:stdlib|malloc|assert|debug|string|elf)/` +
+	runtimeFile = regexp.MustCompile(`compiler-rt/|libsanitizer/|/glibc-[^/]*/|\.\./sysdeps/|\./(?:nptl|csu|libio|stdio-common)/` +
+		`|/include/(?:[^/]+/)?(?:c\+\+|bits)/|libstdc\+\+-v3/|/libcxx(?:abi)?/(?:src|include)/` +
 		`|(?:^|/)(?:vg_replace_\w+\.c|(?:asan|msan|lsan|tsan|ubsan|sanitizer)_\w+\.(?:cpp|cc|inc|h|cpp\.o)|Fuzzer(?:Loop|Driver|Main|Util\w*)\.cpp)$`)
+
+	// libcFile matches paths of glibc's that a program may also have.
+	libcFile = regexp.MustCompile(`(?:^|\./)(?:stdlib|malloc|assert|debug|string|elf|signal)/|^(?:abort|pthread_create)\.c$`)
 
 	runtimeModule = regexp.MustCompile(`^(?:lib(?:c|m|dl|rt|pthread|gcc_s|unwind|stdc\+\+|c\+\+|c\+\+abi|[almt]san|ubsan)(?:-[0-9.]+)?\.so` +
 		`|libclang_rt\.|ld-linux|ld-musl|ld-[0-9.]+\.so|linux-vdso|vgpreload_|libsystem_|libdyld)`)
@@ -38,7 +40,9 @@ func (f Frame) IsRuntime() bool {
 		return true
 	case f.Module != "" && runtimeModule.MatchString(path.Base(f.Module)):
 		return true
+	case libcFile.MatchString(f.File) && strings.HasPrefix(name, "__"):
+		return true
 	}
 	name, _, _ = strings.Cut(name, "@") // a symbol version
-	return (f.Line == 0 || f.File == "") && libcFunction.MatchString(name)
+	return (f.Line == 0 || libcFile.MatchString(f.File)) && libcFunction.MatchString(name)
 }

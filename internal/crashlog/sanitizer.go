@@ -15,6 +15,8 @@ var (
 	frameAddress = regexp.MustCompile(`^0x([0-9a-fA-F]+)(?: +|$)`)
 	frameBuildID = regexp.MustCompile(` *\(BuildId: ([0-9a-fA-F]+)\)$`)
 	frameModule  = regexp.MustCompile(`^\((.+?)(?::(?:x86_64h?|arm64e?|i386))?\+0x([0-9a-fA-F]+)\)$`)
+	// frameTrailer matches what a log or a reader has added after a frame's place.
+	frameTrailer = regexp.MustCompile(`(?:\.[A-Za-z+]+:[0-9]+(?::[0-9]+)?|\+0x[0-9a-f]+\))([ \t,;*_"'][^()]*|\\n.*| \(discriminator [0-9]+\))$`)
 	lineColumn   = regexp.MustCompile(`:([0-9]+)(?::([0-9]+))?$`)
 	pathStart    = regexp.MustCompile(` (?:/|\.\.?/|~/|[A-Za-z]:[\\/])`)
 	sourceName   = regexp.MustCompile(`^[^()<>]*(?:\.[A-Za-z+]+|/[\w.-]+)$`)
@@ -155,6 +157,9 @@ func sanitizerFrame(s string) (f Frame, ok bool) {
 	if hasAddress {
 		f.Address = hex(m[1])
 		s = strings.TrimPrefix(s[len(m[0]):], "in ")
+		if m := frameTrailer.FindStringSubmatchIndex(s); m != nil {
+			s = s[:m[2]]
+		}
 	} else if s == "" || !isNameStart(s[0]) {
 		return f, false
 	}

@@ -2,7 +2,6 @@ package crashlog
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -120,16 +119,4 @@ func (p *parser) valgrindFrame(first bool, address uint64, s string) {
 	}
 	p.inStack = p.inStack && !first
 	p.add(f)
-}
-
-// isRedundant reports whether r adds nothing to the reports so far. valgrind
-// describes a fatal access twice: as an error, and as the end of the process.
-func (p *parser) isRedundant(r *Report) bool {
-	if r.Kind == notABug {
-		return true
-	}
-	if len(p.reports) == 0 || !strings.HasPrefix(r.Message, valgrindTerminating) {
-		return false
-	}
-	return slices.Equal(r.Primary(), p.reports[len(p.reports)-1].Primary())
 }

@@ -1,0 +1,137 @@
+package textfile
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+func TestEveryEncodingAndLineEndReadsAlike(t *testing.T) {
+	encodings := map[string]encoding.Encoding{"UTF-8": utf.UTF8, "UTF-8 with a mark": utf.UTF8BOM, "Windows-1252": charmap.Windows1252}
+	for i, e := range append(utf.All[1:], utf32.All...) {
+		encodings[string(rune('a'+i))] = e
+	}
+	for _, want := range []string{"f", "main\n", "src/café.c:12\n\n# “quoted”\nparse\n"} {
+		for name, e := range encodings {
+			for _, end := range []string{"\n", "\r\n", "\r", "\r\r\n"} {
+				data, err := e.NewEncoder().Bytes([]byte(strings.ReplaceAll(want, "\n", end)))
+				if err != nil {
+					t.Fatal(err)
+				}
+				if got := Decode(data); got != want || IsBinary(got) {
+					t.Errorf("%s (%v), lines end in %q: got %q, want %q", name, e, end, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestDecodeKeepsUTF8NextToStrayBytes(t *testing.T) {
+	if got := Decode([]byte("\xe9\x00 café 日本\n\ufeffnext\x1a")); got != "é\x00 café 日本\nnext" {
+		t.Errorf("got %q", got)
+	}
+}
+
+type endless struct{ given int }
+
+func (e *endless) Read(p []byte) (int, error) {
+	e.given += len(p)
+	return len(p), nil
+}
+
+func TestLimit(t *testing.T) {
+	if got, err := Read(strings.NewReader("12345"), "in", 5); got != "12345" || err != nil {
+		t.Errorf("at the limit: %q, %v", got, err)
+	}
+	var pipe endless
+	if _, err := Read(&pipe, "in", 2<<10); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "2 KiB") || pipe.given > 2<<10+1 {
+		t.Errorf("a pipe: %v after %d bytes", err, pipe.given)
+	}
+	file, err := os.Create(filepath.Join(t.TempDir(), "huge"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = file.Close() }()
+	if err := file.Truncate(2 << 20); err != nil {
+		t.Fatal(err)
+	}
+	_, err = Read(file, "huge", 1<<20)
+	if read, _ := file.Seek(0, 1); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "1 MiB") || read != 0 {
+		t.Errorf("a file: %v after %d bytes", err, read)
+	}
+}
+
+func TestReadFileNamesTheCause(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := ReadFile(dir+"/none", 9); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "none") {
+		t.Errorf("missing file: %v", err)
+	}
+	if _, err := ReadFile(dir, 9); err == nil || !strings.Contains(err.Error(), "is a directory") {
+		t.Errorf("folder: %v", err)
+	}
+}
+
+func TestIsBinary(t *testing.T) {
+	noise := make([]byte, 1<<14)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	if _, err := w.Write(noise); err != nil || w.Close() != nil {
+		t.Fatal("cannot compress")
+	}
+	program, err := os.ReadFile("/bin/sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !IsBinary(Decode(packed.Bytes())) || !IsBinary(Decode(program)) {
+		t.Error("an archive or a program passes as text")
+	}
+	if IsBinary("tag \x00\x01 is unknown\n" + strings.Repeat("\x1b[1mERROR\x1b[0m\n", 5)) {
+		t.Error("a log with stray bytes counts as binary")
+	}
+}
+
+func TestStripColour(t *testing.T) {
+	for _, in := range []string{
+		"a:1", "\x1b[1m\x1b[31ma\x1b[0m:\x1b[m\x1b[K1", "\x1b]8;;file:///a\x1b\\a\x1b]8;;\a:1\x1b(B",
+		"^[[1;31ma:1^[[0m", "\ufffd[1ma:1", `\033[1ma\u001b[0m:1`,
+	} {
+		if got := StripColour(in); got != "a:1" {
+			t.Errorf("%q gives %q", in, got)
+		}
+	}
+}
+
+func TestPrintable(t *testing.T) {
+	got := Printable("é <b>\t\x1b[2J\r\n\xff\u009b\u202e")
+	if want := `é <b> \x1b[2J\x0d\n\xff\u009b\u202e`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{"a\r\nb", "\xff\xfea\x00\x00\xd8", "\x00\x00\xfe\xff\xff\xff\xff\xff", "\x1b[1m\xe9"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if text := StripColour(Decode(data)); !utf8.ValidString(text) || strings.Contains(text, "\r") {
+			t.Errorf("decoded to %q", text)
+		}
+		if shown := Printable(string(data)); !utf8.ValidString(shown) || strings.ContainsFunc(shown, unicode.IsControl) {
+			t.Errorf("shown as %q", shown)
+		}
+	})
+}
