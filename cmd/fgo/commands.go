@@ -7,6 +7,8 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		reportCommand(),
 		hotspotsCommand(),
+		replayCommand(),
+		minimizeCommand(),
 		shimsCommand(),
 		completionCommand(),
 	}

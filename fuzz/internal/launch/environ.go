@@ -48,9 +48,10 @@ func (s Spec) Environ(mode Mode, t Traits) []string {
 			env[name] = value
 		}
 	}
-	for _, name := range driverVariables {
-		delete(env, name)
-	}
+	// A cluster's credentials must not end up in the program's output.
+	maps.DeleteFunc(env, func(name, _ string) bool {
+		return slices.Contains(driverVariables, name) || strings.HasPrefix(name, "NATS_")
+	})
 	if mode&Triage != 0 {
 		env[rt.EnvTriage] = "1"
 	}

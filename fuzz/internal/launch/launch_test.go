@@ -77,10 +77,12 @@ func TestEnviron(t *testing.T) {
 	t.Setenv("LD_LIBRARY_PATH", "/old")
 	t.Setenv("LD_PRELOAD", "")
 	t.Setenv(rt.EnvShared, "7")
+	t.Setenv("NATS_TOKEN", "example")
 	spec := Spec{LibraryPath: []string{"/a", "/b"}, Env: []string{"AFL_PRELOAD=x.so"}}
 	env := ReportTo(spec.Environ(Triage, Traits{}), "/a:b/log")
 	for name, want := range map[string]string{
-		"LD_LIBRARY_PATH": "/a:/b:/old", "LD_PRELOAD": "x.so", "LD_BIND_NOW": "1", rt.EnvShared: "", rt.EnvTriage: "/a:b/log",
+		"LD_LIBRARY_PATH": "/a:/b:/old", "LD_PRELOAD": "x.so", "LD_BIND_NOW": "1", "NATS_TOKEN": "",
+		rt.EnvShared: "", rt.EnvTriage: "/a:b/log",
 	} {
 		if got := lookup(env, name); got != want {
 			t.Errorf("%s = %q, want %q", name, got, want)

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"fgo/fuzz"
+)
+
+func replayCommand() *cli.Command {
+	const statusOther, statusFound = 1, 3
+	return &cli.Command{
+		Name:      "replay",
+		Usage:     "run saved inputs, and group their crashes into bugs",
+		UsageText: "fgo replay [targets] -i FILE|FOLDER [flags] -- PROGRAM ARGS",
+		Description: `Runs each input in a fresh process and prints each distinct bug with its stack.
+With targets it also says which goals were reached and which crashed.
+
+Exit status: 0 if every input ran to its end, 3 if one crashed (with targets: at
+a goal), 1 if there were only time-outs or crashes elsewhere, 2 for an error.
+
+Examples:
+  fgo replay -i out/crashes -- ./prog @@
+  fgo replay --targets asan.log -i poc -- ./prog @@     is this the reported bug?
+  fgo replay --target parse.c:120 -i corpus --json -- ./prog`,
+		Flags: append(savedInputFlags(), &cli.BoolFlag{Name: "json", Usage: "print the result as JSON", DisableDefaultText: true}),
+		Action: func(c *cli.Context) error {
+			options, err := savedInputOptions(c)
+			if err != nil {
+				return err
+			}
+			result, err := fuzz.Replay(c.Context, options)
+			if err != nil {
+				return err
+			}
+			if c.Bool("json") {
+				encoder := json.NewEncoder(os.Stdout)
+				encoder.SetIndent("", "  ")
+				err = encoder.Encode(result)
+			} else {
+				_, err = fmt.Print(result)
+			}
+			switch {
+			case err != nil || result.Clean():
+				return err
+			case result.Found():
+				return exitStatus(statusFound)
+			}
+			return exitStatus(statusOther)
+		},
+	}
+}
+
+// savedInputFlags are the flags that replay and minimize share.
+func savedInputFlags() []cli.Flag {
+	return slices.Concat(targetFlags(), []cli.Flag{
+		&cli.StringFlag{Name: "input", Aliases: []string{"i"}, TakesFile: true, Usage: "run the file or the folder of files at `PATH`"},
+		&cli.StringFlag{Name: "file", Aliases: []string{"f"}, TakesFile: true, Usage: "write each input to `PATH`, where the program expects it"},
+		&cli.StringFlag{Name: "timeout", Aliases: []string{"t"}, DefaultText: "5000", Usage: "give each run `MS` milliseconds"},
+		&cli.StringFlag{Name: "memory", Aliases: []string{"m"}, Value: "none", Usage: "limit the address space to `SIZE`: megabytes, or with k, M, G or T"},
+	})
+}
+
+func savedInputOptions(c *cli.Context) (o fuzz.ReplayOptions, err error) {
+	o = fuzz.ReplayOptions{Inputs: c.String("input"), Command: c.Args().Slice(), InputFile: c.String("file"), Log: os.Stderr}
+	if o.Inputs == "" || len(o.Command) == 0 {
+		return o, fmt.Errorf("give the input with -i, and then the program: %s", c.Command.UsageText)
+	}
+	if c.IsSet("timeout") {
+		ms, err := strconv.ParseUint(strings.TrimSuffix(c.String("timeout"), "+"), 10, 32)
+		if err != nil || ms == 0 {
+			return o, fmt.Errorf("-t takes milliseconds, such as 500, not %q", c.String("timeout"))
+		}
+		o.Timeout = time.Duration(ms) * time.Millisecond
+	}
+	if o.MemLimit, err = addressSpaceLimit(c.String("memory")); err != nil {
+		return o, err
+	}
+	o.Entries, err = readTargets(c)
+	return o, err
+}
+
+// addressSpaceLimit reads -m as AFL does, and returns bytes or 0 for no limit.
+func addressSpaceLimit(text string) (uint64, error) {
+	const least = 5 << 20 // libc alone takes most of that
+	if text == "none" || text == "0" {
+		return 0, nil
+	}
+	digits := strings.TrimRight(text, "kKmMgGtT")
+	shift, known := map[string]int{"k": 10, "": 20, "m": 20, "g": 30, "t": 40}[strings.ToLower(text[len(digits):])]
+	n, err := strconv.ParseUint(digits, 10, 64)
+	if err != nil || !known || n > math.MaxInt64>>shift || n<<shift < least {
+		return 0, fmt.Errorf("-m takes none or a size of at least 5M, such as 200 or 2G, not %q", text)
+	}
+	return n << shift, nil
+}
