@@ -68,6 +68,8 @@ func needs(b *analysis.Block, to analysis.BlockID) string {
 			return needsCase(c, to)
 		case len(c.Values) == 1 && (c.Values[0] != 0 || i == 0 || len(b.Compares[i-1].Token) == 0):
 			return needsValue(c, side == 0)
+		case len(c.Values) == 0:
+			return ""
 		}
 	}
 	for _, c := range slices.Backward(b.Compares) {

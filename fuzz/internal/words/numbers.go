@@ -10,9 +10,6 @@ import (
 	"strings"
 )
 
-// Unknown stands for a figure that was not measured.
-const Unknown = "n/a"
-
 // Duration writes a time given in seconds, with about three digits.
 func Duration(s float64) string {
 	switch whole := int64(math.Round(s)); {
@@ -65,14 +62,6 @@ func Amount(x float64) string {
 		return Number(uint64(math.Round(x)))
 	}
 	return digits(x)
-}
-
-// Optional is Amount for a figure that may be missing.
-func Optional(x *float64) string {
-	if x == nil {
-		return Unknown
-	}
-	return Amount(*x)
 }
 
 // Percent writes a share between 0 and 1. Only 0 and 1 read as 0% and 100%.

@@ -20,7 +20,7 @@ func Position(file string, line int) string {
 
 // Path writes a source line with its whole path, relative to dir if it lies inside.
 func Path(dir, file string, line int) string {
-	if rel, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(rel) {
+	if rel, err := filepath.Rel(dir, file); err == nil && file != "" && filepath.IsLocal(rel) {
 		file = rel
 	}
 	return withLine(file, line)
@@ -51,7 +51,7 @@ func Target(t status.Target) string {
 		return name
 	}
 	if position != "" && !strings.Contains(name, position) {
-		name += " at " + position
+		name += " (" + position + ")"
 	}
 	if t.Function != "" && t.Spec != t.Function {
 		name += " in " + t.Function
@@ -189,8 +189,12 @@ func Headline(r *status.Result) string {
 		}
 	}
 	switch {
-	case others > 0 && n.Goals > 0:
-		s += " Also found " + Count(others, "other bug") + "."
+	case others > 0 && n.Crashed > 0:
+		s += " Found " + Count(others, "other bug") + "."
+	case others > 0 && n.Reached > 0:
+		s += " Found " + Count(others, "bug") + ", but not the crash sought."
+	case others > 0:
+		s += " Found " + Count(others, "bug") + "."
 	case n.Reached > 0 && n.Crashed == 0:
 		s += " Nothing crashed."
 	}
