@@ -2,6 +2,7 @@ package passes
 
 import (
 	"github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
 	"fgo/internal/summary"
@@ -63,11 +64,24 @@ func listCalls(u *unit, f *function) {
 		}
 		var passed symbolSet
 		for _, arg := range c.args {
-			if g := u.Global(arg); g != nil {
-				passed.add(g)
-			}
+			u.addChoices(&passed, f, arg, maxChoiceDepth)
 		}
 		out.Passes = passed.list
 		f.summary.Blocks[c.block].Calls = append(f.summary.Blocks[c.block].Calls, out)
+	}
+}
+
+// maxChoiceDepth covers a callback that is picked by ?: and kept in a variable.
+// One from further away is still among the function's taken addresses.
+const maxChoiceDepth = 2
+
+// addChoices adds the functions that v plainly may be.
+func (u *unit) addChoices(set *symbolSet, f *function, v value.Value, depth int) {
+	if g := u.Global(v); g != nil {
+		set.add(g)
+	} else if depth > 0 && types.IsPointer(v.Type()) {
+		for _, choice := range f.choices(v) {
+			u.addChoices(set, f, choice, depth-1)
+		}
 	}
 }

@@ -14,7 +14,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/value"
+
 	"fgo/internal/summary"
+	"fgo/passes/internal/place"
 	"fgo/passes/internal/project"
 	"fgo/passes/internal/scan"
 	"fgo/passes/internal/splice"
@@ -56,6 +60,8 @@ type unit struct {
 	edits   *splice.Editor
 	debug   *debugInfo
 	funcs   []*function
+	flows   *flowSet                       // of the unit as a whole
+	entries map[*scan.Global][]place.Entry // the addresses in each initialiser
 }
 
 // function is the state of the passes over one function.
@@ -67,6 +73,10 @@ type function struct {
 	order   []int   // the basic blocks in reverse postorder, then the unreachable ones
 	blockOf []int32 // for each instruction, the block that holds it, or noBlock
 	heads   []int32 // for each block, the instruction that its probe precedes
+	sites   []site  // the comparisons that get a probe
+
+	stored   map[value.Value][]value.Value // by local variable
+	branchOn map[value.Value]*ir.TermCondBr
 }
 
 // pass is one step, over the module or over each function.
@@ -85,7 +95,11 @@ func pipeline() []pass {
 		{function: classifyBasicBlocks},
 		{function: findBlocks},
 		{function: listLines},
+		{function: indexValues},
 		{function: listCalls},
+		{function: listCompares},
+		{module: listInitialisers},
+		{function: listFlows},
 		{function: insertProbes},
 		{module: appendSummary},
 	}
@@ -93,8 +107,8 @@ func pipeline() []pass {
 
 // Instrument adds probes and the unit's summary to IR that clang made with
 // FrontendFlags. Equal inputs give equal outputs.
-func Instrument(ir []byte, opts Options) (Result, error) {
-	result, err := instrument(string(ir), opts)
+func Instrument(text []byte, opts Options) (Result, error) {
+	result, err := instrument(string(text), opts)
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: cannot instrument the IR of clang %d: %w", opts.Source, opts.ClangMajor, err)
 	}

@@ -44,6 +44,40 @@ func insertProbes(u *unit, f *function) {
 			`testb $$`+strconv.Itoa(rt.BlockActions)+`,`+guards+slot+coldOpen+
 			`leaq `+guards+slot+`(%rip),%r11\0Acall `+rt.ActSymbol+`\0A`+coldEnd+clobbers+")\n")
 	}
+	for _, s := range f.sites {
+		u.edits.Insert(f.Source.Insts[s.inst].Start, f.compareProbe(s))
+	}
+}
+
+// compareProbe returns the probe for a comparison. It goes before the
+// comparison, so that it does not part that from its branch.
+func (f *function) compareProbe(s site) string {
+	block := f.blockOf[s.inst]
+	compare := &f.summary.Blocks[block].Compares[s.number]
+	guard := summary.GuardLabel(f.index) + "+" + strconv.Itoa(int(block))
+
+	var pushes string
+	var inputs []string
+	for i, v := range s.operands {
+		register := "${" + strconv.Itoa(len(inputs)) + ":q}"
+		switch n := v.Int(); {
+		case v.Kind == scan.IntValue && n == int64(int32(n)):
+			pushes += `pushq $$` + v.Text + `\0A`
+			continue
+		case v.Kind == scan.IntValue:
+			pushes += `movabsq $$` + v.Text + `,%r11\0Apushq %r11\0A`
+			continue
+		case s.object && i == 0:
+			register = "(" + register + ")"
+		}
+		pushes += `pushq ` + register + `\0A`
+		inputs = append(inputs, v.Type.Name+" "+v.Text)
+	}
+	info := rt.CompareInfo(compare.Kind, compare.Size, s.number)
+	return asmOpen + `testb $$` + strconv.Itoa(rt.ActCompare) + `,` + guard + coldOpen +
+		pushes + `pushq $$` + strconv.Itoa(int(info)) + `\0Aleaq ` + guard + `(%rip),%r11\0Acall ` + rt.CompareSymbol +
+		`\0Aaddq $$` + strconv.Itoa(8*(len(s.operands)+1)) + `,%rsp\0A` + coldEnd +
+		strings.Repeat("r,", len(inputs)) + clobbers + strings.Join(inputs, ", ") + ")\n"
 }
 
 // appendSummary adds the counters, the guards and the summary as module-level assembly.

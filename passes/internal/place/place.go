@@ -126,8 +126,12 @@ func gcd(a, b int64) int64 {
 	return a
 }
 
-// Base returns the pointer from which v is computed by offsets and casts.
-func Base(f *scan.Func, v scan.Value) scan.Value { return takeApart(f, v).base }
+// Offset returns the pointer from which v is computed by casts and offsets, the
+// constant part of those, and whether that is all of them.
+func Offset(f *scan.Func, v scan.Value) (base scan.Value, offset int64, constant bool) {
+	a := takeApart(f, v)
+	return a.base, a.offset, a.stride == 0
+}
 
 // Of describes the place of the given element of what a load or a store in fn
 // accesses. Only a vector has elements other than 0.

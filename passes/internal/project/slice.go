@@ -107,7 +107,7 @@ func (s *slice) mayBeCode(v scan.Value) bool {
 	case scan.ZeroValue, scan.Address:
 		return false
 	case scan.ParamValue:
-		return s.params[v.Index]&(data|called) != data && v.Type != scan.DataPointer
+		return s.params[v.Index]&(data|called) != data && !v.Type.IsDataPointer()
 	case scan.InstValue:
 		known, def := s.insts[v.Index], s.f.Def(v)
 		if def.Op == scan.Load && s.isLocal(def.Args[0]) {
@@ -116,14 +116,14 @@ func (s *slice) mayBeCode(v scan.Value) bool {
 		if known&called != 0 {
 			return true
 		}
-		return known&data == 0 && def.Type != scan.DataPointer && (def.Op != scan.Load || !s.module.Finder.LoadsData(def))
+		return known&data == 0 && !v.Type.IsDataPointer() && def.Op != scan.GEP && def.Op != scan.Alloca && (def.Op != scan.Load || !s.module.Finder.LoadsData(def))
 	}
 	return true
 }
 
 func isPointerVector(t *scan.Type) bool {
 	const widest = 64 // far beyond any vector register
-	return t.Kind == scan.VectorType && t.Elem.Kind == scan.PointerType && t.Elem != scan.DataPointer && t.Len <= widest
+	return t.Kind == scan.VectorType && t.Elem.Kind == scan.PointerType && !t.Elem.IsDataPointer() && t.Len <= widest
 }
 
 func (s *slice) isRoot(in *scan.Inst, opts Options) bool {

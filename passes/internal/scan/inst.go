@@ -145,7 +145,7 @@ func (c *cursor) dataOperands(in *Inst) {
 	switch in.Op {
 	case LandingPad:
 	case Alloca:
-		in.Over, in.Type = c.typ(), DataPointer
+		in.Over, in.Type = c.typ(), dataPointer
 	case Load:
 		in.Type = c.typ()
 		c.expect(',')
@@ -153,7 +153,7 @@ func (c *cursor) dataOperands(in *Inst) {
 	case Store:
 		c.operands(in, 2)
 	case GEP:
-		in.Over, in.Type = c.typ(), DataPointer
+		in.Over, in.Type = c.typ(), dataPointer
 		c.expect(',')
 		for c.operands(in, 1); c.accept(','); {
 			c.operands(in, 1)

@@ -27,18 +27,20 @@ type Type struct {
 	Packed   bool
 	Variadic bool
 	Len      int64   // bits of a number, elements of an array or a vector
-	Name     string  // of a named struct, or the spelling of a primitive type
+	Name     string  // of a named struct, or the spelling of a number or a pointer
 	Elem     *Type   // the element, or a function's result
 	Fields   []*Type // or a function's parameters
 
+	data        bool
 	size, align int64 // align is 0 until the layout is known
 	offsets     []int64
 }
 
-// DataPointer is any typed pointer that is declared to point to data other than bytes.
-var DataPointer = primitive(PointerType, "", 64)
+// IsDataPointer reports whether t is declared to point to data other than bytes.
+func (t *Type) IsDataPointer() bool { return t.data }
 
 var (
+	dataPointer = &Type{Kind: PointerType, Len: 64, data: true, size: 8, align: 8}
 	bytePointer = primitive(PointerType, "i8*", 64)
 	codePointer = primitive(PointerType, "", 64)
 	otherType   = primitive(OtherType, "", 0)
@@ -118,19 +120,19 @@ func (t *Type) layOut() {
 // that those of a future LLVM need no change here.
 func (c *cursor) typ() *Type {
 	c.enter()
-	t := c.baseType()
+	t, start := c.baseType()
 	for {
 		switch b := c.peek(); {
 		case b == '*':
 			c.pos++
-			t = pointerTo(t)
+			t = pointerTo(t, c.text[start:c.pos])
 		case b == '(':
 			c.pos++
 			t = c.parameters(t, nil)
 		case b == 'a' && c.acceptWord("addrspace"):
 			c.skip()
 			c.accept('*')
-			t = DataPointer
+			t = dataPointer
 		default:
 			c.leave()
 			return t
@@ -138,53 +140,61 @@ func (c *cursor) typ() *Type {
 	}
 }
 
-func pointerTo(t *Type) *Type {
-	switch {
-	case t.Kind == IntType && t.Len == 8:
+// pointerTo returns one of clang 14's typed pointers.
+func pointerTo(t *Type, spelling string) *Type {
+	if spelling == bytePointer.Name {
 		return bytePointer
-	case t.Kind == FuncType, t.Kind == StructType && t.Name == "" && len(t.Fields) == 0:
-		return codePointer // clang 14 writes {}* for a function type that it cannot complete yet
 	}
-	return DataPointer
+	p := primitive(PointerType, spelling, 64)
+	// Clang 14 writes {}* for a function type that it cannot complete yet.
+	p.data = t.Kind != FuncType && spelling != "{}*"
+	return p
 }
 
-func (c *cursor) baseType() *Type {
-	for {
-		switch c.peek() {
-		case '%':
-			c.pos++
-			return c.module.namedType(c.name())
-		case '{':
-			return c.structType()
-		case '[':
-			c.pos++
-			return c.sequenceType(ArrayType, ']')
-		case '<':
-			if c.pos++; !c.touches('{') {
-				return c.sequenceType(VectorType, '>')
-			}
-			t := c.structType()
-			t.Packed = true
-			c.expect('>')
-			return t
-		case '"', '=':
-			c.skip()
-			continue
+// baseType reads a type without its suffixes, and returns where it starts.
+func (c *cursor) baseType() (t *Type, start int) {
+	for t == nil {
+		c.peek()
+		start = c.pos
+		t = c.typeOrKeyword()
+	}
+	return t, start
+}
+
+// typeOrKeyword returns nil if it read something that is no type.
+func (c *cursor) typeOrKeyword() *Type {
+	switch c.peek() {
+	case '%':
+		c.pos++
+		return c.module.namedType(c.name())
+	case '{':
+		return c.structType()
+	case '[':
+		c.pos++
+		return c.sequenceType(ArrayType, ']')
+	case '<':
+		if c.pos++; !c.touches('{') {
+			return c.sequenceType(VectorType, '>')
 		}
-		word := c.word()
-		if word == "" {
-			c.fail("expected a type")
-		}
-		if t := primitiveNamed(word); t != nil {
-			return t
-		}
-		if c.touches('(') {
-			c.skip()
-		}
-		if word == "target" {
+		t := c.structType()
+		t.Packed = true
+		c.expect('>')
+		return t
+	case '"', '=':
+		c.skip()
+		return nil
+	}
+	word := c.word()
+	if word == "" {
+		c.fail("expected a type")
+	}
+	t := primitiveNamed(word)
+	if t == nil && c.touches('(') {
+		if c.skip(); word == "target" {
 			return otherType
 		}
 	}
+	return t
 }
 
 func (c *cursor) structType() *Type {
