@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"fgo/fuzz/internal/status"
 )
@@ -38,13 +39,16 @@ type live struct {
 	ended    bool
 }
 
-func openLive(out io.Writer, environ []string) *live {
+func openLive(out io.Writer, environ []string, foreground func() bool) *live {
 	l := &live{out: out, wake: make(chan struct{}, 1), done: make(chan struct{})}
 	l.program = tea.NewProgram(model{}, tea.WithOutput(out), tea.WithEnvironment(environ),
 		tea.WithInput(nil), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond))
 	go func() {
 		defer close(l.done)
 		_, err := l.program.Run()
+		if foreground() {
+			_, _ = io.WriteString(out, "\r"+ansi.EraseLineRight) // an echoed ^C has moved the cursor
+		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.ended = true
@@ -53,28 +57,33 @@ func openLive(out io.Writer, environ []string) *live {
 		}
 		l.deliver()
 	}()
-	go l.forward()
+	go l.forward(foreground)
 	return l
 }
 
 // forward hands what is pending to the program. It is a goroutine of its own so
 // that a terminal that takes no output, as after Ctrl-S, never stalls the campaign.
-func (l *live) forward() {
+func (l *live) forward(foreground func() bool) {
 	for {
 		select {
 		case <-l.done:
 			return
 		case <-l.wake:
 		}
+		// After Ctrl-Z and bg, the lines where the frame was belong to the shell.
+		visible := foreground()
+		var result *status.Result
+		var lines []string
 		l.mu.Lock()
-		if l.closing {
-			l.mu.Unlock()
-			l.program.Send(closed{})
+		closing := l.closing
+		if visible && !closing {
+			result, lines, l.result, l.lines = l.result, l.lines, nil, nil
+		}
+		l.mu.Unlock()
+		if closing {
+			l.program.Send(closed{erase: visible})
 			return
 		}
-		result, lines := l.result, l.lines
-		l.result, l.lines = nil, nil
-		l.mu.Unlock()
 		for _, line := range lines {
 			l.program.Send(tea.Println(line)())
 		}
@@ -127,8 +136,8 @@ func (l *live) Close() {
 	<-l.done
 }
 
-// closed tells the model to erase its frame and quit.
-type closed struct{}
+// closed tells the model to quit, and whether to erase its frame first.
+type closed struct{ erase bool }
 
 type model struct {
 	result        *status.Result
@@ -144,7 +153,9 @@ func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case closed:
-		m.result = nil
+		if msg.erase {
+			m.result = nil
+		}
 		return m, tea.Quit
 	}
 	return m, nil

@@ -45,7 +45,7 @@ func TestLiveScreenChangesNoMode(t *testing.T) {
 	master, terminal := openTerminal(t)
 	before, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
 	must(t, err)
-	screen := openLive(terminal, []string{"TERM=xterm-256color"})
+	screen := openLive(terminal, []string{"TERM=xterm-256color"}, func() bool { return true })
 	screen.Update(statustest.Result(""))
 
 	var seen strings.Builder
@@ -80,6 +80,20 @@ func TestLiveScreenChangesNoMode(t *testing.T) {
 	}
 	if strings.LastIndex(out, "\x1b[?25l") > strings.LastIndex(out, "\x1b[?25h") {
 		t.Error("the cursor stays hidden")
+	}
+}
+
+func TestBackgroundJobDrawsNoFrame(t *testing.T) {
+	master, terminal := openTerminal(t)
+	go func() {
+		screen := openLive(terminal, []string{"TERM=xterm-256color"}, func() bool { return false })
+		screen.Update(statustest.Result(""))
+		screen.Close()
+		_ = terminal.Close()
+	}()
+	out, _ := io.ReadAll(master) // ends with EIO when the terminal closes
+	if !strings.Contains(string(out), "bug: SEGV") || strings.Contains(string(out), "runs/s") {
+		t.Errorf("want the findings and no frame, got %q", out)
 	}
 }
 

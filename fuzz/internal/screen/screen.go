@@ -30,12 +30,14 @@ type Screen interface {
 // Open returns the live screen if out is a terminal that this process has to
 // itself and AFL_NO_UI is not set, and otherwise a log of plain lines.
 func Open(out *os.File) Screen {
-	group, err := unix.IoctlGetInt(int(out.Fd()), unix.TIOCGPGRP)
-	foreground := err == nil && group == unix.Getpgrp()
-	if term := os.Getenv("TERM"); !foreground || term == "" || term == "dumb" || os.Getenv("AFL_NO_UI") != "" {
+	foreground := func() bool {
+		group, err := unix.IoctlGetUint32(int(out.Fd()), unix.TIOCGPGRP)
+		return err == nil && int(group) == unix.Getpgrp()
+	}
+	if term := os.Getenv("TERM"); !foreground() || term == "" || term == "dumb" || os.Getenv("AFL_NO_UI") != "" {
 		return &plain{out: out}
 	}
-	return openLive(out, os.Environ())
+	return openLive(out, os.Environ(), foreground)
 }
 
 // maxNews is how many goals and bugs one update announces. The seeds of a
