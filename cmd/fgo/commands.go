@@ -5,10 +5,14 @@ import "github.com/urfave/cli/v2"
 // commands lists the commands in the order that --help shows them.
 func commands() []*cli.Command {
 	return []*cli.Command{
+		statusCommand(),
+		distanceCommand(),
 		reportCommand(),
 		hotspotsCommand(),
 		replayCommand(),
 		minimizeCommand(),
+		serveCommand(),
+		doctorCommand(),
 		shimsCommand(),
 		completionCommand(),
 	}

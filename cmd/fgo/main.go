@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/urfave/cli/v2"
+
+	"fgo/internal/version"
 )
 
 // statusError is the exit status of every error.
@@ -59,6 +61,7 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:                      "fgo",
 		Usage:                     "find an input that reaches, or crashes at, a line of a C or C++ program",
+		Version:                   version.String(),
 		Commands:                  commands(),
 		EnableBashCompletion:      true,
 		DisableSliceFlagSeparator: true,

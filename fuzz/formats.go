@@ -1,0 +1,14 @@
+package fuzz
+
+import (
+	"fgo/fuzz/internal/cluster"
+	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/status"
+)
+
+// The versions of what a campaign stores and sends.
+const (
+	FolderFormat  = outdir.Format
+	ResultFormat  = status.Format
+	MessageFormat = cluster.Format
+)
