@@ -33,11 +33,15 @@ func (f *function) terminator(basic int) *scan.Inst {
 }
 
 // linkBasicBlocks builds the function's control-flow graph.
-func linkBasicBlocks(_ *unit, f *function) {
+func linkBasicBlocks(u *unit, f *function) {
 	f.basic = make([]basicBlock, len(f.Blocks))
 	for i, b := range f.Blocks {
 		f.basic[i].first, f.basic[i].last = noBlock, noBlock
-		for _, succ := range b.Term.Succs() {
+		succs := b.Term.Succs()
+		if u.isMark(f.terminator(i)) {
+			succs = succs[:1] // it cannot unwind
+		}
+		for _, succ := range succs {
 			j := project.Index(succ)
 			if preds := f.basic[j].preds; len(preds) == 0 || preds[len(preds)-1] != i {
 				f.basic[i].succs, f.basic[j].preds = append(f.basic[i].succs, j), append(preds, i)

@@ -68,7 +68,7 @@ func (d *blockFinder) joins(b int) bool {
 			continue
 		}
 		fromProgram = true
-		if op := d.terminator(pred).Op; op != scan.Br && op != scan.Switch {
+		if in := d.terminator(pred); in.Op != scan.Br && in.Op != scan.Switch && !d.unit.isMark(in) {
 			return false
 		}
 		for _, other := range d.basic[pred].succs {
@@ -122,7 +122,7 @@ func (u *unit) hasCode(f *function, i int32) bool {
 	switch in := &f.Source.Insts[i]; in.Op {
 	case scan.Phi, scan.LandingPad, scan.Alloca, scan.Unreachable:
 		return false
-	case scan.Call:
+	case scan.Call, scan.Invoke:
 		g := u.callee(in)
 		return g == nil || !makesNoCode(g) && g.Name != markCallee
 	case scan.Ret, scan.Copy:
@@ -132,7 +132,8 @@ func (u *unit) hasCode(f *function, i int32) bool {
 }
 
 // followsTailCall reports whether an instruction only returns the result of a
-// tail call. The call becomes a jump, which a probe after it would prevent.
+// tail call. No probe may follow a musttail call, and none is needed after any
+// other: in a plain build the call is a jump, and the return has no code.
 func (f *function) followsTailCall(i int32) bool {
 	insts := f.Source.Insts
 	call, ret := i-1, i

@@ -11,6 +11,7 @@ const (
 	markCallee      = "__sanitizer_cov_trace_pc_guard"
 	markConstructor = "sancov.module_ctor_trace_pc_guard"
 	markSection     = "__sancov_guards"
+	doNothing       = "llvm.donothing"
 )
 
 func isMarkData(g *scan.Global) bool { return g.Section == markSection || g.Name == markConstructor }
@@ -32,6 +33,7 @@ func removeMarks(u *unit) {
 	if u.Source.Lookup(markConstructor) == nil {
 		return
 	}
+	invoked := false
 	for _, g := range u.Source.Globals {
 		switch {
 		case isMarkData(g), g.Name == "__start_"+markSection, g.Name == "__stop_"+markSection:
@@ -39,20 +41,32 @@ func removeMarks(u *unit) {
 		case g.Linkage == "appending":
 			u.removeFromList(g)
 		case g.Func != nil:
-			u.removeFromFunc(g.Func)
+			invoked = u.removeFromFunc(g.Func) || invoked
 		}
+	}
+	if invoked && u.Source.Lookup(doNothing) == nil {
+		u.edits.Insert(len(u.Source.Text), "\ndeclare void @"+doNothing+"()\n")
 	}
 }
 
-func (u *unit) removeFromFunc(f *scan.Func) {
+// removeFromFunc reports whether it put in an invoke of doNothing. TSan turns
+// marks into invokes, whose edges must stay because phis name them.
+func (u *unit) removeFromFunc(f *scan.Func) (invoked bool) {
 	for i := range f.Insts {
-		if in := &f.Insts[i]; u.isMark(in) {
+		switch in := &f.Insts[i]; {
+		case !u.isMark(in):
+		case in.Op == scan.Invoke:
+			firstLine, _, _ := strings.Cut(u.Source.Text[in.Start:in.End], "\n")
+			u.edits.Replace(in.Start, in.Start+len(firstLine), "  invoke void @"+doNothing+"()")
+			invoked = true
+		default:
 			u.edits.Delete(in.Start, in.End)
 		}
 	}
 	if f.ComdatKind == "nodeduplicate" { // it only tied the function to its guard array
 		u.edits.Delete(f.ComdatSpan.Start, f.ComdatSpan.End)
 	}
+	return invoked
 }
 
 // removeFromList rewrites an array such as llvm.used or llvm.global_ctors.
