@@ -188,11 +188,13 @@ static void fgo_crash_handle(int number, siginfo_t *info, void *context) {
   _exit(128 + first);
 }
 
-static stack_t fgo_crash_new_stack(void) {
-  stack_t stack = {.ss_size = fgo_crash_stack_size};
+/* Gives this thread an alternate stack unless it has one, and returns it or null. */
+static void *fgo_crash_new_stack(void) {
+  stack_t stack;
+  if (sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE)) return NULL;
+  stack = (stack_t){.ss_size = fgo_crash_stack_size};
   stack.ss_sp = mmap(NULL, stack.ss_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (stack.ss_sp != MAP_FAILED) sigaltstack(&stack, NULL);
-  return stack;
+  return stack.ss_sp != MAP_FAILED && sigaltstack(&stack, NULL) == 0 ? stack.ss_sp : NULL;
 }
 
 /* A thread does not inherit the alternate stack, and without one the overflow
@@ -209,10 +211,10 @@ struct fgo_crash_thread {
 static void *fgo_crash_run_thread(void *data) {
   struct fgo_crash_thread thread = *(struct fgo_crash_thread *)data;
   munmap(data, fgo_crash_page);
-  stack_t stack = fgo_crash_new_stack();
+  void *stack = fgo_crash_new_stack();
   void *result = thread.start(thread.argument);
-  stack.ss_flags = SS_DISABLE;
-  if (stack.ss_sp != MAP_FAILED && sigaltstack(&stack, NULL) == 0) munmap(stack.ss_sp, stack.ss_size);
+  static const stack_t none = {.ss_flags = SS_DISABLE};
+  if (stack && sigaltstack(&none, NULL) == 0) munmap(stack, fgo_crash_stack_size);
   return result;
 }
 

@@ -26,6 +26,8 @@ const (
 	HugeAllocations Mode = 4
 	// UseAfterReturn makes ASan keep the frames of functions that have returned.
 	UseAfterReturn Mode = 8
+	// OwnSegv leaves SIGSEGV to fgo's runtime in Triage, even beside a sanitizer.
+	OwnSegv Mode = 16
 )
 
 // sanitizerVariables all get the same options, because one runtime reads
@@ -148,6 +150,9 @@ func requiredOptions(mode Mode) []string {
 	}
 	for _, signal := range []string{"segv", "sigbus", "abort", "sigfpe", "sigill", "sigtrap"} {
 		options = append(options, "handle_"+signal+"="+handled)
+	}
+	if mode&OwnSegv != 0 {
+		options = append(options, "handle_segv=0")
 	}
 	if mode&Leaks != 0 {
 		options = append(options, "detect_leaks=1", "leak_check_at_exit=1")

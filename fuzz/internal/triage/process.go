@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"fgo/fuzz/internal/launch"
 )
 
 const (
@@ -41,6 +43,12 @@ type ending struct {
 	time     time.Duration
 }
 
+// variation is how a run departs from the usual one.
+type variation struct {
+	mode           launch.Mode
+	fixedAddresses bool
+}
+
 // forbidCoreDumps changes this process's limit, which its children inherit.
 // A piped core_pattern ignores a limit of 0, but not one of 1.
 var forbidCoreDumps = sync.OnceValue(func() error {
@@ -53,7 +61,7 @@ var forbidCoreDumps = sync.OnceValue(func() error {
 })
 
 // execute runs the program once and leaves no process of its group behind.
-func (r *Runner) execute(ctx context.Context, input []byte, fixedAddresses bool) (end ending, err error) {
+func (r *Runner) execute(ctx context.Context, input []byte, v variation) (end ending, err error) {
 	if err := errors.Join(ctx.Err(), forbidCoreDumps()); err != nil {
 		return end, err
 	}
@@ -62,7 +70,7 @@ func (r *Runner) execute(ctx context.Context, input []byte, fixedAddresses bool)
 	}
 	var output tail
 	cmd := exec.Command(r.argv[0], r.argv[1:]...)
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = r.env, &output, drainGrace
+	cmd.Env, cmd.Stderr, cmd.WaitDelay = r.environ(v.mode), &output, drainGrace
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	if r.config.Launch.UsesStdin() {
 		stdin, err := os.Open(r.inputPath)
@@ -83,7 +91,7 @@ func (r *Runner) execute(ctx context.Context, input []byte, fixedAddresses bool)
 	runtime.LockOSThread() // Pdeathsig and the personality belong to a thread
 	defer runtime.UnlockOSThread()
 	started := time.Now()
-	if err := start(cmd, fixedAddresses); err != nil {
+	if err := start(cmd, v.fixedAddresses); err != nil {
 		return end, fmt.Errorf("cannot start %s: %w", r.config.Launch.Path, err)
 	}
 	pid := cmd.Process.Pid

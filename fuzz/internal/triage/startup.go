@@ -27,30 +27,31 @@ var (
 	// setupFailure matches the ways in which a sanitizer gives up whatever the input.
 	setupFailure = regexp.MustCompile(`Sanitizer: ERROR: (?:expected '='|unterminated string|Flag parsing failed)|ERROR: Flag parsing failed|` +
 		`Sanitizer: failed to (?:read|parse) suppressions|LeakSanitizer has encountered a fatal error|ASan runtime does not come first`)
-	loaderFailure = regexp.MustCompile(`error while loading shared libraries|symbol lookup error|version .* not found \(required by`)
+	// loaderFailure matches the dynamic loader's complaint, which nothing can precede.
+	loaderFailure = regexp.MustCompile(`^.+: (?:error while loading shared libraries|symbol lookup error|version .* not found \(required by)`)
 )
 
 // executeStarted is execute for a program that gets as far as its own code.
 // A failure before that is an error, never a finding.
 func (r *Runner) executeStarted(ctx context.Context, input []byte) (ending, error) {
-	end, err := r.execute(ctx, input, false)
+	end, err := r.execute(ctx, input, variation{})
 	for range startRetries {
 		if err != nil || !r.mayBeRandomisation(end) {
 			break
 		}
-		end, err = r.execute(ctx, input, true)
+		end, err = r.execute(ctx, input, variation{fixedAddresses: true})
 	}
 	if err != nil {
 		return end, err
 	}
 	switch text := end.output + end.log; {
-	case end.status.Exited() && end.status.ExitStatus() != 0 && loaderFailure.MatchString(text) && (end.status.ExitStatus() == 127 || strings.HasPrefix(text, r.config.Launch.Path+": ")):
+	case end.status.ExitStatus() > 0 && loaderFailure.MatchString(text):
 		return end, r.startError(end, "Set LD_LIBRARY_PATH to the folder of its libraries, or raise -m if it is set")
 	case r.traits.Sanitized() && end.status != 0 && setupFailure.MatchString(text):
 		return end, r.startError(end, "Check ASAN_OPTIONS and the other sanitizers' variables; leaks cannot be checked under a debugger or without ptrace")
 	case r.mayBeRandomisation(end):
 		// A program can die without a report in its own code too, but not whatever its input.
-		empty, err := r.execute(ctx, nil, true)
+		empty, err := r.execute(ctx, nil, variation{fixedAddresses: true})
 		if err != nil {
 			return end, err
 		}

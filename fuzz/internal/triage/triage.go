@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"fgo/analysis"
@@ -72,7 +73,9 @@ type Runner struct {
 	traits    launch.Traits
 	dir       string
 	inputPath string
-	argv, env []string
+	argv      []string
+	mode      launch.Mode
+	environs  map[launch.Mode][]string
 	symbols   symbolize.Symbolizer
 	sources   map[string]bool // base names of the instrumented files, if known
 }
@@ -88,7 +91,7 @@ func New(config Config) (*Runner, error) {
 		return nil, fmt.Errorf("%s has a sanitizer that reserves terabytes of address space, so it cannot run under a memory limit; leave out -m", spec.Path)
 	}
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
-	r := &Runner{config: config, traits: traits}
+	r := &Runner{config: config, traits: traits, mode: launch.Triage | Checks(config.Targets), environs: map[launch.Mode][]string{}}
 	if config.Program != nil {
 		r.sources = map[string]bool{}
 		for _, file := range config.Program.Files {
@@ -99,7 +102,6 @@ func New(config Config) (*Runner, error) {
 		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
 	}
 	r.inputPath = cmp.Or(spec.InputFile, filepath.Join(r.dir, "input"))
-	r.env = launch.ReportTo(spec.Environ(launch.Triage|Checks(config.Targets), traits), r.logPrefix())
 	r.argv = spec.Argv(r.inputPath)
 	if filepath.Base(spec.Path) == spec.Path {
 		r.argv[0] = "./" + spec.Path // the file that was inspected, not one in PATH
@@ -128,6 +130,14 @@ func (r *Runner) makeDir() error {
 	return nil
 }
 
+// environ returns the program's environment in the runner's mode and an extra one.
+func (r *Runner) environ(extra launch.Mode) []string {
+	if r.environs[extra] == nil {
+		r.environs[extra] = launch.ReportTo(r.config.Launch.Environ(r.mode|extra, r.traits), r.logPrefix())
+	}
+	return r.environs[extra]
+}
+
 // Close removes the scratch folder.
 func (r *Runner) Close() error { return os.RemoveAll(r.dir) }
 
@@ -143,6 +153,16 @@ func (r *Runner) Run(ctx context.Context, input []byte) (Outcome, error) {
 		return outcome, nil
 	}
 	crash := r.describe(end)
+	if crash.Unplaced && r.traits.Sanitized() && (crash.Kind == crashlog.SEGV || crash.Kind == crashlog.StackOverflow) {
+		// Sanitizers lose the stack after a call through a bad pointer, and in a
+		// thread that has run out of it. fgo's runtime does not.
+		if end, err = r.execute(ctx, input, variation{mode: launch.OwnSegv}); err != nil {
+			return Outcome{}, err
+		}
+		if second := r.describe(end); second.Signal == syscall.SIGSEGV && !second.Unplaced {
+			crash = second
+		}
+	}
 	if crash.Kind == crashlog.Timeout && !AsksFor(r.config.Targets, crashlog.Timeout) {
 		outcome.Status, outcome.Hang = TimedOut, crash
 	} else {
