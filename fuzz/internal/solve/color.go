@@ -1,0 +1,73 @@
+package solve
+
+import (
+	"slices"
+	"strings"
+
+	"fgo/fuzz/internal/mutate"
+)
+
+// classes gives each byte the others that a parser is likely to treat alike, so that
+// a number stays a number and a word a word. It is empty for bytes of no such class.
+var classes = func() (table [256]string) {
+	for _, class := range []string{"0123456789", "abcdef", "ABCDEF", "ghijklmnopqrstuvwxyz", "GHIJKLMNOPQRSTUVWXYZ"} {
+		for _, c := range class {
+			table[c] = strings.ReplaceAll(class, string(c), "")
+		}
+	}
+	return table
+}()
+
+// palette returns a copy of input in which every byte is another of its class.
+func (s *Solver) palette(input []byte) []byte {
+	colors := make([]byte, len(input))
+	for i, b := range input {
+		if others := classes[b]; others != "" {
+			colors[i] = others[s.r.Intn(len(others))]
+		} else {
+			colors[i] = b ^ byte(s.r.Between(1, 255))
+		}
+	}
+	return colors
+}
+
+// colorize returns input with as many bytes replaced as holds allows, and the ranges
+// that it kept. It halves the ranges that fail, the longest first, for at most budget calls.
+func (s *Solver) colorize(input []byte, budget int, holds func([]byte) bool) (colored []byte, kept []mutate.Range) {
+	colored, colors := slices.Clone(input), s.palette(input)
+	paint := func(r mutate.Range) bool {
+		if budget <= 0 {
+			return false
+		}
+		budget--
+		copy(colored[r.Start:r.End], colors[r.Start:])
+		if holds(colored) {
+			return true
+		}
+		copy(colored[r.Start:r.End], input[r.Start:])
+		return false
+	}
+	var failed []mutate.Range
+	if all := (mutate.Range{End: len(input)}); len(input) > 0 && !paint(all) {
+		failed = append(failed, all)
+	}
+	for ; len(failed) > 0 && budget > 0; failed = failed[1:] {
+		if failed[0].Len() == 1 {
+			kept = append(kept, failed[0])
+			continue
+		}
+		left, right := halves(failed[0])
+		if paint(left) {
+			failed = append(failed, right) // it must hold what made the whole fail
+		} else if failed = append(failed, left); !paint(right) {
+			failed = append(failed, right)
+		}
+	}
+	return colored, mutate.Merge(append(kept, failed...), len(input))
+}
+
+// halves splits a range of two bytes or more.
+func halves(r mutate.Range) (left, right mutate.Range) {
+	middle := r.Start + r.Len()/2
+	return mutate.Range{Start: r.Start, End: middle}, mutate.Range{Start: middle, End: r.End}
+}

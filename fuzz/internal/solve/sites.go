@@ -1,0 +1,258 @@
+package solve
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"fgo/analysis"
+	"fgo/rt"
+)
+
+// noBlock stands for an unknown successor. Slot 0 is always padding.
+const noBlock analysis.BlockID = 0
+
+type siteKey struct {
+	block  uint32
+	number uint16
+}
+
+type site struct {
+	analysis.Compare
+	key      siteKey
+	priority int
+	rank     int  // 1 for the sites of the first priority, and so on
+	settled  bool // both outcomes are covered, but it may be looking through a table
+	execs    []*execution
+	cursor   int // executions met so far in the log being read
+	tried    bool
+}
+
+// execution is the nth run of a site, as several inputs showed it. An input that did
+// not get there counts as showing what the original did.
+type execution struct {
+	*site
+	nth     int
+	seen    rt.Comparison
+	colored rt.Comparison
+	longer  [2]uint64 // integer operands when the input has lengthProbe more bytes
+	hot     []int     // if not nil, the only offsets that the operands depend on
+	skip    bool
+}
+
+// lookup is an entry of a table that a site compares with.
+type lookup struct {
+	siteKey
+	nth   int
+	value uint64
+}
+
+func (s *site) isInteger() bool { return s.Kind <= rt.CompareSwitch }
+
+func (s *site) isEquality() bool { return s.Predicate == "eq" || s.Predicate == "ne" }
+
+// isLookup reports whether the site tests two variables for equality, as a search of
+// a table or a hand-written strcmp does.
+func (s *site) isLookup() bool { return s.Kind == rt.CompareInt && s.isEquality() }
+
+// size returns the bytes of an integer operand.
+func (s *site) size() int { return min(max(int(s.Size), 1), 8) }
+
+func (s *site) target(i int) analysis.BlockID {
+	if i < len(s.Targets) {
+		return s.Targets[i]
+	}
+	return noBlock
+}
+
+func (s *site) operands(c *rt.Comparison) [2]uint64 {
+	m := mask(s.size())
+	return [2]uint64{binary.LittleEndian.Uint64(c.Left[:]) & m, binary.LittleEndian.Uint64(c.Right[:]) & m}
+}
+
+func (s *site) isSigned() bool { return strings.HasPrefix(s.Predicate, "s") }
+
+// holds evaluates the predicate. An unknown one counts as equality.
+func (s *site) holds(v [2]uint64) bool {
+	order := cmp.Compare(v[0], v[1])
+	if s.isSigned() {
+		order = cmp.Compare(signed(v[0], s.size()), signed(v[1], s.size()))
+	}
+	switch strings.TrimLeft(s.Predicate, "su") {
+	case "ne":
+		return order != 0
+	case "lt":
+		return order < 0
+	case "le":
+		return order <= 0
+	case "gt":
+		return order > 0
+	case "ge":
+		return order >= 0
+	}
+	return order == 0
+}
+
+// otherTarget returns the successor of a two-way branch that these operands do not take.
+func (s *site) otherTarget(v [2]uint64) analysis.BlockID {
+	if s.holds(v) {
+		return s.target(1)
+	}
+	return s.target(0)
+}
+
+func mask(width int) uint64 { return ^uint64(0) >> (64 - 8*width) }
+
+// signed extends the sign of a number of width bytes.
+func signed(v uint64, width int) int64 { return int64(v) << (64 - 8*width) >> (64 - 8*width) }
+
+// magnitude returns how far a number of width bytes is from 0, either way round.
+func magnitude(v uint64, width int) uint64 { return min(v&mask(width), -v&mask(width)) }
+
+// readSites keeps the executions of the original's log that are worth working on.
+func (w *work) readSites(log []rt.Comparison) {
+	for i := range log {
+		key := siteKey{log[i].Block, log[i].Site}
+		s, known := w.byKey[key]
+		if !known {
+			s = w.newSite(key)
+			if w.byKey[key] = s; s != nil {
+				w.sites = append(w.sites, s)
+			}
+		}
+		if s != nil {
+			s.execs = append(s.execs, &execution{site: s, nth: len(s.execs), seen: log[i], colored: log[i], longer: s.operands(&log[i])})
+		}
+	}
+	slices.SortStableFunc(w.sites, func(a, b *site) int { return cmp.Compare(a.priority, b.priority) })
+	rank := 0
+	for i, s := range w.sites {
+		if i == 0 || s.priority != w.sites[i-1].priority {
+			rank++
+		}
+		s.rank = rank
+	}
+}
+
+// newSite returns nil for a site that is of no interest. The program can overwrite
+// the log, so the key may name no site at all.
+func (w *work) newSite(key siteKey) *site {
+	blocks := w.cfg.Program.Blocks
+	if int(key.block) >= len(blocks) || int(key.number) >= len(blocks[key.block].Compares) {
+		return nil
+	}
+	s := site{Compare: blocks[key.block].Compares[key.number], key: key}
+	s.settled = len(s.Targets) > 0 && !slices.ContainsFunc(s.Targets, func(b analysis.BlockID) bool { return !w.covered(b) })
+	if s.settled && !s.isLookup() {
+		return nil
+	}
+	if w.Priority != nil {
+		if s.priority = w.Priority(analysis.BlockID(key.block)); s.priority < 0 {
+			return nil
+		}
+	}
+	return new(s)
+}
+
+// pair calls f for each entry of another input's log that has an execution in the original's.
+func (w *work) pair(log []rt.Comparison, f func(e *execution, c *rt.Comparison)) {
+	for _, s := range w.sites {
+		s.cursor = 0
+	}
+	for i := range log {
+		if s := w.byKey[siteKey{log[i].Block, log[i].Site}]; s != nil && s.cursor < len(s.execs) {
+			f(s.execs[s.cursor], &log[i])
+			s.cursor++
+		}
+	}
+}
+
+// find returns the nth execution of the site in a log, or nil.
+func (s *site) find(log []rt.Comparison, nth int) *rt.Comparison {
+	for i := range log {
+		if log[i].Block == s.key.block && log[i].Site == s.key.number {
+			if nth == 0 {
+				return &log[i]
+			}
+			nth--
+		}
+	}
+	return nil
+}
+
+// wish is a value that would send an execution to a target.
+type wish struct {
+	value  uint64
+	target analysis.BlockID
+	doubt  int
+}
+
+// wishes returns the values for one integer operand that lead to a target of interest.
+func (w *work) wishes(e *execution, side int) []wish {
+	v := e.operands(&e.seen)
+	switch {
+	case side == 1 && e.Kind != rt.CompareInt:
+		return nil
+	case e.Kind == rt.CompareSwitch:
+		return w.caseWishes(e.site, v[0])
+	case e.settled:
+		return w.lookupWish(e, v[side], v[1-side])
+	case w.covered(e.otherTarget(v)):
+		return nil
+	}
+	var list []wish
+	for _, delta := range []uint64{0, 1, ^uint64(0)} {
+		changed := v
+		changed[side] = (v[1-side] + delta) & mask(e.size())
+		if changed != v && (e.Predicate == "" || e.holds(changed) != e.holds(v)) {
+			list = append(list, wish{changed[side], e.otherTarget(v), 1 + 3*len(list)})
+		}
+	}
+	return list
+}
+
+func (w *work) caseWishes(s *site, current uint64) (list []wish) {
+	sharing := map[analysis.BlockID]int{}
+	cases := make(map[uint64]bool, len(s.Values))
+	for i, value := range s.Values {
+		value &= mask(s.size())
+		cases[value] = true
+		if target := s.target(i); value != current && !w.covered(target) {
+			list = append(list, wish{value, target, 1 + sharing[target]})
+			if target != noBlock {
+				sharing[target]++
+			}
+		}
+	}
+	if target := s.target(len(s.Values)); cases[current] && !w.covered(target) {
+		value := current
+		for cases[value] {
+			value++
+		}
+		list = append(list, wish{value & mask(s.size()), target, 1})
+	}
+	return list
+}
+
+// A search of a table has both outcomes covered as soon as one entry has matched, so
+// the other entries get a few jobs each. The memory of them is bounded.
+const (
+	lookupJobs  = 3
+	lookupDoubt = 4
+	maxLookups  = 1 << 16
+)
+
+func (w *work) lookupWish(e *execution, current, entry uint64) []wish {
+	if current == entry || w.lookups[lookup{e.key, e.nth, entry}] >= lookupJobs {
+		return nil
+	}
+	return []wish{{entry, noBlock, lookupDoubt}}
+}
+
+func (w *work) countLookup(l lookup) {
+	if len(w.lookups) >= maxLookups {
+		clear(w.lookups)
+	}
+	w.lookups[l] = min(w.lookups[l]+1, lookupJobs)
+}

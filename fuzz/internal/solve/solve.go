@@ -1,0 +1,178 @@
+// Package solve makes inputs that take the other side of a comparison.
+//
+// A site is a comparison in the program, and an execution is one logged run of it.
+// Colorizing replaces every byte of an input that can change without changing its
+// path. A place is a part of the input that an operand may have come from: it holds
+// the operand in both the original and the colorized run. A candidate writes there the
+// value that would turn the branch. This is RedQueen's method (NDSS 2019).
+//
+// A candidate's doubt estimates how many like it must run for one to work. Candidates
+// run in the order of doubt times the rank of their site's priority, until the budget ends.
+//
+// The package reaches the program only through a Runner.
+package solve
+
+import (
+	"fgo/analysis"
+	"fgo/fuzz/internal/mutate"
+	"fgo/fuzz/internal/rng"
+	"fgo/rt"
+)
+
+// Runner runs inputs, uncut. No callback may keep or change its argument.
+type Runner struct {
+	// Log returns the comparisons that the armed blocks executed, in order. The solver
+	// is done with them before the next callback.
+	Log func(input []byte) []rt.Comparison
+	// Same reports whether input takes the path of the job's input. Only Solve uses it.
+	Same func(input []byte) bool
+	// Try runs a candidate as any mutant is run, and returns false to end the job.
+	Try func(input []byte) (more bool)
+}
+
+// Job is the work on one input.
+type Job struct {
+	Input  []byte
+	Budget int // the most calls of the Runner
+	// Priority orders the blocks: 0 is first, and a negative value leaves the block out.
+	// If it is nil all blocks are equal.
+	Priority func(analysis.BlockID) int
+	// Covered reports that a successor of a comparison is of no interest, mostly because
+	// some input runs it. It is asked again as the job goes on, and may be nil.
+	Covered func(analysis.BlockID) bool
+}
+
+// Result is what a job did and learned.
+type Result struct {
+	Runs    int  // calls of the Runner
+	Tried   int  // those that were calls of Try
+	Stopped bool // Try ended the job
+
+	// Frozen holds the bytes that the path (for Solve) or the route to the first
+	// comparison (for Unblock) depends on, or may, if the budget ended the search.
+	Frozen []mutate.Range
+
+	// Only Unblock sets the rest.
+	Hot     []mutate.Range // the bytes that the operands depend on
+	Tokens  [][]byte       // the constants that they are compared with
+	Closest []byte         // if not nil, brings the operands of an unsolved comparison closer than Input
+}
+
+// Config is what a Solver uses for a whole campaign.
+type Config struct {
+	Program *analysis.Program // only the Compares of its blocks are read
+	MaxLen  int               // no candidate is longer; mutate.DefaultMaxLen if 0
+	Auto    *mutate.Tokens    // receives constants as automatic tokens; may be nil
+}
+
+// Solver keeps buffers and a memory of past attempts, so each worker needs one.
+type Solver struct {
+	r   *rng.Rand
+	cfg Config
+
+	attempts map[siteKey]int  // jobs that spent runs on a site
+	lookups  map[lookup]uint8 // jobs that tried an entry of a table
+	indexes  [viewKinds]index
+	buf      []byte
+}
+
+// New returns a Solver that draws from r.
+func New(r *rng.Rand, cfg Config) *Solver {
+	if cfg.MaxLen <= 0 {
+		cfg.MaxLen = mutate.DefaultMaxLen
+	}
+	return &Solver{r: r, cfg: cfg, attempts: map[siteKey]int{}, lookups: map[lookup]uint8{}}
+}
+
+// Solve tries to turn every comparison of the input's run that has an outcome of
+// interest. Up to half of the budget goes to colorizing, which takes at most two runs
+// for each byte. With no such comparison it costs one run.
+func (s *Solver) Solve(job Job, run Runner) Result {
+	w := s.begin(job, run)
+	if len(w.sites) > 0 {
+		var colored []byte
+		colored, w.result.Frozen = s.colorize(w.Input, w.left()/2, func(input []byte) bool {
+			w.result.Runs++
+			return run.Same(input)
+		})
+		w.substitute(colored)
+	}
+	return w.result
+}
+
+// Unblock works hard on a few comparisons, those at which the input turns away from
+// a goal; Log should arm only their blocks. It finds the bytes that their operands and
+// the route to them depend on, substitutes as Solve does, and then searches those bytes
+// for values that the program computes rather than copies.
+func (s *Solver) Unblock(job Job, run Runner) Result {
+	w := s.begin(job, run)
+	if goals := w.chooseGoals(); len(goals) > 0 {
+		colored := w.findDependencies(goals, w.left()/2)
+		w.collectTokens = true
+		w.reserve = w.left() / 2
+		w.substitute(colored)
+		w.reserve = 0
+		w.descend(goals)
+	}
+	return w.result
+}
+
+// Depends returns the bytes of input that must stay for holds to stay true, such as
+// those that lead to a goal. It calls holds at most budget times, and counts in what
+// it had no runs left to examine.
+func (s *Solver) Depends(input []byte, budget int, holds func(input []byte) bool) []mutate.Range {
+	_, needed := s.colorize(input, budget, holds)
+	return needed
+}
+
+// work is the state of one job.
+type work struct {
+	*Solver
+	Job
+	run     Runner
+	result  Result
+	reserve int // runs that the current stage must leave
+
+	sites         []*site           // those with an outcome of interest, by priority
+	byKey         map[siteKey]*site // nil for the others
+	*view                           // the one in use
+	views         [viewKinds]view
+	candidates    []candidate
+	collectTokens bool
+}
+
+func (s *Solver) begin(job Job, run Runner) *work {
+	w := &work{Solver: s, Job: job, run: run, byKey: map[siteKey]*site{}}
+	w.Input = job.Input[:min(len(job.Input), s.cfg.MaxLen)]
+	w.readSites(w.log(w.Input))
+	return w
+}
+
+// left returns the runs that the current stage may still make.
+func (w *work) left() int {
+	if w.result.Stopped {
+		return 0
+	}
+	return max(0, w.Budget-w.reserve-w.result.Runs)
+}
+
+// log returns nothing once the budget has ended.
+func (w *work) log(input []byte) []rt.Comparison {
+	if w.left() == 0 {
+		return nil
+	}
+	w.result.Runs++
+	return w.run.Log(input)
+}
+
+func (w *work) try(input []byte) {
+	if w.left() > 0 {
+		w.result.Runs++
+		w.result.Tried++
+		w.result.Stopped = !w.run.Try(input)
+	}
+}
+
+func (w *work) covered(block analysis.BlockID) bool {
+	return block != noBlock && w.Covered != nil && w.Covered(block)
+}
