@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -64,6 +65,9 @@ func runReport(c *cli.Context) error {
 		write = func() error { return os.WriteFile(output, data, 0o666) } // never rename over a device or a link
 	}
 	if err := write(); err != nil {
+		if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+			err = pathErr.Err // its path is a temporary file's
+		}
 		return fmt.Errorf("cannot write the report to %s: %w; name another place with -o", output, err)
 	}
 	_, err = fmt.Fprintln(os.Stderr, "wrote", textfile.Printable(output))
@@ -113,7 +117,10 @@ func campaignFolder(c *cli.Context) (string, error) {
 			}
 		}
 	}
-	if err := rest.Parse(c.Args().Tail()); err != nil {
+	if err := rest.Parse(c.Args().Tail()); errors.Is(err, flag.ErrHelp) {
+		cli.HelpPrinter(c.App.Writer, cli.CommandHelpTemplate, c.Command)
+		return "", exitStatus(0)
+	} else if err != nil {
 		return "", usageError(c, err, false)
 	}
 	if !c.Args().Present() || rest.NArg() > 0 {
