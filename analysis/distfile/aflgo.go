@@ -97,14 +97,21 @@ func parseRows(text string) (rows []row, own bool, err error) {
 	if len(rows) == 0 {
 		return nil, false, errors.New("it has no line of the form file:line,distance; " + remake)
 	}
-	if n := len(rows) - 1; unfinished && n > 0 && !hasOwnDecimals(last) {
-		// Cutting 120.5 down to 1 would make a goal of a distant line.
-		newGoal := rows[n].distance > 0 && !strings.Contains(last, ".") && rows[n].distance <= smallest(rows[:n])
-		if owned == n || newGoal {
-			return nil, false, fmt.Errorf("it seems cut short in line %d; if it is whole, end it with a line break; if not, %s", number, remake)
-		}
+	if unfinished && !hasOwnDecimals(last) && seemsCut(rows, last, owned) {
+		return nil, false, fmt.Errorf("it seems cut short in line %d; if it is whole, end it with a line break; if not, %s", number, remake)
 	}
 	return rows, owned == len(rows), nil
+}
+
+// seemsCut judges a file that ends, without a line break, in the distance last.
+// Cutting 120.5 down to 1 would make a goal of a distant line.
+func seemsCut(rows []row, last string, owned int) bool {
+	n := len(rows) - 1
+	d, whole := rows[n].distance, strings.Contains(last, ".")
+	if n == 0 {
+		return d > 1 || d > 0 && !whole
+	}
+	return owned == n || d > 0 && !whole && d <= smallest(rows[:n])
 }
 
 func hasOwnDecimals(value string) bool {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +16,8 @@ import (
 	"fgo/internal/crashlog"
 )
 
-// jsonFormat is the version of the json format.
-const jsonFormat = 1
+// JSONFormat is the version of the json format.
+const JSONFormat = 1
 
 // jsonHead is all of the json format but its two long lists.
 type jsonHead struct {
@@ -57,7 +58,7 @@ type jsonTarget struct {
 
 func (f *File) head() jsonHead {
 	p := f.Program
-	h := jsonHead{Format: jsonFormat, Program: p.Path, BuildID: p.BuildID, Libraries: openedLibraries(p), Calls: jsonCalls(p.Calls)}
+	h := jsonHead{Format: JSONFormat, Program: filepath.Base(p.Path), BuildID: p.BuildID, Libraries: openedLibraries(p), Calls: jsonCalls(p.Calls)}
 	for _, t := range f.Targets {
 		if t.Role != target.Goal {
 			t.Report = nil // it is the goal's
@@ -151,8 +152,8 @@ func readJSON(text string, p *analysis.Program) (*File, error) {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("it is cut short; " + remake)
-	case j.Format > jsonFormat:
-		return nil, fmt.Errorf("it has format %d, and this fgo reads format %d; update fgo, or %s", j.Format, jsonFormat, remake)
+	case j.Format > JSONFormat:
+		return nil, fmt.Errorf("it has format %d, and this fgo reads format %d; update fgo, or %s", j.Format, JSONFormat, remake)
 	case err != nil:
 		return nil, fmt.Errorf("it is not what fgo distance writes (%w); %s", err, remake)
 	case j.Format < 1 || j.BuildID == "":

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"fgo/analysis/distfile"
 	"fgo/fuzz"
 	"fgo/internal/summary"
 	"fgo/internal/version"
@@ -18,6 +19,7 @@ var formats = []struct {
 }{
 	{"runtime interface", rt.Version},
 	{"graph summary", summary.Version},
+	{"json distances", distfile.JSONFormat},
 	{"campaign folder", fuzz.FolderFormat},
 	{"result.json", fuzz.ResultFormat},
 	{"cluster message", fuzz.MessageFormat},
