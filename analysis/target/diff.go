@@ -27,8 +27,11 @@ type edit struct {
 var (
 	hunkHeader = regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@`)
 	// timestamp follows the name in a plain diff, after blanks if tabs were lost.
-	timestamp   = regexp.MustCompile(`\t.*| +\d{4}-\d\d-\d\d \d\d:.*| +$`)
-	otherFormat = regexp.MustCompile(`^(?:@@@+ -\d|\*{15}$|\d+(?:,\d+)?[acd]\d+(?:,\d+)?$)`)
+	timestamp = regexp.MustCompile(`\t.*| +\d{4}-\d\d-\d\d \d\d:.*| +$`)
+	// gitIndex announces content. It has no mode for a file that is new or gone, and may be empty.
+	gitIndex = regexp.MustCompile(`^index [0-9a-f]+\.\.[0-9a-f]+ \d+$`)
+	// strayChange matches a changed line that a hunk's header did not count.
+	strayChange = regexp.MustCompile(`^(?:\+|-[^-])`)
 )
 
 // diffStart returns the index of the first line of a diff, or -1.
@@ -82,38 +85,40 @@ func splitDiff(lines []string) ([]fileDiff, error) {
 	named := false   // hunks belong to the last of files
 	renamed := false // the last of files has had only git's rename lines
 	for i := 0; i < len(lines); i++ {
-		line := lines[i]
+		line, next := lines[i], ""
+		if i+1 < len(lines) {
+			next = lines[i+1]
+		}
+		damaged := false
 		switch {
 		case strings.HasPrefix(line, "diff "):
 			named, renamed = false, false
-		case strings.HasPrefix(line, "rename from ") && i+1 < len(lines) && strings.HasPrefix(lines[i+1], "rename to "):
-			files = append(files, fileDiff{oldName: diffName(line[len("rename from "):]), newName: diffName(lines[i+1][len("rename to "):])})
+			damaged = strings.HasPrefix(line, "diff --git ") && next == ""
+		case strings.HasPrefix(line, "rename from ") && strings.HasPrefix(next, "rename to "):
+			files = append(files, fileDiff{oldName: diffName(line[len("rename from "):]), newName: diffName(next[len("rename to "):])})
 			renamed = true
 		case isFileHeader(lines[i:]):
 			if !renamed {
-				files = append(files, namedDiff(diffName(line[4:]), diffName(lines[i+1][4:])))
+				files = append(files, namedDiff(diffName(line[4:]), diffName(next[4:])))
 			}
 			named, renamed = true, false
 			i++
-		case strings.HasPrefix(line, "@@@") && otherFormat.MatchString(line):
+		case strings.HasPrefix(line, "@@@ -"):
 			return nil, errors.New("this is the combined diff of a merge; compare with one parent, as in git diff HEAD^ HEAD")
-		case strings.HasPrefix(line, "@@ -") && (named || len(files) > 0):
+		case strings.HasPrefix(line, "@@") && named:
 			used, err := files[len(files)-1].readHunk(lines[i:])
-			if err != nil || !named {
-				return nil, fmt.Errorf("line %d: the diff is damaged or cut short; make it again with git diff or diff -u", i+used+1)
-			}
 			i += used - 1
-		case strings.HasPrefix(line, "@@ -") && hunkHeader.MatchString(line) && i > diffStart(lines),
-			strings.HasPrefix(line, "+++ ") && i > 0 && strings.HasPrefix(lines[i-1], "--- ") && !isEmptyFile(lines[i+1:]):
+			damaged = err != nil || i+1 < len(lines) && strayChange.MatchString(lines[i+1])
+		case strings.HasPrefix(line, "--- ") && strings.HasPrefix(next, "+++ "):
+			damaged = i+2 == len(lines) || !strings.HasPrefix(lines[i+2], "diff ") && !strings.HasPrefix(lines[i+2], "Index: ")
+		default:
+			damaged = gitIndex.MatchString(line) && next == "" || len(files) > 0 && hunkHeader.MatchString(line)
+		}
+		if damaged {
 			return nil, fmt.Errorf("line %d: the diff is damaged or cut short; make it again with git diff or diff -u", i+1)
 		}
 	}
 	return files, nil
-}
-
-// isEmptyFile reports whether a file's header is followed at once by the next file.
-func isEmptyFile(rest []string) bool {
-	return len(rest) > 0 && (strings.HasPrefix(rest[0], "diff ") || strings.HasPrefix(rest[0], "Index: "))
 }
 
 func diffName(s string) string {
@@ -157,7 +162,7 @@ var errBadHunk = errors.New("bad hunk")
 func (f *fileDiff) readHunk(lines []string) (int, error) {
 	m := hunkHeader.FindStringSubmatch(lines[0])
 	if m == nil {
-		return 0, errBadHunk
+		return 1, errBadHunk
 	}
 	oldStart, oldCount := hunkRange(m[1], m[2])
 	newStart, newCount := hunkRange(m[3], m[4])
@@ -166,7 +171,7 @@ func (f *fileDiff) readHunk(lines []string) (int, error) {
 	used := 1
 	for ; len(before) < oldCount || len(after) < newCount; used++ {
 		if used == len(lines) {
-			return used - 1, errBadHunk
+			return used, errBadHunk
 		}
 		mark, text := byte(' '), lines[used]
 		// Mailers and editors drop the blank that marks an unchanged empty or indented line.
@@ -183,13 +188,13 @@ func (f *fileDiff) readHunk(lines []string) (int, error) {
 		case '+':
 			after = append(after, text)
 		default:
-			return used, errBadHunk
+			return used + 1, errBadHunk
 		}
 		marks = append(marks, mark)
 	}
 	// Nothing but context is what git diff --word-diff looks like.
 	if len(before) != oldCount || len(after) != newCount || len(marks) == oldCount && len(marks) == newCount {
-		return used - 1, errBadHunk
+		return used, errBadHunk
 	}
 	before, after = codeOf(before), codeOf(after)
 	o, n := 0, 0

@@ -23,6 +23,9 @@ func (r *resolver) function(e *Entry, files []*file) Target {
 	}
 	if len(found) == 0 {
 		t := unresolved(e, NoFunction, "")
+		if len(functions) > 0 {
+			t.note("it was optimised away")
+		}
 		t.Suggestions = r.similarFunctions(e.Function)
 		return t
 	}
@@ -61,6 +64,8 @@ func (x *index) named(name string, eligible func(*function) bool) []*function {
 	}
 	if want := parameters(name); want != "" && len(found) > 1 {
 		found = prefer(found, takes(want))
+		// f() and f() const may both exist.
+		found = prefer(found, func(fn *function) bool { return parameters(fn.symbol()) == want })
 	}
 	return found
 }
@@ -77,9 +82,10 @@ func prefer[T any](list []T, wanted func(T) bool) []T {
 	return list
 }
 
+// takes matches functions by their parameters, and by as many qualifiers as are given.
 func takes(want string) func(*function) bool {
 	return func(fn *function) bool {
-		return slices.ContainsFunc(fn.symbols, func(symbol string) bool { return parameters(symbol) == want })
+		return slices.ContainsFunc(fn.symbols, func(symbol string) bool { return strings.HasPrefix(parameters(symbol), want) })
 	}
 }
 
@@ -90,11 +96,12 @@ func parameters(name string) string {
 	if list == "" {
 		return ""
 	}
-	parts := strings.Split(strings.Replace(list, "(void)", "()", 1), ",")
+	end := strings.LastIndexByte(list, ')')
+	parts := strings.Split(strings.TrimPrefix(list[:end]+",", "(void,"), ",")
 	for i, part := range parts {
-		parts[i] = strings.Join(strings.Fields(strings.ReplaceAll(part, "const", "")), "") + strings.Repeat("const", strings.Count(part, "const"))
+		parts[i] = strings.Trim(strings.ReplaceAll(part, "const", ""), " (") + strings.Repeat("const", strings.Count(part, "const"))
 	}
-	return strings.Join(parts, ",")
+	return strings.ReplaceAll("("+strings.TrimSuffix(strings.Join(parts, ","), ",")+list[end:], " ", "")
 }
 
 // parameterList returns the last parentheses of a name, demangled, with what follows them.

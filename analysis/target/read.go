@@ -121,6 +121,7 @@ var (
 	bullet          = regexp.MustCompile(`^(?:[-*•]|\d+[.)])\s+`)
 	trailingComment = regexp.MustCompile(`\s(?:#|//).*`)
 	columnTitles    = regexp.MustCompile(`(?i)^(?:"?(?:file|path|source)[ _]?(?:name|path)?"?\s*[,;\t:|]\s*"?line.*|sep=.)$`)
+	oneWordTitle    = regexp.MustCompile(`^(?:Targets?|TARGETS?|targets|Goals|Functions|Locations?)$`)
 	mentionsFile    = regexp.MustCompile(`\w\.[A-Za-z]|:\d|::`)
 )
 
@@ -144,7 +145,7 @@ func parseList(lines []string) ([]Entry, error) {
 	bad := 0
 	for i, line := range lines {
 		item := listItem(line)
-		if item == "" || columnTitles.MatchString(item) {
+		if item == "" || columnTitles.MatchString(item) || len(entries) == 0 && oneWordTitle.MatchString(item) && i+1 < len(lines) {
 			continue
 		}
 		e, err := parseSpec(item)

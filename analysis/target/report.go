@@ -21,18 +21,14 @@ var history = []crashlog.Role{crashlog.Origin, crashlog.Allocation, crashlog.Fre
 // other such frames as waypoints.
 func (r *resolver) report(e *Entry) (goal Target, waypoints []Target) {
 	report := e.Report
-	shifts := r.shifts(report)
+	drifts := r.drifts(report)
 	var dropped []Dropped
 	var above *Dropped // the first frame above the goal that may be somebody's own code
 	for _, role := range history {
 		var placed []Target
-		seen := map[string]bool{} // recursion repeats frames
-		for _, f := range report.Stack(role) {
-			if seen[f.String()] {
-				continue
-			}
-			seen[f.String()] = true
-			t, why := r.frame(f, shifts)
+		for _, c := range calls(report.Stack(role)) {
+			f := c.Frame
+			t, why := r.frame(c, drifts)
 			if why != "" {
 				dropped = append(dropped, Dropped{f, role, why})
 				if role == report.PrimaryRole() && len(placed) == 0 && above == nil && why != droppedRuntime {
@@ -59,6 +55,31 @@ func (r *resolver) report(e *Entry) (goal Target, waypoints []Target) {
 	goal.Dropped = dropped
 	return goal, waypoints
 }
+
+// call is a frame with the unqualified name of the function that it called, if known.
+type call struct {
+	crashlog.Frame
+	callee string
+}
+
+// calls returns a stack's frames without the repeats that recursion makes.
+func calls(stack []crashlog.Frame) []call {
+	var list []call
+	seen := map[string]bool{}
+	for i, f := range stack[:min(len(stack), maxFrames)] {
+		if c := (call{Frame: f}); !seen[f.String()] {
+			if i > 0 {
+				c.callee = lastName(crashlog.BareName(stack[i-1].Function))
+			}
+			seen[f.String()] = true
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+// maxFrames is how much of a stack is used. Only a runaway recursion is deeper.
+const maxFrames = 1000
 
 func frameSpec(f crashlog.Frame) string {
 	if f.Line > 0 {
@@ -93,7 +114,8 @@ func (r *resolver) withoutGoal(e *Entry, top *Dropped) Target {
 }
 
 // frame places a frame, or says why it cannot.
-func (r *resolver) frame(f crashlog.Frame, shifts map[*file]int) (t Target, dropped string) {
+func (r *resolver) frame(c call, drifts map[*file]drift) (t Target, dropped string) {
+	f := c.Frame
 	m := r.match(f.File)
 	spans := r.spansOf(f)
 	switch {
@@ -102,7 +124,7 @@ func (r *resolver) frame(f crashlog.Frame, shifts map[*file]int) (t Target, drop
 	case f.Function == "" && f.Line == 0:
 		return t, droppedNoSymbols
 	case len(spans) > 0 && f.Line > 0:
-		return r.frameIn(f, spans, shifts), ""
+		return r.frameIn(c, spans, drifts), ""
 	case f.Line == 0 || len(m.files) == 0:
 		return r.frameByName(f)
 	}
@@ -168,100 +190,4 @@ func (r *resolver) spansOf(f crashlog.Frame) []*span {
 		spans = prefer(spans, func(s *span) bool { return takes(want)(s.function) })
 	}
 	return prefer(spans, func(s *span) bool { return s.start <= f.Line && f.Line <= s.end })
-}
-
-func (r *resolver) frameIn(f crashlog.Frame, spans []*span, shifts map[*file]int) Target {
-	found := make([]Target, len(spans))
-	for i, s := range spans {
-		found[i] = r.frameInSpan(f, s, shifts[s.file])
-	}
-	found = prefer(found, func(t Target) bool { return t.Resolution == Exact })
-	return merge(found, "functions fit this frame", func(i int) string { return placeSpec(found[i].File, found[i].Line, 0) })
-}
-
-// frameInSpan places a frame in its function. Once the report's line is known
-// to be stale, a crash anywhere in the function counts as at the target.
-func (r *resolver) frameInSpan(f crashlog.Frame, s *span, shift int) Target {
-	onLine := r.sitesOf(s, f.Line, f.Line)
-	fitting := r.linesWithColumn(s, f.Column)
-	line := 0
-	switch {
-	case slices.Contains(fitting, f.Line):
-		return r.at(s.file, atColumn(onLine, f.Column))
-	case shift != 0 && slices.Contains(fitting, f.Line+shift):
-		line = f.Line + shift
-	case len(onLine) > 0:
-		t := r.at(s.file, onLine)
-		if len(fitting) > 0 {
-			t.note("this build has no code at column %d of that line; check that the source has not changed since the report", f.Column)
-		}
-		return t
-	case len(fitting) == 1:
-		line = fitting[0]
-	case s.start <= f.Line && f.Line <= s.end:
-		line = s.next(f.Line)
-	}
-	var t Target
-	if line > 0 {
-		t = r.at(s.file, r.sitesOf(s, line, line))
-		t.note("%s has no such code on line %d in this build; placed by the function's name, on line %d", s.function.name, f.Line, line)
-	} else {
-		t = r.start(s.function)
-		t.note("line %d is not in %s in this build; placed by the function's name, at its start", f.Line, s.function.name)
-	}
-	whole := r.region(s.file, s.start, s.end)
-	whole.function = lastName(s.function.name)
-	t.Resolution, t.regions = Moved, []region{whole}
-	return t
-}
-
-// linesWithColumn returns the lines on which a function has code at a column.
-func (r *resolver) linesWithColumn(s *span, column int) []int {
-	var lines []int
-	if column > 0 {
-		for _, at := range atColumn(r.sitesOf(s, s.start, s.end), column) {
-			lines = append(lines, int(at.line))
-		}
-	}
-	return slices.Compact(lines)
-}
-
-// shifts finds by how many lines each file has moved since the report. An edit
-// above a function keeps its columns, so every frame that no longer fits votes
-// for the shifts that would make it fit. A clear winner with two votes counts.
-func (r *resolver) shifts(report *crashlog.Report) map[*file]int {
-	votes := map[*file]map[int]int{}
-	seen := map[string]bool{}
-	for _, role := range history {
-		for _, f := range report.Stack(role) {
-			if f.Column == 0 || seen[frameSpec(f)] {
-				continue
-			}
-			seen[frameSpec(f)] = true
-			for _, s := range r.spansOf(f) {
-				fitting := r.linesWithColumn(s, f.Column)
-				if slices.Contains(fitting, f.Line) {
-					continue
-				}
-				if votes[s.file] == nil {
-					votes[s.file] = map[int]int{}
-				}
-				for _, line := range fitting {
-					votes[s.file][line-f.Line]++
-				}
-			}
-		}
-	}
-	shifts := map[*file]int{}
-	for in, counts := range votes {
-		most := 1
-		for shift, count := range counts {
-			if count > most {
-				most, shifts[in] = count, shift
-			} else if count == most {
-				shifts[in] = 0
-			}
-		}
-	}
-	return shifts
 }

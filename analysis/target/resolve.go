@@ -227,7 +227,18 @@ func (r *resolver) at(f *file, sites []site) Target {
 	if last > first {
 		t.EndLine = last
 	}
+	// The opening of a function has code only in the copies that were not inlined.
+	if fn := r.functions[sites[0].scope]; fn.file == f && fn.line == first && slices.ContainsFunc(sites, r.opens) {
+		t.Blocks = sortedSet(append(t.Blocks, r.starts(fn)...))
+	}
 	return t
+}
+
+// opens reports whether a site is the first of a function's entry block.
+func (x *index) opens(at site) bool {
+	block := &x.program.Blocks[at.block]
+	first := block.Lines[0]
+	return x.program.Funcs[block.Func].Entry == at.block && first.Scope == at.scope && first.Line == at.line && first.Column == at.column
 }
 
 // merge makes one target of the things that a spec may mean.
@@ -244,65 +255,6 @@ func merge(found []Target, why string, spec func(i int) string) Target {
 	}
 	t.Blocks = sortedSet(t.Blocks)
 	return t
-}
-
-// addDiff gives each group of changed lines that always run together a goal of
-// its own, so that entering a new function does not count as testing all of it.
-func (r *resolver) addDiff(entries []Entry) {
-	var goals []Target
-	exact := map[pathKey]bool{}
-	for i := range entries {
-		e := &entries[i]
-		if !sourceFile.MatchString(e.File) && len(r.filesOf(e).files) == 0 {
-			continue
-		}
-		t := r.place(e)
-		if e.change == changedText && (t.Resolution == Moved || t.Cause == NoCode) {
-			continue
-		}
-		if t.Resolution != Exact {
-			goals = append(goals, t)
-			continue
-		}
-		for _, part := range r.splitByBlocks(e, t) {
-			for line := part.Line; line <= max(part.Line, part.EndLine); line++ {
-				exact[pathKey{part.File, fmt.Sprint(line)}] = true
-			}
-			goals = append(goals, part)
-		}
-	}
-	if len(goals) == 0 {
-		goals = append(goals, unresolved(&Entry{Spec: entries[0].input}, NoTargets, touchesNoCode))
-	}
-	for _, t := range goals {
-		if key := (pathKey{t.File, fmt.Sprint(t.Line)}); t.Resolution == Moved {
-			if exact[key] {
-				continue
-			}
-			exact[key] = true
-		}
-		r.add(t, nil)
-	}
-}
-
-func (r *resolver) splitByBlocks(e *Entry, whole Target) []Target {
-	files := r.filesOf(e).files
-	f := files[slices.IndexFunc(files, func(f *file) bool { return f.path == whole.File })]
-	var parts []Target
-	for sites := r.sites(f, e.Line, max(e.Line, e.EndLine)); len(sites) > 0; {
-		line := int(sites[0].line)
-		onLine := r.sites(f, line, line)
-		sites = sites[len(onLine):]
-		t := r.at(f, onLine)
-		if n := len(parts); n > 0 && slices.Equal(parts[n-1].Blocks, t.Blocks) {
-			t = parts[n-1]
-			t.EndLine, t.regions[0].to = line, line
-			parts = parts[:n-1]
-		}
-		t.Spec, t.Role, t.Reason, t.form = placeSpec(e.File, t.Line, t.EndLine), Goal, whole.Reason, formDiff
-		parts = append(parts, t)
-	}
-	return parts
 }
 
 func plural(n int, one, many string) string {

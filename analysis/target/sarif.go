@@ -23,6 +23,7 @@ type sarifRun struct {
 	OriginalURIBaseIDs  map[string]sarifArtifact
 	Artifacts           []struct{ Location sarifArtifact }
 	ThreadFlowLocations []sarifStep
+	Invocations         []struct{ ExecutionSuccessful *bool }
 	Results             []sarifResult
 }
 
@@ -90,12 +91,23 @@ func (log *sarifLog) entries(rules []string) ([]Entry, error) {
 		}
 	}
 	switch {
+	case wanted == 0 && slices.ContainsFunc(log.Runs, sarifRun.failed):
+		return nil, errors.New("it has no results because the analyser failed; run that again")
 	case wanted == 0:
 		return nothing("it has no open results"), nil
 	case len(entries) == 0:
 		return nil, errors.New("none of its results has a file and a line, or a function")
 	}
 	return entries, nil
+}
+
+func (run sarifRun) failed() bool {
+	for _, invocation := range run.Invocations {
+		if ok := invocation.ExecutionSuccessful; ok != nil && !*ok {
+			return true
+		}
+	}
+	return false
 }
 
 // isOpen reports whether the result is a problem that nobody has dismissed.

@@ -33,7 +33,7 @@ var (
 	fileFunction = regexp.MustCompile(`^(.+\.[\w+]+):([A-Za-z_~(].*)$`)
 	// functionName allows blanks only where a declaration has them: with parameters or in an operator.
 	functionName = regexp.MustCompile(`^(?:(?:::)?[\pL_$~][\pL\d_$.~]*(?:<.*>)?(?:::[\pL_$~][\pL\d_$]*(?:<.*>)?)*` +
-		`|(?:.*::)?operator\b.+|\(anonymous namespace\)::.+|[\pL_][\pL\d_:<>,*&~ ]*[\pL\d_>] ?\(\)|[\pL_][\pL\d_:<>,*&~ ]*[\pL\d_>]\(.*\)[\w &]*)$`)
+		`|(?:.*::)?operator\b.+|.*\(anonymous namespace\)::.+|[\pL_][\pL\d_:<>,*&~ ]*[\pL\d_>] ?\(\)|[\pL_][\pL\d_:<>,*&~ ]*[\pL\d_>]\(.*\)[\w &]*)$`)
 	sourceFile = regexp.MustCompile(`(?i)\.(?:[chyl]|cc|hh|[chit]pp|[cht]xx|[ch]\+\+|cppm|ixx|tcc|inc|inl|def|yy|ll|rl|re|mm?|cu)$`)
 	inBrackets = regexp.MustCompile(`^\S.* \(([^()]+:\d+(?::\d+)?)\)$`)
 	twoPlaces  = regexp.MustCompile(`:\d+[ \t,;]+\S+\.\w+:\d+`)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"fgo/analysis"
 	"fgo/internal/crashlog"
 )
 
@@ -61,29 +62,25 @@ func (r *resolver) addStack(frames []Target, dropped []Dropped) {
 // of an earlier one. Any earlier one will do, as lists leave out recursion.
 func (r *resolver) isCallChain(frames []Target) bool {
 	inner := map[string]bool{}
+	callsInner := func(b analysis.BlockID) bool {
+		return r.blockCalls(b, func(fn *function) bool { return inner[fn.name] })
+	}
 	for i := range frames {
-		if i > 0 && !r.callsAny(&frames[i], inner) {
+		if i > 0 && !slices.ContainsFunc(frames[i].Blocks, callsInner) {
 			return false
 		}
 		inner[frames[i].Function] = true
 	}
-	return len(inner) > 1
+	return len(inner) == len(frames) || len(inner) > 1 && frames[len(frames)-1].Function == "main"
 }
 
-func (r *resolver) callsAny(t *Target, names map[string]bool) bool {
-	p := r.program
-	for _, id := range t.Blocks {
-		block := &p.Blocks[id]
-		for _, callee := range block.Callees {
-			if scope := p.Funcs[callee].Scope; scope >= 0 && names[r.functions[scope].name] {
-				return true
-			}
-		}
-		for _, l := range block.Lines { // the callee may be inlined
-			if name := r.functions[l.Scope].name; names[name] && name != t.Function && l.Scope != p.Funcs[block.Func].Scope {
-				return true
-			}
-		}
-	}
-	return false
+// blockCalls reports whether a block calls a wanted function, or holds it inlined.
+func (x *index) blockCalls(id analysis.BlockID, wanted func(*function) bool) bool {
+	p := x.program
+	block := &p.Blocks[id]
+	return slices.ContainsFunc(block.Callees, func(callee analysis.FuncID) bool {
+		return p.Funcs[callee].Scope >= 0 && wanted(x.functions[p.Funcs[callee].Scope])
+	}) || slices.ContainsFunc(block.Lines, func(l analysis.Line) bool {
+		return l.Scope != p.Funcs[block.Func].Scope && wanted(x.functions[l.Scope])
+	})
 }

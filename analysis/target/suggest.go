@@ -52,7 +52,7 @@ func (r *resolver) similarFiles(e *Entry) []string {
 	base := parts[len(parts)-1]
 	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 	var specs []string
-	for _, name := range r.nearMisses(base, maps.Keys(r.byBase), func(name string) bool { return stem(name) == stem(base) }) {
+	for _, name := range r.nearMisses(base, maps.Keys(r.byBase), func(name string) bool { return strings.EqualFold(stem(name), stem(base)) }) {
 		for _, f := range r.byBase[name] {
 			if e.Line > 0 {
 				specs = append(specs, placeSpec(f.path, e.Line, e.EndLine))

@@ -104,13 +104,16 @@ func (t *Target) Covers(f crashlog.Frame) bool {
 
 func (r region) covers(f crashlog.Frame) bool {
 	if r.file != "" && f.File != "" {
+		if f.Line > 0 && (f.Line < r.from || f.Line > r.to) {
+			return false
+		}
 		parts := splitPath(f.File)
 		shared := commonSuffix(parts, splitPath(r.file))
 		if shared == 0 || slices.ContainsFunc(r.rivals, func(rival string) bool { return commonSuffix(parts, splitPath(rival)) > shared }) {
 			return false
 		}
 		if f.Line > 0 {
-			return r.from <= f.Line && f.Line <= r.to
+			return true
 		}
 	}
 	return r.function != "" && r.function == lastName(crashlog.BareName(f.Function))
