@@ -23,10 +23,10 @@ func fullConfig(maxLen int) Config {
 func TestEveryOperatorKeepsToItsSpan(t *testing.T) {
 	r := rng.New(1)
 	for _, op := range operators {
-		changed := 0
+		changed, m := 0, New(r, fullConfig(0))
 		for range 3000 {
 			input := []byte("n=-120, 99999999999999999999 \x00\xff abc 7")[:r.Intn(37)]
-			m := New(r, fullConfig(max(1, len(input)+r.Intn(12))))
+			m.cfg.MaxLen = max(1, len(input)+r.Intn(12))
 			m.Start(input, Style{Stacking: Stacking(r.Intn(3))})
 			m.buf = slices.Clone(input)
 			lo := r.Intn(len(input) + 1)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"fgo/rt"
 )
 
@@ -87,7 +89,11 @@ func (w *work) bufferCandidates(e *execution, doubt int) (missing bool) {
 		if len(constant) > 0 && !bytes.HasPrefix(constant, want) {
 			continue // this side is the constant
 		}
-		c := candidate{execution: e, side: side}
+		c := candidate{execution: e, side: side, wish: wish{value: xxh3.Hash(want)}}
+		if e.settled && (w.lookedUp(e, c.value) || bytes.Equal(seen[side], colored[side]) && e.seen != e.colored) {
+			missing = missing && !w.lookedUp(e, c.value)
+			continue
+		}
 		places := w.locateBuffer(seen[side], colored[side], e.hot)
 		if len(places) > 0 && !bytes.Equal(seen[side], colored[side]) {
 			missing = false
@@ -103,8 +109,10 @@ func (w *work) bufferCandidates(e *execution, doubt int) (missing bool) {
 		}
 		if w.kind != coloredAlone && (len(constant) > 0 || len(places) > 0 && bytes.Equal(want, colored[1-side])) {
 			w.addToken(want, len(want) > 1)
-			c.patch = patch{at: len(w.base), data: want} // the input may have ended too soon
-			w.propose(c, doubt*appendDoubt)
+			if !e.settled { // the input may have ended too soon
+				c.patch = patch{at: len(w.base), data: want}
+				w.propose(c, doubt*appendDoubt)
+			}
 		}
 	}
 	return missing

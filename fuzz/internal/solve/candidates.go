@@ -204,7 +204,7 @@ func (w *work) runCandidates() {
 			break
 		}
 		key := change{c.at, c.cut, c.pad, xxh3.Hash(c.data) + uint64(c.padByte), c.ofColored}
-		if done[key] || w.covered(c.wish.target) {
+		if done[key] || w.covered(c.target) {
 			continue
 		}
 		done[key] = true

@@ -3,7 +3,6 @@ package solve
 import (
 	"bytes"
 	"encoding/binary"
-	"maps"
 
 	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
@@ -44,7 +43,7 @@ func (s *sim) hit(b analysis.BlockID) { s.counts[b] = min(s.counts[b], 254) + 1 
 func (s *sim) record(n, site int, c analysis.Compare, size int, left, right []byte) {
 	b := analysis.BlockID(n * blocksPerSite)
 	if block := &s.graph.Blocks[b]; len(block.Compares) == site {
-		block.Compares = append(block.Compares, c)
+		block.Compares, block.Succs = append(block.Compares, c), targets(n, 2)
 	}
 	if s.logged[b]++; s.logged[b] <= logLimit {
 		entry := rt.Comparison{Block: uint32(b), Site: uint16(site), Kind: c.Kind, Size: uint8(size)}
@@ -127,7 +126,7 @@ func (s *sim) execute(in []byte) (counters []byte, won bool) {
 	s.counts, s.logged, s.log = map[analysis.BlockID]byte{}, map[analysis.BlockID]int{}, nil
 	won = s.program(s, bytes.Clone(in))
 	counters = make([]byte, simBlocks)
-	for b, n := range maps.All(s.counts) {
+	for b, n := range s.counts {
 		counters[b] = n
 	}
 	return counters, won

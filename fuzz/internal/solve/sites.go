@@ -59,7 +59,7 @@ func (s *site) isLookup() bool { return s.Kind == rt.CompareInt && s.isEquality(
 // size returns the bytes of an integer operand.
 func (s *site) size() int { return min(max(int(s.Size), 1), 8) }
 
-func (s *site) target(i int) analysis.BlockID {
+func (s *site) successor(i int) analysis.BlockID {
 	if i < len(s.Targets) {
 		return s.Targets[i]
 	}
@@ -97,9 +97,9 @@ func (s *site) holds(v [2]uint64) bool {
 // otherTarget returns the successor of a two-way branch that these operands do not take.
 func (s *site) otherTarget(v [2]uint64) analysis.BlockID {
 	if s.holds(v) {
-		return s.target(1)
+		return s.successor(1)
 	}
-	return s.target(0)
+	return s.successor(0)
 }
 
 func mask(width int) uint64 { return ^uint64(0) >> (64 - 8*width) }
@@ -143,8 +143,12 @@ func (w *work) newSite(key siteKey) *site {
 		return nil
 	}
 	s := site{Compare: blocks[key.block].Compares[key.number], key: key}
-	s.settled = len(s.Targets) > 0 && !slices.ContainsFunc(s.Targets, func(b analysis.BlockID) bool { return !w.covered(b) })
-	if s.settled && !s.isLookup() {
+	outcomes := s.Targets
+	if !s.isInteger() { // a call has no targets, but mostly decides its block's branch
+		outcomes = blocks[key.block].Succs
+	}
+	s.settled = len(outcomes) > 1 && !slices.ContainsFunc(outcomes, func(b analysis.BlockID) bool { return !w.covered(b) })
+	if s.settled && s.isInteger() && !s.isLookup() {
 		return nil
 	}
 	if w.Priority != nil {
@@ -218,14 +222,14 @@ func (w *work) caseWishes(s *site, current uint64) (list []wish) {
 	for i, value := range s.Values {
 		value &= mask(s.size())
 		cases[value] = true
-		if target := s.target(i); value != current && !w.covered(target) {
+		if target := s.successor(i); value != current && !w.covered(target) {
 			list = append(list, wish{value, target, 1 + sharing[target]})
 			if target != noBlock {
 				sharing[target]++
 			}
 		}
 	}
-	if target := s.target(len(s.Values)); cases[current] && !w.covered(target) {
+	if target := s.successor(len(s.Values)); cases[current] && !w.covered(target) {
 		value := current
 		for cases[value] {
 			value++
@@ -244,10 +248,14 @@ const (
 )
 
 func (w *work) lookupWish(e *execution, current, entry uint64) []wish {
-	if current == entry || w.lookups[lookup{e.key, e.nth, entry}] >= lookupJobs {
+	if current == entry || w.lookedUp(e, entry) {
 		return nil
 	}
 	return []wish{{entry, noBlock, lookupDoubt}}
+}
+
+func (w *work) lookedUp(e *execution, entry uint64) bool {
+	return w.lookups[lookup{e.key, e.nth, entry}] >= lookupJobs
 }
 
 func (w *work) countLookup(l lookup) {

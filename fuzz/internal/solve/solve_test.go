@@ -101,6 +101,9 @@ var copiedPuzzles = []puzzle{
 		}
 		return false
 	}},
+	{"table of strings", "k=abc;", 200, func(s *sim, in []byte) bool {
+		return slices.IndexFunc([]string{"if", "else", "while", "return"}, func(k string) bool { return s.strcmp(1, word(in, "k="), k) }) == 3
+	}},
 	{"hand-written strcmp", "0123456789", 120, func(s *sim, in []byte) bool {
 		for i, c := range []byte("a keyword of 24 letters.") {
 			if s.vars(1, 1, u(in, i, 1), "ne", uint64(c)) {
@@ -222,6 +225,21 @@ func TestNothingToSolveCostsOneRun(t *testing.T) {
 		once(m, s, Config{}, Job{Input: make([]byte, 100), Budget: 100, Covered: func(analysis.BlockID) bool { return true }})
 		if s.runs != 1 {
 			t.Errorf("%d runs", s.runs)
+		}
+	}
+}
+
+func TestCoveredLookupsAreGivenUp(t *testing.T) {
+	s := newSim(func(s *sim, in []byte) bool {
+		s.vars(1, 4, u(in, 0, 4), "eq", 0x12345678)
+		s.strcmp(2, padded(in, 4, 5), "entry")
+		return false
+	})
+	solver, input := New(rng.New(1), Config{Program: &s.graph}), []byte("0123456789")
+	for job := range lookupJobs + 2 {
+		result := solver.Solve(Job{Input: input, Budget: 100, Covered: func(analysis.BlockID) bool { return true }}, s.runner(input))
+		if (result.Tried >= 2) != (job < lookupJobs) || result.Tried == 1 {
+			t.Errorf("job %d tried %d candidates", job, result.Tried)
 		}
 	}
 }
