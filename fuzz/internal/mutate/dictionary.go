@@ -11,7 +11,7 @@ import (
 	"fgo/internal/textfile"
 )
 
-// maxDictionarySize is about thirty times the largest dictionary that AFL++ ships.
+// maxDictionarySize is far above any dictionary that AFL++ ships, which have tens of kilobytes.
 const maxDictionarySize = 16 << 20
 
 // LoadDictionary returns the distinct tokens that the value of -x names: those of a
@@ -152,6 +152,9 @@ func parseEntry(line string) (token []byte, level int, err error) {
 	return token, level, err
 }
 
+// escapes has AFL's two, and three of C's, which AFL++'s own csv.dict relies on.
+var escapes = map[byte]byte{'\\': '\\', '"': '"', 'n': '\n', 'r': '\r', 't': '\t'}
+
 // unescape decodes a value. Characters beyond ASCII stand for their UTF-8 bytes.
 func unescape(value string) (token []byte, err error) {
 	for i := 0; i < len(value); i++ {
@@ -162,8 +165,8 @@ func unescape(value string) (token []byte, err error) {
 		case c < ' ' && c != '\t':
 			return nil, fmt.Errorf(`the token holds a control character; write it as \x%02x`, c)
 		case c != '\\':
-		case strings.HasPrefix(rest, `\`), strings.HasPrefix(rest, `"`):
-			c = rest[0]
+		case rest != "" && escapes[rest[0]] != 0:
+			c = escapes[rest[0]]
 			i++
 		case strings.HasPrefix(rest, "x"):
 			n, err := strconv.ParseUint(rest[1:min(3, len(rest))], 16, 8)
@@ -173,7 +176,7 @@ func unescape(value string) (token []byte, err error) {
 			c = byte(n)
 			i += 3
 		default:
-			return nil, errors.New(`a backslash starts an unknown escape; use \\, \" or \xHH (a line feed is \x0a)`)
+			return nil, errors.New(`a backslash starts an unknown escape; use \\, \", \n, \r, \t or \xHH`)
 		}
 		token = append(token, c)
 	}

@@ -12,7 +12,7 @@ import (
 
 const sampleDictionary = `# keywords
 kw_if="if"
-"\x00\xFF\\\""
+"\x00\xFF\r\n\\\""
   spaced = "a b"   # why
 list[3]="say "hi""
 again="if"
@@ -20,7 +20,7 @@ none=""
 deep@2="deep"
 `
 
-const sampleTokens = "if|\x00\xff\\\"|a b|say \"hi\""
+const sampleTokens = "if|\x00\xff\r\n\\\"|a b|say \"hi\""
 
 func write(t *testing.T, path, content string) string {
 	t.Helper()
@@ -81,7 +81,7 @@ var badDictionaries = map[string]string{
 	`k="a`:                               "d:1: the closing quote is missing",
 	`"a", b`:                             "d:1: text follows the closing quote",
 	`k@x="a"`:                            "d:1: the level after @ must be a number",
-	`"a\n"`:                              "d:1: a backslash starts an unknown escape",
+	`"a\d"`:                              "d:1: a backslash starts an unknown escape",
 	`"a\"`:                               "d:1: a backslash starts an unknown escape",
 	`"\x4"`:                              `d:1: \x must be followed by two`,
 	`"\x+4"`:                             `d:1: \x must be followed by two`,
