@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"log"
 	"math/rand/v2"
 	"net"
 	"net/url"
@@ -16,6 +17,12 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if dir := os.Getenv(serverVariable); dir != "" {
+		if err := serveUntilEOF(dir); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	// The tests must not use the credentials of whoever runs them.
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "NATS_") {
