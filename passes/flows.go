@@ -167,10 +167,10 @@ func (d *flowFinder) call(c call, out *summary.Call) {
 	}
 }
 
-// escapes records what follows from the addresses that an instruction uses.
+// escapes records what follows from the function addresses that an instruction uses.
 func (d *flowFinder) escapes(in *scan.Inst) {
 	u := d.unit
-	for n, v := range u.addressUses(in) {
+	for _, v := range u.addressUses(in) {
 		// The projection follows a plain pointer through these, and no further.
 		followed := (v.Kind == scan.GlobalValue || in.Op == scan.Store && v.Kind == scan.Aggregate) &&
 			(in.Op == scan.Store || in.Op == scan.Copy || in.Op == scan.Select || in.Op == scan.Phi || in.Op == scan.Ret || u.isProgramCall(in))
@@ -182,11 +182,5 @@ func (d *flowFinder) escapes(in *scan.Inst) {
 				}
 			}
 		})
-		accesses := in.Op == scan.GEP || in.Op == scan.Copy || in.Op == scan.OtherOp || in.Op == scan.Store && n == 1
-		if !accesses && v.Type.Kind != scan.IntType {
-			if base, _, _ := place.Offset(d.Source, v); base.Kind == scan.GlobalValue {
-				u.noteExposed(d.flows, u.Source.Globals[base.Index])
-			}
-		}
 	}
 }

@@ -11,18 +11,26 @@ import (
 func listInitialisers(u *unit) {
 	u.flows, u.entries = newFlowSet(&u.summary.Flows), map[*scan.Global][]place.Entry{}
 	for _, g := range u.Source.Globals {
-		if g.Kind == scan.Alias && g.IsCode() && g.Init.Kind == scan.GlobalValue {
+		if isProgramData(g) {
+			u.entries[g] = u.Finder.Entries(g)
+		}
+	}
+	exposed := u.findExposed()
+	for _, g := range u.Source.Globals {
+		switch {
+		case g.Kind == scan.Alias && g.IsCode() && g.Init.Kind == scan.GlobalValue:
 			u.linkAlias(g, u.Source.Globals[g.Init.Index])
+		case g.Kind == scan.Variable && exposed[g] && !g.Constant && place.HoldsOnlyPointers(g):
+			u.flows.add(unknownSource, u.cellIn(g, variableCell, 0, 0))
 		}
-		if !isProgramData(g) {
-			continue
-		}
-		u.entries[g] = u.Finder.Entries(g)
+		// Every read of such a constant names it, and tableColumn answers that.
+		onlyTable := g.Constant && g.Local() && !exposed[g]
 		for _, e := range u.entries[g] {
 			if e.Target.IsCode() && isProgramCode(e.Target) {
-				u.initialise(g, e)
-			} else if e.Exact {
-				u.noteExposed(u.flows, e.Target)
+				u.noteTaken(u.flows, e.Target)
+				if !onlyTable || !e.Exact {
+					u.initialise(g, e)
+				}
 			}
 		}
 	}
@@ -30,7 +38,6 @@ func listInitialisers(u *unit) {
 
 func (u *unit) initialise(g *scan.Global, e place.Entry) {
 	from := source{function: e.Target}
-	u.noteTaken(u.flows, e.Target)
 	if !e.Exact {
 		u.flows.add(from, summary.UnknownCell)
 		return
@@ -68,11 +75,38 @@ func (u *unit) noteTaken(flows *flowSet, g *scan.Global) {
 	}
 }
 
-// noteExposed records that a variable may be written through a pointer.
-func (u *unit) noteExposed(flows *flowSet, g *scan.Global) {
-	if g.Kind == scan.Variable && !g.Constant && place.HoldsOnlyPointers(g) {
-		flows.add(unknownSource, u.cellIn(g, variableCell, 0, 0))
+// findExposed returns the variables whose address the unit passes on, so that
+// they may be read or written through a pointer. A cast to an integer does not
+// count, as that is how sanitizers find shadow memory.
+func (u *unit) findExposed() map[*scan.Global]bool {
+	exposed := map[*scan.Global]bool{}
+	for _, g := range u.Source.Globals {
+		for _, e := range u.entries[g] {
+			exposed[e.Target] = exposed[e.Target] || e.Exact
+		}
+		if g.Kind == scan.Alias && !g.Local() {
+			g.Init.EachGlobal(func(i int32) { exposed[u.Source.Globals[i]] = true })
+		}
 	}
+	for _, f := range u.funcs {
+		for i := range f.Source.Insts {
+			in := &f.Source.Insts[i]
+			uses := u.addressUses(in)
+			switch in.Op {
+			case scan.GEP, scan.Copy, scan.OtherOp:
+				continue
+			case scan.Store:
+				uses = uses[:1]
+			}
+			for _, v := range uses {
+				if v.Type.Kind != scan.IntType {
+					base, _, _ := place.Offset(f.Source, v)
+					base.EachGlobal(func(i int32) { exposed[u.Source.Globals[i]] = true })
+				}
+			}
+		}
+	}
+	return exposed
 }
 
 // tableColumn returns a cell that holds the functions that a load from a

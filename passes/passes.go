@@ -100,6 +100,7 @@ func pipeline() []pass {
 		{function: listCompares},
 		{module: listInitialisers},
 		{function: listFlows},
+		{function: keepFrames},
 		{function: insertProbes},
 		{module: appendSummary},
 	}

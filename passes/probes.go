@@ -30,9 +30,8 @@ func insertProbes(u *unit, f *function) {
 		u.edits.Insert(f.Source.Insts[f.heads[0]].Start, asmOpen+anchor+`", ""()`+"\n")
 		return
 	}
-	// A cold path pushes, and the code generator does not know. A tail call would
-	// take its line off the stack of a crash; musttail is still honoured.
-	u.edits.Insert(f.Source.AttrsAt, ` noredzone "disable-tail-calls"="true"`)
+	// A cold path pushes, and the code generator does not know.
+	u.edits.Insert(f.Source.AttrsAt, " noredzone")
 
 	counters, guards := summary.CounterLabel(f.index), summary.GuardLabel(f.index)
 	for block, head := range f.heads {

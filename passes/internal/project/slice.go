@@ -1,6 +1,8 @@
 package project
 
 import (
+	"strings"
+
 	"fgo/passes/internal/place"
 	"fgo/passes/internal/scan"
 )
@@ -72,17 +74,23 @@ func (s *slice) noteUses(i int32) {
 		args = args[:len(args)-1]
 		def := s.f.Def(address)
 		if def == nil || def.Op != scan.Alloca {
-			s.note(place.Strip(s.f, address), data)
+			s.note(place.Strip(s.f, address), data|escapes)
 		} else if in.Op == scan.Store {
 			s.stores[address.Index] = append(s.stores[address.Index], i)
 		}
 	case scan.GEP:
 		s.note(place.Strip(s.f, args[0]), data)
+	case scan.Copy:
+		return // its own uses count
 	case scan.Call, scan.Invoke:
-		s.note(place.Strip(s.f, args[0]), called)
+		callee := place.Strip(s.f, args[0])
+		if callee.Kind == scan.GlobalValue && strings.HasPrefix(s.module.Source.Globals[callee.Index].Name, "llvm.lifetime.") {
+			return
+		}
+		s.note(callee, called)
 	}
 	for _, arg := range args {
-		s.note(arg, escapes)
+		s.note(place.Strip(s.f, arg), escapes)
 	}
 }
 
