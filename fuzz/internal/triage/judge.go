@@ -48,6 +48,12 @@ func (c *Crash) Hits(t *target.Target) bool {
 			return true
 		}
 	}
+	if t.Report.Tool == crashlog.ToolGDB {
+		// At the first instruction of an inlined function, gdb shows only its caller.
+		for call := range calls(c.own) {
+			return slices.ContainsFunc(call, t.Covers)
+		}
+	}
 	return t.Covers(c.own[0])
 }
 

@@ -2,6 +2,7 @@ package triage
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -70,6 +71,16 @@ func TestReportsAsTargets(t *testing.T) {
 			refusal(t, newRunner(t, program, "", patient).CheckBaseline(plain), "-fsanitize=address")
 		})
 	}
+}
+
+func TestDebuggerReportAsTarget(t *testing.T) {
+	t.Parallel()
+	program := testkit.Compile(t, "bugs.c", bugs, "-O1", "-g")
+	cmd := exec.Command(testkit.Need(t, "gdb"), "-nx", "-batch", "-ex", "run", "-ex", "backtrace", program)
+	cmd.Stdin = strings.NewReader("s")
+	cmd.Env = append(os.Environ(), "DEBUGINFOD_URLS=")
+	backtrace := string(must(cmd.CombinedOutput())(t))
+	checkHits(t, newRunner(t, program, backtrace, patient), map[string]bool{"s": true, "d1": true, "e": false, "a": false})
 }
 
 func TestStackPassesThroughGoal(t *testing.T) {

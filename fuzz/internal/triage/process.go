@@ -121,8 +121,8 @@ func start(cmd *exec.Cmd, fixedAddresses bool) error {
 }
 
 // tieGroup has the kernel kill a process group when the other end of a pipe
-// closes, as it does however this process dies. If that fails, Pdeathsig still
-// covers the group's leader.
+// closes, as it does however this process dies. Until then, or if that fails,
+// Pdeathsig covers the group's leader.
 func tieGroup(pipe *os.File, group int) {
 	fd := pipe.Fd()
 	_, _ = unix.FcntlInt(fd, unix.F_SETOWN, -group)

@@ -18,7 +18,7 @@ const (
 var (
 	frameLine    = regexp.MustCompile(`^ +#([0-9]+) 0x([0-9a-f]+) +\((.+)\+0x([0-9a-f]+)\)`)
 	unknownFrame = regexp.MustCompile(`^ +#([0-9]+) 0x([0-9a-f]+) +\(<unknown module>\)`)
-	summaryPlace = regexp.MustCompile(`^(SUMMARY: \w+: \S+) +\(.+\+0x[0-9a-f]+\).*`)
+	summaryPlace = regexp.MustCompile(`^(SUMMARY: \w+: [^(]*[^ (]) +\(.+\+0x[0-9a-f]+\).*`)
 )
 
 // text returns the log as the sanitizer would have printed it with a

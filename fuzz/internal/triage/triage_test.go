@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -216,9 +217,10 @@ func TestProgramDiesWithDriver(t *testing.T) {
 	if err := driver.Start(); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the start of the program's child", func() bool {
+	eventually(t, "the tying of the program's child to the driver", func() bool {
 		pid, _ := os.ReadFile(program + ".pid")
-		return len(pid) > 0
+		info, _ := os.ReadFile(fmt.Sprintf("/proc/%s/fdinfo/%d", pid, lifelineFD))
+		return len(pid) > 0 && strings.Contains(string(info), fmt.Sprintf("flags:\t0%o\n", syscall.O_ASYNC))
 	})
 	if err := driver.Process.Kill(); err != nil || driver.Wait() == nil {
 		t.Fatalf("the driver was not killed: %v", err)
