@@ -13,7 +13,8 @@ import (
 // File is the name of the file that holds an Insight, beside result.json.
 const File = "insight.json"
 
-const format = 1
+// Format is the version of that file.
+const Format = 1
 
 // The bounds of an Insight. With the bounds on listings they keep it to a few MB.
 const (
@@ -76,7 +77,7 @@ type Hotspot struct {
 // Load reads the Insight in dir. If there is none, the error is fs.ErrNotExist.
 func Load(dir string) (*Insight, error) {
 	var in Insight
-	if err := status.ReadVersioned(filepath.Join(dir, File), format, &in); err != nil {
+	if err := status.ReadVersioned(filepath.Join(dir, File), Format, &in); err != nil {
 		return nil, err
 	}
 	return &in, nil
@@ -85,7 +86,7 @@ func Load(dir string) (*Insight, error) {
 // Insight gathers the routes to the goals among targets, the source around them
 // and the hottest of the blocks in heat.
 func (e *Explainer) Insight(targets []status.Target, run Coverage, heat []Heat) *Insight {
-	in := &Insight{Format: format, BuildID: e.program.BuildID, Routes: []Route{}}
+	in := &Insight{Format: Format, BuildID: e.program.BuildID, Routes: []Route{}}
 	// When there are too many goals, those that need no explaining go without a route.
 	for _, stage := range []status.Progress{status.TargetCrashed, status.TargetNotReached, status.TargetReached} {
 		for _, t := range targets {

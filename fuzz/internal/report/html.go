@@ -167,7 +167,7 @@ func tiles(r *status.Result) []words.Fact {
 	if r.ElapsedS > 0 {
 		rate = words.Amount(float64(r.Execs) / r.ElapsedS)
 	}
-	return facts("goals reached", goals, "bugs", words.Number(len(r.Crashes)), "time", words.Duration(r.ElapsedS),
+	return facts("goals reached", goals, "bugs", words.Number(len(words.Present(r))), "time", words.Duration(r.ElapsedS),
 		"runs", words.Number(r.Execs), "runs per second", rate, "edges covered", words.Number(r.EdgesCovered))
 }
 

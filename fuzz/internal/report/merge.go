@@ -116,7 +116,8 @@ func (c *Campaign) addCrashes(crashes []status.Crash) {
 		}
 		known := &c.result.Crashes[i]
 		// The input that is shown must be one that crashes the goal, if any does.
-		if cmp.Or(cmp.Compare(len(known.GoalsCrashed), len(o.GoalsCrashed)), cmp.Compare(o.FirstS, known.FirstS)) < 0 {
+		better := cmp.Or(cmp.Compare(len(known.GoalsCrashed), len(o.GoalsCrashed)), cmp.Compare(o.FirstS, known.FirstS)) < 0
+		if !o.Gone && (known.Gone || better) {
 			*known, o = o, *known
 		}
 		known.Count += o.Count

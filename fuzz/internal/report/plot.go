@@ -125,7 +125,7 @@ func (c *Campaign) marks(x func(float64) float64) []mark {
 			marks = append(marks, mark{x(*t.ReachedS), "reached", words.Target(t) + " " + words.Reached(t)})
 		}
 	}
-	for _, crash := range words.Bugs(&c.result) {
+	for _, crash := range words.Present(&c.result) {
 		if len(marks) < maxMarks {
 			marks = append(marks, mark{x(crash.FirstS), "crashed", words.Bug(crash)})
 		}

@@ -180,6 +180,16 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 	}
 }
 
+func TestBugThatIsGoneRaisesNoAlert(t *testing.T) {
+	r := statustest.Result("")
+	r.Crashes[0].Gone = true
+	c := load(t, r, insight(""))
+	contains(t, render(t, c.Markdown), "no longer reproduces")
+	if log := render(t, func(w io.Writer) error { return c.SARIF(w, "/src") }); strings.Contains(log, "SEGV") {
+		t.Errorf("SARIF still reports it:\n%s", log)
+	}
+}
+
 func TestSARIF(t *testing.T) {
 	c := load(t, statustest.Result(" {#}"), insight(""))
 	var log struct {

@@ -28,7 +28,7 @@ type object = map[string]any
 func (c *Campaign) SARIF(w io.Writer, root string) error {
 	r := &c.result
 	log := sarif{campaign: c, root: root, rules: []object{}, results: []object{}}
-	for _, crash := range words.Bugs(r) {
+	for _, crash := range words.Present(r) {
 		log.addBug(crash)
 	}
 	for _, t := range words.Goals(r) {

@@ -171,11 +171,12 @@ func goalRows(r *status.Result) []row {
 }
 
 func bugRows(r *status.Result) []row {
-	if len(r.Crashes) == 0 {
+	bugs := words.Present(r)
+	if len(bugs) == 0 {
 		return []row{{rankSpace, ""}, {rankFigure, labelled("bugs", "none")}}
 	}
-	rows := []row{{rankSpace, ""}, {rankVital, labelled("bugs", red.Render(words.Number(len(r.Crashes))))}}
-	for i, c := range words.Bugs(r)[:min(len(r.Crashes), maxHeight)] {
+	rows := []row{{rankSpace, ""}, {rankVital, labelled("bugs", red.Render(words.Number(len(bugs))))}}
+	for i, c := range bugs[:min(len(bugs), maxHeight)] {
 		note := ""
 		if c.Count > 1 {
 			note = " ×" + words.Number(c.Count)

@@ -74,7 +74,7 @@ func progress(r *status.Result) string {
 	if r.CutExecs > 0 {
 		parts = append(parts, "cut "+shareCut(r))
 	}
-	parts = append(parts, words.Count(len(r.Crashes), "bug"))
+	parts = append(parts, words.Count(len(words.Present(r)), "bug"))
 	if r.Hangs > 0 {
 		parts = append(parts, words.Count(r.Hangs, "hang"))
 	}

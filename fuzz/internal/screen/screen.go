@@ -90,7 +90,9 @@ func (a *announcer) findings(r *status.Result) []string {
 		}
 	}
 	for _, c := range r.Crashes {
-		if a.first("bug", c.ID) {
+		if c.Gone && a.first("gone", c.ID) {
+			lines = append(lines, "no longer reproduces: "+words.Bug(c))
+		} else if !c.Gone && a.first("bug", c.ID) {
 			lines = append(lines, "bug: "+words.Bug(c))
 		}
 	}

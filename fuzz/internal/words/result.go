@@ -86,10 +86,18 @@ func Unresolved(r *status.Result) []status.Target {
 	})
 }
 
-// Bugs returns the crashes, those at a goal first and the baseline's last.
+// Present returns the crashes that the program still has, in the order of Bugs.
+func Present(r *status.Result) []status.Crash {
+	return slices.DeleteFunc(Bugs(r), func(c status.Crash) bool { return c.Gone })
+}
+
+// Bugs returns the crashes: those at a goal, other new ones, the baseline's, and
+// last those that are gone.
 func Bugs(r *status.Result) []status.Crash {
 	rank := func(c status.Crash) int {
 		switch {
+		case c.Gone:
+			return 3
 		case len(c.GoalsCrashed) > 0:
 			return 0
 		case c.New:
@@ -126,6 +134,8 @@ func Bug(c status.Crash) string {
 func BugNotes(r *status.Result, c status.Crash) []string {
 	var notes []string
 	switch {
+	case c.Gone:
+		notes = append(notes, "no longer reproduces")
 	case len(c.GoalsCrashed) > 0:
 		notes = append(notes, "crashes the goal "+some(c.GoalsCrashed))
 	case len(c.GoalsReached) > 0:
@@ -158,13 +168,13 @@ func Verdict(v status.Verdict) string { return strings.ReplaceAll(string(v), "-"
 
 // Headline explains the verdict in a sentence or two.
 func Headline(r *status.Result) string {
-	n, goals := status.Count(r.Targets), Goals(r)
+	n, goals, bugs := status.Count(r.Targets), Goals(r), Present(r)
 	var s string
 	switch {
-	case r.Verdict == status.Undirected && len(r.Crashes) == 0:
-		return "No goal was set, and no input crashed the program."
+	case r.Verdict == status.Undirected && len(bugs) == 0:
+		return "No goal was set, and no input crashes the program."
 	case r.Verdict == status.Undirected:
-		return "No goal was set. Found " + Count(len(r.Crashes), "bug") + "."
+		return "No goal was set. Found " + Count(len(bugs), "bug") + "."
 	case n.Goals == 0:
 		s = "No target matches code in the program."
 	case n.Crashed == 1:
@@ -183,7 +193,7 @@ func Headline(r *status.Result) string {
 		s = fmt.Sprintf("Inputs reach %s of %s.", Number(n.Reached), Count(n.Goals, "goal"))
 	}
 	others := 0
-	for _, c := range r.Crashes {
+	for _, c := range bugs {
 		if len(c.GoalsCrashed) == 0 {
 			others++
 		}
@@ -196,7 +206,7 @@ func Headline(r *status.Result) string {
 	case others > 0:
 		s += " Found " + Count(others, "bug") + "."
 	case n.Reached > 0 && n.Crashed == 0:
-		s += " Nothing crashed."
+		s += " Nothing crashes."
 	}
 	return s
 }
