@@ -29,7 +29,8 @@ func main() {
 
 func run(args []string) int {
 	ctx := cancelOnSignal()
-	err := newApp().RunContext(ctx, args)
+	app := newApp()
+	err := app.RunContext(ctx, asGetoptWould(app, args))
 	var status, signalled exitStatus
 	interrupted := errors.As(context.Cause(ctx), &signalled)
 	switch {
@@ -63,7 +64,6 @@ func newApp() *cli.App {
 		Usage:                     "find an input that reaches, or crashes at, a line of a C or C++ program",
 		Version:                   version.String(),
 		Commands:                  commands(),
-		EnableBashCompletion:      true,
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},

@@ -10,6 +10,7 @@
 package executor
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,6 +31,8 @@ type Config struct {
 	MaxInput int         // bytes; 0 means DefaultMaxInput
 	Checks   launch.Mode // optional sanitizer checks
 	CPU      *CPU        // the core to run on, or nil for any
+	// Cancel, once closed, makes a run that is slow time out at once.
+	Cancel <-chan struct{}
 }
 
 // DefaultMaxInput is AFL's limit on the size of an input.
@@ -162,6 +165,19 @@ func (e *Executor) Arm(guards []byte) {
 	e.watched = e.watched[:0]
 }
 
+// ArmBlock adds actions to one block's guard.
+func (e *Executor) ArmBlock(b analysis.BlockID, actions byte) {
+	e.armed[b] |= actions
+	e.memory.guards[b] = e.armed[b]
+}
+
+// ArmAll gives every block the same guard.
+func (e *Executor) ArmAll(actions byte) {
+	guards := bytes.Repeat([]byte{actions}, len(e.armed))
+	clear(guards[:rt.ReservedSlots])
+	e.Arm(guards)
+}
+
 // Run runs one input. An error means that the executor is no longer usable.
 func (e *Executor) Run(input []byte, o Options) (Result, error) {
 	if len(input) > e.config.MaxInput {
@@ -182,7 +198,7 @@ func (e *Executor) Run(input []byte, o Options) (Result, error) {
 
 	began := now()
 	e.send()
-	answered := e.await(began, o.Timeout)
+	answered := e.await(began, o.Timeout, e.config.Cancel)
 	elapsed := now() - began
 	timedOut := !answered && !e.server.dead.Load()
 	if !answered && !e.abort() {
@@ -203,7 +219,7 @@ func (e *Executor) deliver(input []byte, mode Mode) error {
 	var err error
 	if !shared && mode != Restore {
 		err = e.input.write(input)
-	} else if e.input.exposed {
+	} else if e.input.exposed || e.config.Launch.InputFile != "" { // others write a fixed path too
 		err = e.input.write(nil)
 		e.input.exposed = false
 	}
@@ -220,7 +236,8 @@ func (e *Executor) send() {
 }
 
 // await reports whether the answer came before the time-out or the server's death.
-func (e *Executor) await(began, timeout time.Duration) bool {
+func (e *Executor) await(began, timeout time.Duration, cancel <-chan struct{}) bool {
+	const lookEvery = 100 * time.Millisecond
 	done := &e.memory.control.Done
 	for left := timeout; ; left = timeout - (now() - began) {
 		seen := atomic.LoadUint32(done)
@@ -230,8 +247,13 @@ func (e *Executor) await(began, timeout time.Duration) bool {
 		if left <= 0 || e.server.dead.Load() {
 			return false
 		}
-		if wait(done, seen, left); atomic.LoadUint32(done) == e.request {
+		if wait(done, seen, min(left, lookEvery)); atomic.LoadUint32(done) == e.request {
 			return true
+		}
+		select {
+		case <-cancel:
+			return false
+		default:
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -72,11 +73,16 @@ func (e *Executor) startServer() error {
 		if err := e.spawn(); err != nil {
 			return fmt.Errorf("cannot start %s: %w", e.config.Launch.Path, err)
 		}
-		if e.await(now(), startTimeout) {
+		if e.await(now(), startTimeout, e.config.Cancel) {
 			e.features = m.control.Features
 			return errors.Join(e.noteRareEvents(m.control.Events), e.limitServer())
 		}
 		err := e.explainFailedStart()
+		select {
+		case <-e.config.Cancel:
+			return context.Canceled
+		default:
+		}
 		if m.control.RuntimeVersion != 0 || !e.traits.ReservesMemory() || attempt == startAttempts {
 			return err
 		}
@@ -171,7 +177,7 @@ func (e *Executor) abort() bool {
 	for began := now(); now()-began < abortTimeout && !e.server.dead.Load(); {
 		atomic.StoreUint32(&e.memory.control.Abort, e.request)
 		_ = e.server.process.Signal(syscall.Signal(rt.AbortSignal))
-		if e.await(now(), repeatAfter) {
+		if e.await(now(), repeatAfter, nil) {
 			return true
 		}
 	}

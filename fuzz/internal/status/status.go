@@ -104,6 +104,7 @@ type Target struct {
 
 	Reason          string   `json:"reason"` // why the resolution is not exact
 	Function        string   `json:"function"`
+	MinimizedInput  *string  `json:"minimized_input"` // a small input that reaches it
 	ReachedExecs    *uint64  `json:"reached_execs"`
 	ClosestDistance *float64 `json:"closest_distance"`
 	Blocker         *Blocker `json:"blocker"` // only while it is not reached
@@ -168,6 +169,7 @@ type Crash struct {
 	New          bool     `json:"new"`           // false if the baseline program has it too
 
 	Count          uint64   `json:"count"`
+	Gone           bool     `json:"gone"` // on resuming, its input no longer crashed the program
 	Flaky          bool     `json:"flaky"`
 	Signal         int      `json:"signal"` // 0 if it did not end by a signal
 	MinimizedInput *string  `json:"minimized_input"`

@@ -1,0 +1,234 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"fgo/fuzz"
+)
+
+// The exit statuses of a campaign, other than 0 and statusError.
+const (
+	statusMissed   exitStatus = 1
+	statusNewCrash exitStatus = 3
+)
+
+func fuzzCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "fuzz",
+		Usage:     "search for an input that reaches the targets, or crashes there",
+		UsageText: "fgo fuzz [targets] [flags] -o OUT [--] PROGRAM [ARGS]",
+		Description: `PROGRAM must be built with fgo-cc. In ARGS, @@ stands for the input's path;
+without it the input goes to standard input. With no targets the search is undirected.
+
+Exit status: 0 if --until was met or not given, 1 if the budget ran out first,
+2 for an error, 3 if --fail-on-crash found a crash, 128+n after signal n.
+
+Examples:
+  fgo fuzz --target parse.c:120 --until reached -i seeds -o out -- ./prog @@
+  fgo fuzz --targets asan.log --until crash -i seeds -o out -- ./prog @@
+  git diff main | fgo fuzz --targets - --fail-on-crash -V 300 -o out -- ./prog @@
+  fgo fuzz -i - -o out -- ./prog @@`,
+		Flags:  slices.Concat(targetFlags(), fuzzFlags()),
+		Action: runFuzz,
+	}
+}
+
+func fuzzFlags() (flags []cli.Flag) {
+	var category string
+	text := func(name, usage string) {
+		flags = append(flags, &cli.StringFlag{Name: name, Usage: usage, Category: category, TakesFile: namesFile(usage)})
+	}
+	list := func(name, usage string) {
+		flags = append(flags, &cli.StringSliceFlag{Name: name, Usage: usage, Category: category, TakesFile: namesFile(usage), KeepSpace: true})
+	}
+	toggle := func(name, usage string) {
+		flags = append(flags, &cli.BoolFlag{Name: name, Usage: usage, Category: category, DisableDefaultText: true})
+	}
+
+	category = "Targets"
+	text("distance", "take the goals from a distance `FILE` in place of targets")
+	toggle("allow-no-targets", "pass at once if a diff or a SARIF log touches no code of the program")
+
+	category = "Inputs and results"
+	text("i", "start from the seeds in `DIR`; - resumes the campaign in the output folder")
+	text("o", "write the results to `DIR`")
+	list("x", "take tokens from the dictionary `FILE`, or FILE@LEVEL")
+	text("G", "make no input longer than `BYTES` (default: 1048576)")
+
+	category = "When to stop"
+	text("until", "stop at `EVENT`: reached (every goal) or crash (at a goal; anywhere without goals)")
+	text("V", "stop after `SECONDS`")
+	text("E", "stop after `RUNS`")
+	toggle("fail-on-crash", "end with status 3 if there is a crash; without --until, stop at the first")
+	text("baseline", "count only crashes that this older `PROGRAM` does not have")
+
+	category = "Running the program"
+	text("f", "write each input to `FILE`, where the program expects it")
+	text("t", "count a run as a hang after `MS` milliseconds (default: from the seeds' times)")
+	text("m", "limit the address space to `SIZE`: megabytes, or with k, M, G or T (default: none)")
+	text("executor", "run inputs in this `MODE`: auto, fork or restore (default: auto)")
+	text("sanitized", "check chosen inputs in this `PROGRAM`, a build with sanitizers")
+	list("library", "add to the graph a library `FILE` that the program opens on no seed")
+
+	category = "Working together"
+	text("j", "run `N` workers (default: 1)")
+	text("M", "be the main instance `ID` in a folder shared with other fuzzers")
+	text("S", "be the secondary instance `ID` in such a folder")
+	text("cluster", "join the campaign at `URL`, nats://HOST:PORT/CAMPAIGN")
+
+	category = "Strategy"
+	text("strategy", "search by `NAME`: auto, afl, aflgo, fgo, spotfuzz, spotfuzz-h or spotfuzz-t (default: auto)")
+	text("s", "seed the random numbers with `N`")
+	toggle("d", "skip AFL's deterministic stage")
+	text("z", "anneal on this `SCHEDULE`: exp, log, lin or quad (default: exp)")
+	text("c", "be cold after `TIME`, with s, m, h or d; minutes without a unit (default: 10m)")
+	text("P", "end a run at each armed block with this chance in `PERCENT` (default: 10)")
+	text("e", "cut no run for the first `TIME`, written as for -c")
+	text("cut-rule", "arm blocks by `RULE`: dead or no-distance (default: no-distance for fgo, else dead)")
+	text("hit-weight", "give hits this `SHARE` of spotfuzz's coefficient (default: 0.65)")
+	text("update-threshold", "redo spotfuzz's ratios when this `SHARE` of edges has changed (default: 0.25)")
+	list("without", "leave a `PART` out of auto: solve, closest, relevance, focus, variety or cut")
+	return flags
+}
+
+func namesFile(usage string) bool {
+	return strings.Contains(usage, "`FILE`") || strings.Contains(usage, "`DIR`") || strings.Contains(usage, "`PROGRAM`")
+}
+
+func runFuzz(c *cli.Context) error {
+	config, err := fuzzConfig(c)
+	if err != nil {
+		return err
+	}
+	outcome, err := fuzz.Run(c.Context, config)
+	switch {
+	case outcome.Failed:
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "fgo:", err)
+		}
+		return statusNewCrash
+	case err != nil || outcome.Interrupted:
+		return err
+	case outcome.Missed:
+		return statusMissed
+	}
+	return nil
+}
+
+func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
+	if c.IsSet("M") && c.IsSet("S") {
+		return config, errors.New("an instance is the main one or a secondary one; give -M or -S, not both")
+	}
+	v := flagValues{c: c}
+	instance, _, _ := strings.Cut(c.String("M"), ":") // AFL's ID:k/n splits a stage that fgo runs whole
+	config = fuzz.Config{
+		Program: c.Args().First(), Args: c.Args().Tail(), Libraries: c.StringSlice("library"),
+		InputFile: c.String("f"), Timeout: v.timeout("t"), Sanitized: c.String("sanitized"), Baseline: c.String("baseline"),
+		DistanceFile: c.String("distance"), AllowNoTargets: c.Bool("allow-no-targets"),
+		Seeds: c.String("i"), Output: c.String("o"), Instance: instance + c.String("S"), MainInstance: c.IsSet("M"),
+		Cluster: c.String("cluster"), Dictionaries: c.StringSlice("x"), MaxInput: int(v.count("G")),
+		Until: c.String("until"), FailOnCrash: c.Bool("fail-on-crash"), MaxRuns: v.count("E"),
+		Strategy: c.String("strategy"), Executor: c.String("executor"), Workers: int(v.count("j")), RandomSeed: v.seed("s"),
+		SkipDeterministic: c.Bool("d") || c.IsSet("S"), Cooling: c.String("z"), Exploitation: v.duration("c", time.Minute),
+		CutPercent: v.number("P"), CutWarmUp: v.duration("e", time.Minute), CutRule: c.String("cut-rule"),
+		HitWeight: v.number("hit-weight"), UpdateThreshold: v.number("update-threshold"), Without: c.StringSlice("without"),
+		CommandLine: os.Args, Progress: os.Stderr, Summary: os.Stdout,
+	}
+	if limit := v.duration("V", time.Second); limit != nil {
+		if config.MaxTime = *limit; *limit == 0 {
+			v.refuse("V", "a time above zero")
+		}
+	}
+	if c.IsSet("m") {
+		config.MemLimit, err = addressSpaceLimit(c.String("m"))
+	}
+	if err := errors.Join(append(v.problems, err)...); err != nil {
+		return config, err
+	}
+	config.Targets, err = readTargets(c)
+	return config, err
+}
+
+// flagValues parses flags' values and collects what is wrong with them.
+type flagValues struct {
+	c        *cli.Context
+	problems []error
+}
+
+func (v *flagValues) refuse(name, wanted string) {
+	dashes := "--"[:min(len(name), 2)]
+	v.problems = append(v.problems, fmt.Errorf("%s%s takes %s, not %q", dashes, name, wanted, v.c.String(name)))
+}
+
+// count returns a whole number above zero, or 0 if the flag is not given.
+func (v *flagValues) count(name string) uint64 {
+	n, err := strconv.ParseUint(v.c.String(name), 10, 63)
+	if v.c.IsSet(name) && (err != nil || n == 0) {
+		v.refuse(name, "a whole number above zero")
+	}
+	return n
+}
+
+func (v *flagValues) seed(name string) *uint64 {
+	if !v.c.IsSet(name) {
+		return nil
+	}
+	n, err := strconv.ParseUint(v.c.String(name), 10, 64)
+	if err != nil {
+		v.refuse(name, "a whole number")
+	}
+	return &n
+}
+
+func (v *flagValues) number(name string) *float64 {
+	if !v.c.IsSet(name) {
+		return nil
+	}
+	x, err := strconv.ParseFloat(strings.TrimSuffix(v.c.String(name), "%"), 64)
+	if err != nil || math.IsNaN(x) {
+		v.refuse(name, "a number")
+	}
+	return &x
+}
+
+// timeout takes AFL's trailing plus, which asks for what fgo always does: a
+// seed that is too slow is left out.
+func (v *flagValues) timeout(name string) time.Duration {
+	ms, err := strconv.ParseUint(strings.TrimSuffix(v.c.String(name), "+"), 10, 31)
+	if v.c.IsSet(name) && (err != nil || ms < 5) {
+		v.refuse(name, "at least 5 milliseconds, such as 500")
+	}
+	return time.Duration(ms) * time.Millisecond
+}
+
+func (v *flagValues) duration(name string, plainUnit time.Duration) *time.Duration {
+	if !v.c.IsSet(name) {
+		return nil
+	}
+	d, ok := parseDuration(v.c.String(name), plainUnit)
+	if !ok {
+		v.refuse(name, "a time such as 30s, 45m, 2h or 1d")
+	}
+	return &d
+}
+
+func parseDuration(text string, plainUnit time.Duration) (time.Duration, bool) {
+	const longest = 100 * 365 * 24 * time.Hour
+	digits := strings.TrimRight(text, "smhd")
+	units := map[string]time.Duration{"": plainUnit, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
+	unit, known := units[text[len(digits):]]
+	n, err := strconv.ParseFloat(digits, 64)
+	if nanos := n * float64(unit); known && err == nil && nanos >= 0 && nanos <= float64(longest) {
+		return time.Duration(nanos), true
+	}
+	return 0, false
+}

@@ -1,0 +1,195 @@
+package fuzz
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"fgo/analysis"
+	"fgo/analysis/distfile"
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/launch"
+	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/triage"
+)
+
+// aim is the program and what the campaign wants of it. It never changes.
+type aim struct {
+	program   *analysis.Program
+	launch    launch.Spec
+	targets   []target.Target
+	entries   []target.Entry      // what the targets were made from
+	distances *analysis.Distances // nil if undirected
+	nothing   bool                // the targets were sound, and named no code
+
+	sanitized, baseline *build // nil unless given
+}
+
+// build is another build of the program. Its graph is nil if fgo-cc did not make it.
+type build struct {
+	program *analysis.Program
+	launch  launch.Spec
+}
+
+func (a *aim) directed() bool { return a.distances != nil }
+
+// mayCut reports whether the graph knows a way to every goal. If it does not,
+// it is no judge of where a run can still go.
+func (a *aim) mayCut() bool {
+	return a.directed() && !slices.ContainsFunc(a.targets, func(t target.Target) bool { return t.IsGoal() && t.Unrouted })
+}
+
+func (c *campaign) launchOf(path string, libraryPath []string) launch.Spec {
+	return launch.Spec{Path: path, Args: c.config.Args, InputFile: c.config.InputFile,
+		MemLimit: c.config.MemLimit, LibraryPath: libraryPath}
+}
+
+func (c *campaign) takeAim(seeds []outdir.Seed) (_ *aim, err error) {
+	var saved savedAim
+	if c.config.Seeds == Resume {
+		if saved, err = readSavedAim(filepath.Join(c.config.Output, c.config.Instance)); err != nil {
+			return nil, err
+		}
+	}
+	p, err := c.loadProgram(seeds, saved.Libraries)
+	if err != nil {
+		return nil, err
+	}
+	a := &aim{program: p, launch: c.launchOf(p.Path, p.LibraryPath), entries: c.config.Targets}
+	if len(a.entries) == 0 && c.config.DistanceFile == "" {
+		a.entries = saved.Entries
+	}
+	if len(a.entries) > 0 {
+		err = a.resolve(c.config.AllowNoTargets)
+	} else {
+		err = a.readDistances(c.config.DistanceFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if a.sanitized, err = c.loadBuild("--sanitized", c.config.Sanitized); err != nil {
+		return nil, err
+	}
+	if a.baseline, err = c.loadBuild("--baseline", c.config.Baseline); err != nil {
+		return nil, err
+	}
+	judge, err := c.newJudge(a, "")
+	if err != nil {
+		return nil, err
+	}
+	defer judge.close()
+	notice, err := judge.check(c.config.Until == untilCrash && a.directed())
+	if notice != "" {
+		c.warnings = append(c.warnings, notice)
+	}
+	return a, err
+}
+
+func (a *aim) resolve(allowNone bool) error {
+	a.targets = target.Resolve(a.program, a.entries)
+	switch err := target.Check(a.targets); {
+	case errors.Is(err, target.ErrNoTargets) && allowNone:
+		a.targets, a.nothing = nil, true
+	case errors.Is(err, target.ErrNoTargets):
+		return fmt.Errorf("%w\nTo let that pass, add --allow-no-targets", err)
+	case err != nil:
+		return err
+	default:
+		a.distances = a.program.Aim(target.GoalBlocks(a.targets))
+	}
+	return nil
+}
+
+// readDistances takes the goals from a distance file or, without one, from
+// the distances that the program carries, if it does.
+func (a *aim) readDistances(path string) (err error) {
+	var file *distfile.File
+	if path != "" {
+		file, err = distfile.Load(path, a.program)
+	} else {
+		file, err = distfile.Carried(a.program)
+	}
+	if file == nil || err != nil {
+		return err
+	}
+	a.program, a.targets, a.distances = file.Program, file.Targets, file.Distances
+	for _, t := range a.targets {
+		if t.IsGoal() && path != "" {
+			a.entries = append(a.entries, target.Entry{Spec: t.Spec, File: t.File, Line: t.Line, EndLine: t.EndLine})
+		}
+	}
+	return nil
+}
+
+// loadProgram reads the graph and tries the program out. Instrumented libraries
+// that it opens on a seed become part of the graph.
+func (c *campaign) loadProgram(seeds []outdir.Seed, earlier []string) (*analysis.Program, error) {
+	const trialTime = 250 * time.Millisecond
+	libraries := slices.Clone(c.config.Libraries)
+	for _, path := range earlier {
+		if _, err := os.Stat(path); err == nil {
+			libraries = append(libraries, path)
+		}
+	}
+	p, err := analysis.Load(c.config.Program, libraries...)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "fgo-")
+	if err != nil {
+		return p, nil // the campaign itself needs only its output folder
+	}
+	defer os.RemoveAll(scratch) //nolint:errcheck // an empty folder at worst
+	e, err := executor.Start(executor.Config{Launch: c.launchOf(p.Path, p.LibraryPath), Program: p, Dir: scratch,
+		MaxInput: c.config.MaxInput, Cancel: c.ctx.Done()})
+	if err != nil {
+		return nil, err
+	}
+	defer e.Close()
+	began := time.Now()
+	for _, seed := range slices.Concat(seeds, ownSeeds(c.config.MaxInput)[:1]) {
+		if _, err := e.Run(seed.Data, executor.Options{Timeout: longestTimeout}); err != nil {
+			return nil, err
+		}
+		if time.Since(began) > trialTime {
+			break
+		}
+	}
+	if len(e.Strangers()) == 0 {
+		return p, nil
+	}
+	return analysis.Load(c.config.Program, append(libraries, e.Strangers()...)...)
+}
+
+func (c *campaign) loadBuild(flag, path string) (*build, error) {
+	if path == "" {
+		return nil, nil
+	}
+	b := &build{}
+	p, err := analysis.Load(path)
+	switch {
+	case errors.Is(err, analysis.ErrNotInstrumented):
+		if path, err = exec.LookPath(path); err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		b.launch = c.launchOf(path, nil)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	default:
+		b.program, b.launch = p, c.launchOf(p.Path, p.LibraryPath)
+	}
+	if traits, err := launch.Inspect(b.launch.Path); err == nil && traits.ReservesMemory() {
+		b.launch.MemLimit = 0
+	} else if err == nil && flag == "--sanitized" && !traits.Sanitized() {
+		return nil, fmt.Errorf("--sanitized: %s has no sanitizer; build it with -fsanitize=address, say", path)
+	}
+	return b, nil
+}
+
+// checks returns the sanitizer checks that the targets' reports call for.
+func (a *aim) checks() launch.Mode { return triage.Checks(a.targets) }

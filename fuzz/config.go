@@ -1,0 +1,204 @@
+package fuzz
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/cluster"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/schedule"
+)
+
+// Config describes a campaign. Its fields are the flags of fgo fuzz. An empty
+// string, a zero or a nil pointer asks for the default.
+type Config struct {
+	Program   string
+	Args      []string // @@ stands for the input's path
+	Libraries []string // instrumented libraries that the program opens itself
+	InputFile string
+	MemLimit  uint64 // bytes
+	Timeout   time.Duration
+	Sanitized string // a build with sanitizers, which sees chosen inputs
+	Baseline  string // an older build, whose own crashes are not new
+
+	Targets        []target.Entry
+	DistanceFile   string
+	AllowNoTargets bool
+
+	Seeds        string // a folder or a file; Resume goes on with Output
+	Output       string
+	Instance     string // the name among instances that share Output
+	MainInstance bool
+	Cluster      string
+	Dictionaries []string
+	MaxInput     int // bytes
+
+	Until       string // reached or crash
+	FailOnCrash bool
+	MaxTime     time.Duration
+	MaxRuns     uint64
+
+	Strategy          string
+	Executor          string
+	Workers           int
+	RandomSeed        *uint64
+	SkipDeterministic bool
+	Cooling           string
+	Exploitation      *time.Duration
+	CutPercent        *float64
+	CutWarmUp         *time.Duration
+	CutRule           string
+	HitWeight         *float64
+	UpdateThreshold   *float64
+	Without           []string // parts of the auto strategy to leave out
+
+	CommandLine []string  // as the user typed it, for the stats files
+	Progress    *os.File  // gets the live screen or log lines
+	Summary     io.Writer // gets the closing summary
+}
+
+// Resume, as Config.Seeds, goes on with the campaign in the output folder.
+const Resume = "-"
+
+const (
+	untilReached = "reached"
+	untilCrash   = "crash"
+	auto         = "auto"
+
+	maxWorkers = 1024
+	// maxMaxInput keeps the shared memory, which holds two inputs, within reason.
+	maxMaxInput = 256 << 20
+)
+
+// The parts of the auto strategy, as Config.Without names them.
+const (
+	partSolve     = "solve"
+	partClosest   = "closest"
+	partRelevance = "relevance"
+	partFocus     = "focus"
+	partVariety   = "variety"
+	partCut       = "cut"
+)
+
+var parts = []string{partSolve, partClosest, partRelevance, partFocus, partVariety, partCut}
+
+func (c *Config) uses(part string) bool {
+	return c.Strategy == auto && !slices.Contains(c.Without, part)
+}
+
+// check fills in the defaults, and refuses what cannot work.
+func (c *Config) check() error {
+	c.Strategy, c.Executor = orDefault(c.Strategy, auto), orDefault(c.Executor, auto)
+	c.Workers, c.MaxInput = orDefault(c.Workers, 1), orDefault(c.MaxInput, executor.DefaultMaxInput)
+	problems := []error{
+		oneOf("--strategy", c.Strategy, append([]string{auto}, schedule.Names()...)),
+		oneOf("--executor", c.Executor, []string{auto, "fork", "restore"}),
+	}
+	for _, part := range c.Without {
+		problems = append(problems, oneOf("--without", part, parts))
+	}
+	if c.Until != "" {
+		problems = append(problems, oneOf("--until", c.Until, []string{untilReached, untilCrash}))
+	}
+	if c.Cluster != "" {
+		problems = append(problems, cluster.CheckURL(c.Cluster))
+	}
+	_, err := c.scheduleOptions()
+	if err := errors.Join(append(problems, err)...); err != nil {
+		return err
+	}
+	switch {
+	case c.Program == "":
+		return errors.New("name the program to fuzz after the flags, as in: fgo fuzz -o out -- ./prog @@")
+	case c.Output == "":
+		return errors.New("name a folder for the results with -o")
+	case c.Workers < 1 || c.Workers > maxWorkers:
+		return fmt.Errorf("-j takes 1 to %d workers, not %d", maxWorkers, c.Workers)
+	case c.Workers > 1 && c.InputFile != "":
+		return errors.New("workers cannot share the one file that -f names; use @@, or leave out -j")
+	case c.MaxInput < 1 || c.MaxInput > maxMaxInput:
+		return fmt.Errorf("-G takes 1 to %d bytes, not %d", maxMaxInput, c.MaxInput)
+	case c.DistanceFile != "" && len(c.Targets) > 0:
+		return errors.New("--distance takes the place of targets; give one or the other")
+	}
+	return nil
+}
+
+func orDefault[T comparable](value, otherwise T) T {
+	var zero T
+	if value == zero {
+		return otherwise
+	}
+	return value
+}
+
+func oneOf(flag, value string, choices []string) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return fmt.Errorf("%s takes one of %s, not %q", flag, strings.Join(choices, ", "), value)
+}
+
+// cutsByLaw reports whether runs are cut as the FGo paper does it.
+func (c *Config) cutsByLaw() bool {
+	return c.Strategy == "fgo" || c.Strategy == auto && (c.CutPercent != nil || c.CutRule != "")
+}
+
+func (c *Config) scheduleOptions() (o schedule.Options, err error) {
+	o = schedule.Defaults()
+	o.SkipDeterministic = c.SkipDeterministic
+	if c.Cooling != "" {
+		if o.Annealing.Cooling, err = schedule.ParseCooling(c.Cooling); err != nil {
+			return o, err
+		}
+	}
+	if c.Strategy == auto {
+		o.Cut.Rule = schedule.CutDead
+	}
+	if c.CutRule != "" {
+		if o.Cut.Rule, err = schedule.ParseCutRule(c.CutRule); err != nil {
+			return o, err
+		}
+	}
+	if c.CutPercent != nil {
+		o.Cut.Probability = *c.CutPercent / 100
+	}
+	override(&o.Annealing.Exploitation, c.Exploitation)
+	override(&o.Cut.WarmUp, c.CutWarmUp)
+	override(&o.HitWeight, c.HitWeight)
+	override(&o.UpdateThreshold, c.UpdateThreshold)
+	return o, o.Check()
+}
+
+func override[T any](value, given *T) {
+	if given != nil {
+		*value = *given
+	}
+}
+
+// ignoredFlags lists the given flags that the strategy has no use for.
+func (c *Config) ignoredFlags() (flags []string) {
+	spotfuzz := strings.HasPrefix(c.Strategy, "spotfuzz")
+	anneals, cuts := !spotfuzz && c.Strategy != "afl", c.Strategy == auto || c.Strategy == "fgo"
+	for _, f := range []struct {
+		name        string
+		given, used bool
+	}{
+		{"-z", c.Cooling != "", anneals}, {"-c", c.Exploitation != nil, anneals},
+		{"-P", c.CutPercent != nil, cuts}, {"-e", c.CutWarmUp != nil, cuts}, {"--cut-rule", c.CutRule != "", cuts},
+		{"--hit-weight", c.HitWeight != nil, c.Strategy == "spotfuzz"},
+		{"--update-threshold", c.UpdateThreshold != nil, spotfuzz},
+		{"--without", len(c.Without) > 0, c.Strategy == auto},
+	} {
+		if f.given && !f.used {
+			flags = append(flags, f.name)
+		}
+	}
+	return flags
+}

@@ -1,0 +1,206 @@
+package fuzz
+
+import (
+	"bytes"
+	"math"
+	"math/bits"
+	"slices"
+	"time"
+
+	"fgo/analysis"
+	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/rng"
+	"fgo/fuzz/internal/schedule"
+	"fgo/fuzz/internal/status"
+	"fgo/rt"
+)
+
+// cutter decides when a worker's runs are cut.
+//
+// By the paper's law, each armed block ends a run with one probability. The auto
+// strategy instead ends a run at its first dead block, and arms the loops in which
+// slow runs have spent their time. A mutant may go round those a few times as
+// often as its seed does before it is cut.
+type cutter struct {
+	guards      []byte
+	armed       bool    // some block can end a run by the paper's law
+	probability float64 // of the paper's law, in this turn
+	allowance   uint32  // of auto, in this turn; 0 if nothing is cut
+	slow        time.Duration
+	sinceSample int
+}
+
+// slowFactor is how many times its seed's time a run takes to count as slow.
+const slowFactor = 4
+
+const never = time.Duration(math.MaxInt64)
+
+// arm sets the guards that hold for the whole campaign.
+func (w *worker) arm() {
+	c, k := w.campaign, &w.cutter
+	k.guards, k.slow = make([]byte, len(w.exec.Counters())), never
+	if c.aim.mayCut() {
+		for b, class := range c.aim.distances.Classes[:min(len(k.guards), len(c.aim.distances.Classes))] {
+			switch {
+			case c.aim.program.Blocks[b].Func == analysis.NoFunc:
+			case c.config.cutsByLaw() && c.options.Cut.Rule.Arms(class) && c.options.Cut.Probability > 0:
+				k.guards[b], k.armed = rt.ActCut, true
+			case !c.config.cutsByLaw() && c.config.uses(partCut) && class == analysis.Dead:
+				k.guards[b] = rt.ActStop
+			}
+		}
+	}
+	for _, t := range c.aim.targets {
+		for _, b := range t.Blocks {
+			if t.IsGoal() {
+				k.guards[b] = rt.ActGoal
+			}
+		}
+	}
+	w.exec.Arm(k.guards)
+}
+
+func (k *cutter) setProbability(p float64) {
+	if k.armed {
+		k.probability = p
+	}
+}
+
+// allow sets auto's limits for a turn on a seed.
+func (w *worker) allow(seed *corpus.Seed, runTime time.Duration) {
+	// Below a few hundred rounds, a cut saves less than it costs to notice.
+	const factor, least = 3, 500
+	c, k := w.campaign, &w.cutter
+	if c.config.cutsByLaw() {
+		k.setProbability(c.options.Cut.At(c.elapsed()))
+		return
+	}
+	// A cut ends a persistent loop's process, which costs more than it saves.
+	if !c.config.uses(partCut) || executor.Mode(c.mode.Load()) == executor.Loop || c.elapsed() < c.options.Cut.WarmUp ||
+		c.aim.directed() && !c.aim.mayCut() || c.findings.wantHangs {
+		k.allowance, k.slow = 0, never
+		return
+	}
+	var rounds uint64
+	for b, hits := range seed.Trace.All() {
+		if k.guards[b]&rt.ActCut != 0 {
+			rounds += uint64(hits)
+		}
+	}
+	k.allowance, k.slow = uint32(min(factor*rounds+least, 1<<24)), slowFactor*runTime
+}
+
+// countdown draws the number of armed blocks that end the next run.
+func (k *cutter) countdown(r *rng.Rand) uint32 {
+	if k.probability > 0 {
+		return r.Geometric(k.probability)
+	}
+	// Each doubling is a quarter as likely as the last. So the mean stays small,
+	// and yet no length of run is ruled out. One run in 2^14 is not cut at all.
+	const mostDoublings = 7
+	doublings := bits.TrailingZeros64(r.Uint64()) / 2
+	if doublings >= mostDoublings {
+		return 0
+	}
+	return k.allowance << doublings
+}
+
+// armHotSpots arms the loops and recursions that filled their counters in the
+// run that has just ended. Every cycle has an edge that does not lead forward.
+func (w *worker) armHotSpots() {
+	p, k, counters := w.campaign.aim.program, &w.cutter, w.exec.Counters()
+	changed := false
+	arm := func(b analysis.BlockID) {
+		if counters[b] == 255 && k.guards[b] == 0 {
+			k.guards[b], changed = rt.ActCut, true
+			w.exec.ArmBlock(b, rt.ActCut)
+		}
+	}
+	for from := 0; ; from++ {
+		skipped := bytes.IndexByte(counters[from:], 255)
+		if from += skipped; skipped < 0 || from >= len(p.Blocks) {
+			break
+		}
+		block := &p.Blocks[from]
+		for _, next := range block.Succs {
+			if int(next) <= from {
+				arm(next)
+			}
+		}
+		for _, f := range block.Callees {
+			if entry := p.Funcs[f].Entry; int(entry) <= from && counters[entry] == 255 && k.guards[entry] == 0 && calls(p, f) {
+				arm(entry)
+			}
+		}
+	}
+	if changed && w.step.parent != nil {
+		w.allow(w.step.parent, k.slow/slowFactor)
+	}
+}
+
+// calls reports whether a function calls any: a leaf is in no recursion.
+func calls(p *analysis.Program, f analysis.FuncID) bool {
+	blocks := p.Blocks[p.Funcs[f].Entry:][:p.Funcs[f].Size]
+	return slices.ContainsFunc(blocks, func(b analysis.Block) bool { return len(b.Callees) > 0 })
+}
+
+// cutModel holds the sums behind the figures of the FGo paper's model.
+type cutModel struct {
+	samples             float64
+	unarmed, armed      float64 // blocks that uncut runs executed
+	fixed, uncut, asRun time.Duration
+}
+
+// sampleCutModel now and then measures the input of a run that could be cut:
+// whole, counted, and cut at its very first block, which leaves the fixed cost.
+func (w *worker) sampleCutModel(input []byte, asRun executor.Result) {
+	const every, longest = 512, 1 << 30
+	c, k := w.campaign, &w.cutter
+	if k.sinceSample++; k.sinceSample%every != 1 || asRun.Status != executor.Exited && asRun.Status != executor.Cut {
+		return
+	}
+	whole := w.run(input, w.uncut(w.timeout))
+	if whole.Status != executor.Exited || !w.profileRun(input, false) {
+		return
+	}
+	var armed, unarmed float64
+	for b, hits := range w.profile.Hits {
+		if k.guards[b]&rt.ActCut != 0 {
+			armed += float64(hits)
+		} else {
+			unarmed += float64(hits)
+		}
+	}
+	w.exec.ArmAll(rt.ActStop)
+	o := w.uncut(w.timeout)
+	o.Countdown = longest
+	empty, err := w.exec.Run(input, o)
+	w.exec.Arm(k.guards)
+	if w.failed(err) || empty.Status != executor.Cut {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	m := &c.cutModel
+	m.samples, m.armed, m.unarmed = m.samples+1, m.armed+armed, m.unarmed+unarmed
+	m.fixed, m.uncut, m.asRun = m.fixed+empty.Time, m.uncut+whole.Time, m.asRun+asRun.Time
+}
+
+// cutFigures returns the result's cut section. The lock is held.
+func (c *campaign) cutFigures(r *status.Result) *status.Cut {
+	if !c.config.cutsByLaw() || !c.aim.directed() {
+		return nil
+	}
+	policy, m := c.options.Cut, c.cutModel
+	cut := &status.Cut{Rule: policy.Rule.String(), P: policy.Probability, Share: float64(r.CutExecs) / float64(max(r.Execs, 1))}
+	if m.samples == 0 {
+		return cut
+	}
+	t1 := time.Duration(float64(min(m.fixed, m.uncut)) / m.samples)
+	t2 := time.Duration(float64(m.uncut)/m.samples) - t1
+	cut.R, cut.U, cut.T1S, cut.T2S = new(m.unarmed/m.samples), new(m.armed/m.samples), new(t1.Seconds()), new(t2.Seconds())
+	cut.PredictedSpeedup = new(schedule.SpeedUp(schedule.SavedShare(policy.Probability, *cut.R, *cut.U), t1, t2))
+	cut.MeasuredSpeedup = new(float64(m.uncut) / float64(m.asRun))
+	return cut
+}

@@ -1,0 +1,140 @@
+package fuzz
+
+import (
+	"slices"
+	"time"
+
+	"fgo/analysis"
+	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/outdir"
+)
+
+// Shares of a worker's time for giving runs that timed out their full time.
+// One second for each hang would otherwise eat the campaign.
+const (
+	slowShare        = 0.01 // runs that show nothing new
+	newHangShare     = 0.03 // with an edge that no such run had
+	newEdgeHangShare = 0.1  // with an edge that no run at all had
+	goalHangShare    = 0.5  // that may be the answer
+	suspectShare     = 0.03 // that outlasted a second try
+)
+
+// considerSlow looks into the run that has just timed out. Its time-out may have
+// been a turn's short one, and only the full one makes a hang.
+func (w *worker) considerSlow(input []byte, r executor.Result) {
+	const leastMore = 4 // a second try is worth making with this many times the time
+	c := w.campaign
+	if r.AtGoal && w.runsPending(w.exec.Counters()) && w.passedGoal(w.exec.Counters()) {
+		if r = w.run(input, executor.Options{Timeout: w.timeout}); r.Status != executor.TimedOut {
+			w.consider(input, r)
+			return
+		}
+		if r.AtGoal && w.passedGoal(w.exec.Counters()) {
+			w.noteReach(input, nil, w.exec.Counters())
+		}
+	}
+	timeout := w.hangAfter
+	if w.step.parent != nil {
+		spare := time.Duration(w.slowShare(r)*float64(time.Since(w.began))) - w.hangs.spent
+		if timeout = min(timeout, spare); timeout < min(leastMore*w.timeout, w.hangAfter) || c.stopped.Load() {
+			return
+		}
+	}
+	defer w.hangs.since(time.Now())
+	c.mu.Lock()
+	novel := c.findings.timedOut.Add(w.exec.Counters()) == corpus.NewEdge
+	c.mu.Unlock()
+
+	// A hang is one in a fresh process, and one that ends there is an ordinary input.
+	if w.timeout < timeout || executor.Mode(c.mode.Load()) != executor.Fork {
+		if r = w.run(input, executor.Options{Timeout: timeout}); r.Status != executor.TimedOut {
+			w.consider(input, r)
+			return
+		}
+	}
+	if timeout < w.hangAfter {
+		if novel {
+			w.suspect(input)
+		}
+		return
+	}
+	w.counters = append(w.counters[:0], w.exec.Counters()...)
+	w.failed(w.saveHang(input))
+	switch {
+	case c.findings.wantHangs && (r.AtGoal || novel):
+		w.replay(input, false, 0)
+	case r.AtGoal && w.runsPending(w.counters):
+		if outcome, err := w.judge.plain.Run(c.ctx, input); !w.failed(err) {
+			w.noteReach(input, orDefault(outcome.Hang, outcome.Crash), w.counters)
+		}
+	}
+}
+
+func (w *worker) slowShare(r executor.Result) float64 {
+	c, counters := w.campaign, w.exec.Counters()
+	switch novel := c.findings.timedOut.Novel(counters) == corpus.NewEdge; {
+	case r.AtGoal && (c.findings.wantHangs || w.runsPending(counters)):
+		return goalHangShare
+	case novel && c.seen.Novel(counters) == corpus.NewEdge:
+		return newEdgeHangShare
+	case novel:
+		return newHangShare
+	}
+	return slowShare
+}
+
+// passedGoal reports whether a run that was killed had left every pending goal
+// block that it entered, and so was not stuck before the goal's line.
+func (w *worker) passedGoal(counters []byte) bool {
+	ran := func(b analysis.BlockID) bool { return counters[b] != 0 }
+	return !slices.ContainsFunc(w.pending, func(b analysis.BlockID) bool {
+		return counters[b] == 1 && !slices.ContainsFunc(w.campaign.aim.program.Blocks[b].Succs, ran)
+	})
+}
+
+// suspect remembers an input that outlasted all the time that could be spared.
+func (w *worker) suspect(input []byte) {
+	const most = 16
+	if len(w.suspects) < most {
+		w.suspects = append(w.suspects, suspect{slices.Clone(input), w.step.parent})
+	}
+}
+
+type suspect struct {
+	input  []byte
+	parent *corpus.Seed
+}
+
+// trySuspect gives one of those its full time, once that can be spared.
+func (w *worker) trySuspect() {
+	if len(w.suspects) == 0 || !w.hangDue() {
+		return
+	}
+	defer w.suspected.since(time.Now())
+	s, spent := w.suspects[0], w.hangs.spent
+	w.suspects = w.suspects[1:]
+	w.step, w.timeout = step{origin: outdir.Origin{Sources: []int{s.parent.ID}, Op: "havoc"}}, w.hangAfter
+	w.consider(s.input, w.run(s.input, executor.Options{Timeout: w.hangAfter}))
+	w.hangs.spent = spent
+}
+
+// hangDue lets the first hang be confirmed early, so that a short campaign has it too.
+func (w *worker) hangDue() bool {
+	const firstAfter = 4 // times the limit for a hang
+	return w.within(&w.suspected, suspectShare) && time.Since(w.began) > firstAfter*w.hangAfter
+}
+
+// saveHang saves a confirmed hang if it took an edge that no saved one did.
+func (w *worker) saveHang(input []byte) error {
+	c := w.campaign
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.findings.hung.Add(w.counters) != corpus.NewEdge || w.step.saved != nil {
+		return nil
+	}
+	c.tally.hangs++
+	c.tally.lastHang = time.Now()
+	_, err := c.dir.AddHang(input, w.origin())
+	return err
+}

@@ -1,0 +1,119 @@
+package fuzz
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/cluster"
+	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/status"
+)
+
+// earlier is what the output folder held when the campaign started.
+type earlier struct {
+	saved                *outdir.Saved // nil for a new campaign
+	result               status.Result
+	elapsed              time.Duration
+	execs, cut, restored uint64
+	notices              []string
+}
+
+// aimFile keeps the targets, for a resume that names none, and the libraries
+// that the program opens.
+const (
+	aimFile   = "aim.json"
+	aimFormat = 1
+)
+
+type savedAim struct {
+	Format    int            `json:"format"`
+	Entries   []target.Entry `json:"entries"`
+	Libraries []string       `json:"libraries"`
+}
+
+func readSavedAim(dir string) (saved savedAim, err error) {
+	path := filepath.Join(dir, aimFile)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return saved, nil // resuming says what is wrong with a folder that is not there
+	}
+	if err := json.Unmarshal(text, &saved); err != nil || saved.Format != aimFormat {
+		return saved, fmt.Errorf("%s is damaged or from a newer fgo; remove it and give the targets again", path)
+	}
+	return saved, nil
+}
+
+func (c *campaign) saveAim(strangers ...string) error {
+	saved := savedAim{Format: aimFormat, Entries: c.aim.entries, Libraries: strangers}
+	for _, module := range c.aim.program.Modules {
+		if module.Opened {
+			saved.Libraries = append(saved.Libraries, module.Path)
+		}
+	}
+	return c.dir.WriteJSON(aimFile, saved)
+}
+
+func (c *campaign) openFolder() (err error) {
+	o := outdir.Options{
+		Path: c.config.Output, ID: c.config.Instance, Main: c.config.MainInstance,
+		Program:     append([]string{c.aim.program.Path}, c.config.Args...),
+		CommandLine: cluster.RedactArgs(c.config.CommandLine),
+	}
+	if c.config.Seeds != Resume {
+		o.Seeds = c.config.Seeds
+		c.dir, err = outdir.Create(o)
+		return err
+	}
+	b := &c.before
+	if c.dir, b.saved, err = outdir.Resume(o); err != nil {
+		return err
+	}
+	if b.saved.Result != nil {
+		b.result = *b.saved.Result
+	}
+	b.elapsed, b.execs = b.saved.Stats.Elapsed, b.saved.Stats.Execs
+	b.cut, b.restored = b.result.CutExecs, b.result.RestoredExecs
+	b.notices = append(b.notices, b.saved.Notices...)
+	c.tally.crashes, c.tally.hangs, c.tally.history = len(b.saved.Crashes), len(b.saved.Hangs), b.result.History
+	return nil
+}
+
+// reload runs again all that the folder holds. The program may have been
+// rebuilt, so a verdict stands only if it is seen anew; it then keeps its time.
+func (w *worker) reload(saved *outdir.Saved) error {
+	c := w.campaign
+	for _, bug := range saved.Bugs {
+		w.recheck(bug)
+	}
+	for _, t := range c.before.result.Targets {
+		if t.CrashInput != nil {
+			if data, err := os.ReadFile(filepath.Join(c.dir.Path(), filepath.Clean("/"+*t.CrashInput))); err == nil {
+				w.recheck(outdir.Bug{Path: *t.CrashInput, Data: data})
+			}
+		}
+	}
+	for _, entry := range slices.Concat(saved.Reached, saved.Crashes) {
+		w.offer(entry.Data, step{saved: &entry})
+	}
+	if c.ctx.Err() != nil || w.err != nil {
+		return w.err
+	}
+	c.mu.Lock()
+	c.findings.carryOver(&c.before.result)
+	c.loaded = true
+	c.judgeEnd()
+	c.mu.Unlock()
+
+	for _, entry := range saved.Queue {
+		if c.stopped.Load() {
+			break
+		}
+		w.offer(entry.Data, step{saved: &entry, queued: true})
+	}
+	return w.err
+}
