@@ -41,9 +41,11 @@ Examples:
 			if c.Int("runs") < 1 {
 				return errors.New("-E takes a number of runs of at least 1")
 			}
-			output := c.String("output")
-			if output == "" {
-				output = filepath.Clean(options.Inputs) + ".min"
+			output, input := c.String("output"), filepath.Clean(options.Inputs)
+			if name := filepath.Base(input); output == "" && (name == "." || name == "..") {
+				return errors.New("give -o the folder to write to")
+			} else if output == "" {
+				output = input + ".min"
 			}
 			skipped, err := fuzz.Minimize(c.Context, options, output, c.Int("runs"), os.Stdout)
 			if err == nil && skipped > 0 {

@@ -100,15 +100,30 @@ func TestAgreesWithLLVM(t *testing.T) {
 			t.Run(clang+" "+flags, func(t *testing.T) {
 				t.Parallel()
 				program := compile(t, clang, flags)
-				compareWithLLVM(t, program, program)
+				compareWithLLVM(t, program)
 			})
 		}
 	}
 }
 
-func compareWithLLVM(t *testing.T, program, reference string) {
-	all := addresses(t, reference)
-	args := []string{"--output-style=JSON", "--obj=" + reference}
+// CMake names each source by its absolute path, from another folder.
+func TestAbsoluteSourcePath(t *testing.T) {
+	for _, clang := range []string{"clang-14", "clang-22"} {
+		for _, debug := range []string{"-g", "-gdwarf-4", "-gsplit-dwarf"} {
+			program := compile(t, clang, "")
+			// clang shortens a path that shares more than the root with its folder.
+			command(t, filepath.Dir(program), clang, "-O2", "-DTWICE=", "-DDEAD=", "-g", debug, "-fdebug-compilation-dir=/elsewhere", program+".cc", "-o", program)
+			var s Symbolizer
+			if frames := s.Lookup(program, addresses(t, program)[0]); len(frames) == 0 || frames[0].File != program+".cc" {
+				t.Errorf("%s %s: %v", clang, debug, frames)
+			}
+		}
+	}
+}
+
+func compareWithLLVM(t *testing.T, program string) {
+	all := addresses(t, program)
+	args := []string{"--output-style=JSON", "--obj=" + program}
 	for _, address := range all {
 		args = append(args, fmt.Sprintf("%#x", address))
 	}

@@ -2,8 +2,10 @@ package symbolize
 
 import (
 	"debug/dwarf"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // unit is a compilation unit, read when the first address falls into it.
@@ -73,10 +75,24 @@ func (u *unit) lookup(address uint64) []Frame {
 
 // absolute completes a path that is relative to where the compiler ran.
 func (u *unit) absolute(path string) string {
-	if folder, _ := u.root.Val(dwarf.AttrCompDir).(string); filepath.IsAbs(folder) && !filepath.IsAbs(path) {
+	folder, _ := u.root.Val(dwarf.AttrCompDir).(string)
+	source, _ := u.root.Val(dwarf.AttrName).(string)
+	if filepath.IsAbs(folder) && !filepath.IsAbs(path) {
 		return filepath.Join(folder, path)
 	}
+	// In DWARF 5, debug/dwarf joins even an absolute name to the folder. A
+	// skeleton does not name its source, so there only the disk can tell.
+	if rest, ok := strings.CutPrefix(path, folder); ok && filepath.IsAbs(rest) {
+		if rest == filepath.Clean(source) || source == "" && !exists(path) && exists(rest) {
+			return rest
+		}
+	}
 	return filepath.Clean(path)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func (u *unit) readLines() {

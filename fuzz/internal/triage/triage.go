@@ -90,6 +90,9 @@ func New(config Config) (*Runner, error) {
 	if spec.MemLimit > 0 && traits.ReservesMemory() {
 		return nil, fmt.Errorf("%s has a sanitizer that reserves terabytes of address space, so it cannot run under a memory limit; leave out -m", spec.Path)
 	}
+	if info, err := os.Stat(spec.InputFile); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file; give -f a path where fgo may write each input", spec.InputFile)
+	}
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
 	r := &Runner{config: config, traits: traits, mode: launch.Triage | Checks(config.Targets), environs: map[launch.Mode][]string{}}
 	if config.Program != nil {
