@@ -26,7 +26,11 @@ export CGO_ENABLED=0
 
 build() {
 	have_go || die "fgo needs Go $(go_version_wanted) or later; install it from https://go.dev/dl, or run ./build.sh demo, which does"
-	go build -o bin/ ./cmd/...
+	local vcs=false
+	if git rev-parse HEAD >/dev/null 2>&1; then
+		vcs=auto # fgo --version names the commit
+	fi
+	go build -buildvcs="$vcs" -o bin/ ./cmd/...
 }
 
 lint() {
@@ -86,7 +90,10 @@ build | demo | lint | test)
 	;;
 slow) slow "$@" ;;
 install) install_to "$@" ;;
-package) scripts/package.sh "$@" ;;
+package)
+	need_go
+	scripts/package.sh "$@"
+	;;
 help | -h | --help) usage ;;
 *)
 	usage >&2

@@ -63,7 +63,7 @@ func (s *session) distanceObject() (string, error) {
 		return "", err
 	}
 	source := assembly + ".section .note.GNU-stack,\"\",@progbits\n"
-	return s.compileObject("distance.o", []byte(source), []string{"-x", "assembler"})
+	return s.compileObject("distance.o", []byte(source), []string{"-c", "-x", "assembler"})
 }
 
 // appendAFLGoLists adds a unit to the lists that AFLGo's first build leaves in

@@ -1,7 +1,6 @@
 package cc
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +17,10 @@ import (
 // build does what clang would do with args, with probes and runtime added. It
 // does nothing and returns false if there is nothing to add.
 func (s *session) build(args []string) (handled bool, err error) {
+	// The forker can reach only files that exist before it does.
+	if s.ir, err = newMemoryFile(nil); err != nil {
+		return false, err
+	}
 	if err := s.askDriver(args); err != nil {
 		return false, err
 	}
@@ -28,14 +31,18 @@ func (s *session) build(args []string) (handled bool, err error) {
 		return false, fmt.Errorf("cannot instrument code for %s: fgo runs x86-64 Linux programs only; drop -m32 or --target, or build this part with plain clang", s.plan.target)
 	}
 	if slices.ContainsFunc(s.plan.jobs, readsStdin) {
-		if s.stdin, err = io.ReadAll(os.Stdin); err != nil {
+		source, err := io.ReadAll(os.Stdin)
+		if err != nil {
 			return false, fmt.Errorf("cannot read standard input: %w", err)
+		}
+		if s.stdin, err = newMemoryFile(source); err != nil {
+			return false, err
 		}
 	}
 	if s.opts.database {
 		// Only a real run of the driver writes it. The jobs below write all other
 		// outputs again, and repeat any error.
-		_ = s.run(process{argv: s.clang.command(args...), env: s.clang.environ(), stdin: bytes.NewReader(s.stdin)})
+		_, _ = capture(process{argv: s.clang.command(args...), env: s.clang.environ(), stdin: s.input(), stdout: s.ir.File}, s.run)
 	}
 	if s.opts.verbose {
 		fmt.Fprint(os.Stderr, s.plan.preamble)
@@ -49,33 +56,41 @@ func readsStdin(j job) bool { return j.isFrontend() && j.source() == "-" }
 
 // askDriver fills in s.plan.
 func (s *session) askDriver(args []string) error {
-	env := s.clang.environ()
+	if wantsColour() {
+		args = slices.Concat(unwarned("-fcolor-diagnostics"), args)
+	}
+	// An option such as -print-resource-dir prints its answer even with -###.
+	dryRun := process{argv: s.clang.command(slices.Concat([]string{"-###"}, args)...), env: s.clang.environ(), stdout: s.ir.File}
 	// The names that the driver picks for temporary files are free again once it
 	// has exited, so they must be in a private folder. If there is none, the driver
 	// will say so where it needs one.
 	dir, err := s.temp()
 	if err == nil {
-		env = append(env, "TMPDIR="+dir)
+		dryRun.env = append(dryRun.env, "TMPDIR="+dir)
 	}
-	if wantsColour() {
-		args = slices.Concat(unwarned("-fcolor-diagnostics"), args)
+	var text string
+	if library := s.forkerLibrary(); library != nil {
+		text, err = capture(dryRun, func(p process) error { return s.runAsForker(p, library) })
+		library.close()
 	}
-	var text strings.Builder
-	err = s.run(process{argv: s.clang.command(slices.Concat([]string{"-###"}, args)...), env: env, stderr: &text})
+	if s.forker == nil || !strings.Contains(text, "clang version") {
+		s.stopForker()
+		text, err = capture(dryRun, s.run)
+	}
 	var status exitStatus
 	if err != nil && !errors.As(err, &status) {
 		return err
 	}
-	s.plan = parsePlan(text.String())
-	if !strings.Contains(text.String(), dir) {
-		s.close()
+	s.plan = parsePlan(text)
+	if !strings.Contains(text, dir) {
+		s.dropTemp()
 	}
 	switch {
 	case s.plan.major >= oldestClang:
 		s.plan.refused = s.plan.refused || err != nil
 	case s.plan.version != "":
 		return fmt.Errorf("%s is %s, and fgo needs %d or later; set FGO_CLANG to a newer one", s.clang.path, s.plan.version, oldestClang)
-	case len(s.plan.jobs) > 0 || strings.Contains(text.String(), "no-unused-arguments"):
+	case len(s.plan.jobs) > 0 || strings.Contains(text, "no-unused-arguments"):
 		return fmt.Errorf("%s is not clang; set FGO_CLANG to clang %d or later", s.clang.path, oldestClang)
 	}
 	return nil
@@ -136,7 +151,7 @@ func (s *session) runJob(j job) error {
 // runTool runs a job on the wrapper's own streams. Like the driver, it adds a
 // line to the failure of a tool that is not part of clang.
 func (s *session) runTool(j job, role string) error {
-	err := s.run(process{argv: j, stdin: s.input(j), stdout: os.Stdout, stderr: os.Stderr})
+	err := s.run(process{argv: j, stdin: s.input()})
 	var status exitStatus
 	if errors.As(err, &status) && !j.isClang() {
 		fmt.Fprintf(os.Stderr, "%s: error: %s command failed with exit code %d (use -v to see invocation)\n", s.driverName(), role, int(status))
@@ -144,12 +159,13 @@ func (s *session) runTool(j job, role string) error {
 	return err
 }
 
-// input is a job's standard input.
-func (s *session) input(j job) io.Reader {
-	if readsStdin(j) {
-		return bytes.NewReader(s.stdin)
+// input returns the standard input for a job, from its start.
+func (s *session) input() *os.File {
+	if s.stdin == nil {
+		return os.Stdin
 	}
-	return os.Stdin
+	_, _ = s.stdin.Seek(0, io.SeekStart) // cannot fail on a file in memory
+	return s.stdin.File
 }
 
 // driverName is what the driver's own diagnostics start with: the name that it

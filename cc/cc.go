@@ -5,13 +5,15 @@
 // driver would run (plan.go), and runs those jobs itself. A job that generates
 // machine code is run in two steps with the probes spliced in between
 // (compile.go), and a link gets the runtime (link.go). A command line with
-// neither kind of job is handed to clang by exec.
+// neither kind of job is handed to clang by exec. All of a command line's runs of
+// clang are forked from one loaded copy (forker.go).
 package cc
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 )
 
 // Language says which of clang's drivers the wrapper stands in for.
@@ -30,6 +32,10 @@ func (l Language) wrapperName() string {
 	return "fgo-cc"
 }
 
+// gcPercent trades memory for about 15% of the passes' time. The process is
+// short-lived, and clang's own peak is higher.
+const gcPercent = 400
+
 // exitStatus is the failure of a tool that has already explained itself.
 type exitStatus int
 
@@ -38,6 +44,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 // Main runs one compiler command line and returns its exit status. It does not
 // return if it hands the command line to clang or is ended by a signal.
 func Main(language Language, args []string) int {
+	debug.SetGCPercent(gcPercent)
 	return report(language, wrap(language, args))
 }
 

@@ -27,6 +27,13 @@ func TestRuntimeCompilesWithoutWarnings(t *testing.T) {
 	}
 }
 
+func TestForkerCompilesWithoutWarnings(t *testing.T) {
+	command := exec.Command(testkit.Need(t, testkit.Clangs[0]), strings.Fields("-Wall -Wextra -Werror -fsyntax-only src/forker.c")...)
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
 func TestOptions(t *testing.T) {
 	tests := []struct {
 		args, forClang       string

@@ -145,7 +145,9 @@ func (d driver) replaceProcess(args []string) error {
 	argv := d.command(args...)
 	err := syscall.Exec(d.path, argv, d.environ())
 	if errors.Is(err, syscall.E2BIG) {
-		if argv, err = spill(argv); err == nil {
+		var file *memoryFile
+		if argv, file, err = spill(argv); err == nil {
+			defer file.close()
 			err = syscall.Exec(d.path, argv, d.environ())
 		}
 	}

@@ -1,10 +1,8 @@
 package cc
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -22,46 +20,24 @@ var frontendOutputs = []string{
 // compile runs a job that generates machine code. Step 1 is the same job up to
 // optimised IR. Step 2 is the same job from instrumented IR on.
 func (s *session) compile(j job) error {
-	irReader, irWriter, err := os.Pipe()
+	frontendSaid, err := s.makeIR(j)
 	if err != nil {
+		fmt.Fprint(os.Stderr, frontendSaid)
 		return err
 	}
-	// Step 2 starts now and waits for its input, so that loading clang's libraries
-	// overlaps with step 1.
-	var backendSaid bytes.Buffer
-	backend, err := s.start(process{argv: backendJob(j), stdin: irReader, stdout: os.Stdout, stderr: &backendSaid})
-	_ = irReader.Close()
-	if err != nil {
-		_ = irWriter.Close()
+	backendSaid, err := capture(process{argv: backendJob(j), stdin: s.ir.File}, s.run)
+	if err == nil && backendSaid == "" || cannotWrite(backendSaid) {
+		fmt.Fprint(os.Stderr, frontendSaid, backendSaid)
 		return err
-	}
-
-	var frontendSaid bytes.Buffer
-	ir, err := s.instrumentedIR(j, &frontendSaid)
-	if err == nil {
-		_, _ = irWriter.Write(ir) // if step 2 stopped reading, its status tells why
-	} else {
-		_ = backend.Process.Kill()
-	}
-	_ = irWriter.Close()
-	backendErr := s.wait(backend)
-	if err != nil || backendErr == nil && backendSaid.Len() == 0 {
-		_, _ = frontendSaid.WriteTo(os.Stderr)
-		return err
-	}
-
-	if said := backendSaid.String(); backendErr != nil && cannotWrite(said) {
-		fmt.Fprint(os.Stderr, frontendSaid.String(), said)
-		return backendErr
 	}
 	// The code generator has something to say, as about inline assembly, but
 	// without the source it cannot say where. The original job can.
-	if err := s.run(process{argv: diagnosticJob(j), stdin: s.input(j), stderr: os.Stderr}); err != nil {
+	if err := s.run(process{argv: diagnosticJob(j), stdin: s.input(), stdout: s.ir.File}); err != nil {
 		return err
 	}
-	if backendErr != nil {
+	if err != nil {
 		return fmt.Errorf("%s: clang compiles this file, but not with fgo's probes in it (%v); this is a fault in fgo:\n%s",
-			j.source(), backendErr, strings.TrimSpace(backendSaid.String()))
+			j.source(), err, strings.TrimSpace(backendSaid))
 	}
 	return nil
 }
@@ -71,18 +47,25 @@ func cannotWrite(said string) bool {
 	return strings.Contains(said, "unable to open output file") || strings.Contains(said, "IO failure on output stream")
 }
 
-// instrumentedIR runs step 1 and the passes.
-func (s *session) instrumentedIR(j job, stderr io.Writer) ([]byte, error) {
-	file, err := newMemoryFile(nil)
+// makeIR runs step 1 and the passes. It leaves the result in s.ir, and returns
+// clang's diagnostics.
+func (s *session) makeIR(j job) (said string, err error) {
+	if err := s.ir.set(nil); err != nil {
+		return "", err
+	}
+	said, err = capture(process{argv: frontendJob(j, s.plan.major, s.ir.path()), stdin: s.input()}, s.run)
 	if err != nil {
-		return nil, err
+		return said, err
 	}
-	defer file.close()
-	frontend := frontendJob(j, s.plan.major, file.path())
-	if err := s.run(process{argv: frontend, stdin: s.input(j), stdout: os.Stdout, stderr: stderr}); err != nil {
-		return nil, err
+	ir, err := s.instrument(j)
+	if err != nil {
+		return said, err
 	}
-	ir, err := os.ReadFile(file.path())
+	return said, s.ir.set(ir)
+}
+
+func (s *session) instrument(j job) ([]byte, error) {
+	ir, err := s.ir.content()
 	if err != nil {
 		return nil, err
 	}
@@ -114,6 +97,11 @@ func frontendJob(j job, major int, output string) job {
 func backendJob(j job) job {
 	j = withLineTables(j).without(frontendOutputs...).without("-v", "-discard-value-names", "-Werror*", "-mlink-bitcode-file *")
 	j = j.with("-disable-llvm-passes", "-Wno-unknown-warning-option")
+	// Merged tails belong to no line, so a crash in one would not count for its
+	// goal. LLVM refuses the option if it is given twice.
+	if !j.hasPrefix("-enable-tail-merge", "--enable-tail-merge") {
+		j = j.with("-mllvm", "-enable-tail-merge=false")
+	}
 	j[len(j)-2], j[len(j)-1] = "ir", "-"
 	return j
 }

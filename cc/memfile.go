@@ -1,7 +1,9 @@
 package cc
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 
@@ -10,20 +12,36 @@ import (
 
 // A memoryFile is a nameless file that child processes inherit and can open by
 // path. Unlike a temporary file, it cannot be left behind.
-type memoryFile int
+type memoryFile struct{ *os.File }
 
-func newMemoryFile(content []byte) (memoryFile, error) {
+func newMemoryFile(content []byte) (*memoryFile, error) {
 	fd, err := unix.MemfdCreate("fgo-cc", 0)
 	if err != nil {
-		return 0, fmt.Errorf("cannot make a file in memory: %w", err)
+		return nil, fmt.Errorf("cannot make a file in memory: %w", err)
 	}
-	file := memoryFile(fd)
-	if len(content) > 0 {
-		err = os.WriteFile(file.path(), content, 0o600)
+	f := &memoryFile{os.NewFile(uintptr(fd), "file in memory")}
+	if err := f.set(content); err != nil {
+		f.close()
+		return nil, err
 	}
-	return file, err
+	return f, nil
 }
 
-func (f memoryFile) path() string { return "/proc/self/fd/" + strconv.Itoa(int(f)) }
+func (f *memoryFile) path() string { return "/proc/self/fd/" + strconv.Itoa(int(f.Fd())) }
 
-func (f memoryFile) close() { _ = unix.Close(int(f)) }
+// set replaces the content and goes back to the start.
+func (f *memoryFile) set(content []byte) error {
+	_, writeErr := f.WriteAt(content, 0)
+	_, seekErr := f.Seek(0, io.SeekStart)
+	return errors.Join(writeErr, seekErr, f.Truncate(int64(len(content))))
+}
+
+func (f *memoryFile) content() ([]byte, error) {
+	data, err := os.ReadFile(f.path())
+	if err != nil {
+		return nil, fmt.Errorf("%w; fgo-cc needs /proc to be mounted", err)
+	}
+	return data, nil
+}
+
+func (f *memoryFile) close() { _ = f.Close() }

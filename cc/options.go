@@ -67,23 +67,26 @@ var aflVariables = []struct {
 
 var errCFI = errors.New("control-flow integrity needs link-time optimisation, which fgo-cc does not do; build without -fsanitize=cfi and AFL_USE_CFISAN")
 
+// isSet reports whether a variable's value turns something on.
+func isSet(value string) bool { return value != "" && value != "0" }
+
 func parseOptions(args []string, getenv func(string) string) (*options, error) {
-	isSet := func(name string) bool { return getenv(name) != "" && getenv(name) != "0" }
-	if isSet("AFL_USE_CFISAN") {
+	asks := func(name string) bool { return isSet(getenv(name)) }
+	if asks("AFL_USE_CFISAN") {
 		return nil, errCFI
 	}
 	o := &options{added: rt.Defines()}
-	if !isSet("FGO_NO_FUZZING_MODE") {
+	if !asks("FGO_NO_FUZZING_MODE") {
 		o.added = append(slices.Clip(o.added), "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1")
 	}
 	for _, variable := range aflVariables {
-		if isSet(variable.name) {
+		if asks(variable.name) {
 			o.added = slices.Concat(o.added, variable.flags)
 		}
 	}
 	expanded, reusable := expandResponseFiles(args)
 	// Fortified calls go to functions that the sanitizers do not intercept.
-	if err := o.scan(expanded, isSet("AFL_USE_ASAN") || isSet("AFL_USE_MSAN")); err != nil {
+	if err := o.scan(expanded, asks("AFL_USE_ASAN") || asks("AFL_USE_MSAN")); err != nil {
 		return nil, err
 	}
 	if reusable && slices.Equal(o.args, expanded) {

@@ -110,15 +110,15 @@ func joinResponse(args []string) []byte {
 }
 
 // spill moves the arguments of a command line that is too long for the kernel
-// into a response file, which lives in memory for as long as the process does.
-func spill(argv []string) ([]string, error) {
+// into a response file, which must stay open until the command has started.
+func spill(argv []string) ([]string, *memoryFile, error) {
 	keep := 1
 	if len(argv) > 1 && isInternalTool(argv[1]) {
 		keep = 2
 	}
 	file, err := newMemoryFile(joinResponse(argv[keep:]))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return append(argv[:keep:keep], "@"+file.path()), nil
+	return append(argv[:keep:keep], "@"+file.path()), file, nil
 }

@@ -1,7 +1,6 @@
 package cc
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -18,10 +17,10 @@ import (
 
 // runtimeObjects returns an object file for each part of the runtime.
 func (s *session) runtimeObjects(parts []rt.Part) ([]string, error) {
-	flags := slices.Concat(rt.CompileFlags(), s.opts.platform, []string{"-fdebug-compilation-dir=.", "-x", "c"})
+	flags := slices.Concat(rt.CompileFlags(), s.opts.platform, []string{"-fdebug-compilation-dir=.", "-c", "-x", "c"})
 	var objects []string
 	for _, part := range parts {
-		object, err := s.cachedObject(rt.Source(part), flags)
+		object, err := s.cached("rt-%x.o", rt.Source(part), flags)
 		if err != nil {
 			return nil, err
 		}
@@ -30,13 +29,13 @@ func (s *session) runtimeObjects(parts []rt.Part) ([]string, error) {
 	return objects, nil
 }
 
-// cachedObject compiles source unless an earlier link has. Objects are named by
-// everything that went into them and published by renaming, so concurrent links
-// need no lock.
-func (s *session) cachedObject(source []byte, flags []string) (string, error) {
+// cached compiles source unless an earlier command has. Files are named by a hash
+// of everything that went into them and published by renaming, so concurrent
+// commands need no lock.
+func (s *session) cached(nameFormat string, source []byte, flags []string) (string, error) {
 	hash := sha256.New()
 	_, _ = fmt.Fprintf(hash, "%q %q %q\n%s", s.plan.version, s.plan.target, flags, source)
-	name := fmt.Sprintf("rt-%x.o", hash.Sum(nil)[:16])
+	name := fmt.Sprintf(nameFormat, hash.Sum(nil)[:16])
 	dirs := cacheDirs()
 	for _, dir := range dirs {
 		// A crash of the machine can leave a renamed file empty.
@@ -63,15 +62,18 @@ func (s *session) compileObject(name string, source []byte, flags []string) (str
 		return "", err
 	}
 	object := filepath.Join(dir, name)
-	var said strings.Builder
-	err = s.run(process{
-		argv:   slices.Concat([]string{s.clang.path}, flags, []string{"-w", "-c", "-", "-o", object}),
-		env:    withoutVariables(s.clang.environ(), "CPATH", "CCC_OVERRIDE_OPTIONS"),
-		stdin:  bytes.NewReader(source),
-		stderr: &said,
-	})
+	input, err := newMemoryFile(source)
 	if err != nil {
-		return "", fmt.Errorf("%s cannot compile fgo's runtime (%v); are the C library's headers installed?\n%s", s.clang.path, err, strings.TrimSpace(said.String()))
+		return "", err
+	}
+	defer input.close()
+	said, err := capture(process{
+		argv:  slices.Concat([]string{s.clang.path}, flags, []string{"-w", "-", "-o", object}),
+		env:   withoutVariables(s.clang.environ(), "CPATH", "CCC_OVERRIDE_OPTIONS"),
+		stdin: input.File,
+	}, s.run)
+	if err != nil {
+		return "", fmt.Errorf("%s cannot compile fgo's runtime (%v); are the C library's headers installed?\n%s", s.clang.path, err, strings.TrimSpace(said))
 	}
 	return object, nil
 }

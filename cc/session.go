@@ -1,13 +1,9 @@
 package cc
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"os/signal"
-	"slices"
 	"sync"
 	"syscall"
 )
@@ -19,14 +15,16 @@ type session struct {
 	clang    driver
 	opts     *options
 	plan     plan
-	stdin    []byte // the source, if it came from standard input
+	stdin    *memoryFile // the source, if it came from standard input
+	ir       *memoryFile // passes from step 1 to step 2
 
 	// mu guards the fields below. The signal handler takes it and never gives it
 	// back, which stops the main goroutine at its next step.
-	mu       sync.Mutex
-	children []*exec.Cmd
-	tempDir  string
-	partial  string // an output that is not complete yet
+	mu      sync.Mutex
+	child   *os.Process // the latest
+	forker  *forker
+	tempDir string
+	partial string // an output that is not complete yet
 }
 
 func newSession(language Language, clang driver, opts *options) *session {
@@ -45,18 +43,32 @@ func newSession(language Language, clang driver, opts *options) *session {
 // an interrupt from a failure.
 func (s *session) die(sig syscall.Signal) {
 	s.mu.Lock()
-	for _, child := range s.children {
-		_ = child.Process.Signal(syscall.SIGTERM) // clang removes its own temporary output
-		_, _ = child.Process.Wait()
+	// SIGTERM lets clang remove its own temporary output.
+	if s.child != nil && s.child.Signal(syscall.SIGTERM) == nil {
+		_, _ = s.child.Wait()
 	}
+	s.forker.stop()
 	removeOutput(s.partial)
 	s.removeTempDir()
 	signal.Reset(sig)
 	_ = syscall.Kill(os.Getpid(), sig)
 }
 
-// close removes the temporary files. The session can still be used afterwards.
+// yieldToSignal never returns if a signal is being handled, so that the end of
+// a child is not reported as an error.
+func (s *session) yieldToSignal() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.child = nil
+}
+
 func (s *session) close() {
+	s.stopForker()
+	s.dropTemp()
+}
+
+// dropTemp removes the private folder. A later call of temp makes a new one.
+func (s *session) dropTemp() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.removeTempDir()
@@ -94,67 +106,4 @@ func removeOutput(path string) {
 	if path != "-" && isRegular(path) && !hasAnyPrefix(path, "/dev/std", "/dev/fd/", "/proc/") {
 		_ = os.Remove(path)
 	}
-}
-
-// A process describes a child. Streams that are nil lead to /dev/null, and a nil
-// environment is the wrapper's.
-type process struct {
-	argv           []string
-	env            []string
-	stdin          io.Reader
-	stdout, stderr io.Writer
-}
-
-func (s *session) start(p process) (*exec.Cmd, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	child, err := p.start()
-	if errors.Is(err, syscall.E2BIG) {
-		if p.argv, err = spill(p.argv); err == nil {
-			child, err = p.start()
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot run a part of the compiler: %w", err)
-	}
-	s.children = append(s.children, child)
-	return child, nil
-}
-
-func (p process) start() (*exec.Cmd, error) {
-	child := exec.Command(p.argv[0], p.argv[1:]...)
-	child.Env, child.Stdin, child.Stdout, child.Stderr = p.env, p.stdin, p.stdout, p.stderr
-	// Were the wrapper killed, a code generator would take the closed pipe for an
-	// empty module and write a valid object.
-	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
-	return child, child.Start()
-}
-
-// wait returns an exitStatus if the child failed in the ordinary way.
-func (s *session) wait(child *exec.Cmd) error {
-	err := child.Wait()
-	s.mu.Lock()
-	s.children = slices.DeleteFunc(s.children, func(other *exec.Cmd) bool { return other == child })
-	s.mu.Unlock()
-	var exit *exec.ExitError
-	if !errors.As(err, &exit) {
-		return err
-	}
-	if exit.Exited() {
-		return exitStatus(exit.ExitCode())
-	}
-	if sig := exit.Sys().(syscall.WaitStatus).Signal(); sig == syscall.SIGINT {
-		// Ctrl-C reached the child first.
-		s.die(sig)
-		select {}
-	}
-	return fmt.Errorf("%s ended with %w", child.Path, err)
-}
-
-func (s *session) run(p process) error {
-	child, err := s.start(p)
-	if err != nil {
-		return err
-	}
-	return s.wait(child)
 }

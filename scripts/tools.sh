@@ -11,7 +11,8 @@ test_packages=(
 	libclang-rt-14-dev libclang-rt-19-dev libclang-rt-22-dev
 	llvm-14 llvm-19 llvm-22 lld binutils gcc g++
 	make autoconf automake libtool cmake ninja-build meson ccache
-	afl++ gnuplot-nox gdb valgrind git python3 zsh fish nats-server util-linux bsdutils
+	afl++ gnuplot-nox gdb valgrind git python3 chromium zsh fish
+	nats-server util-linux bsdutils
 )
 slow_packages=(binutils-source googletest duktape-dev libstb-dev flex bison texinfo xz-utils dpkg-dev)
 
