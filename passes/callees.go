@@ -90,7 +90,12 @@ func (u *unit) mayNotReturn(in *scan.Inst) bool {
 		return false
 	}
 	g := u.callee(in)
-	return g == nil || g.Func != nil || !alwaysReturns(g.Name)
+	return g == nil || !isHarmless(g)
+}
+
+// isHarmless reports whether g is one of the library's functions that always return.
+func isHarmless(g *scan.Global) bool {
+	return (g.Func == nil || !isEmitted(g)) && alwaysReturns(g.Name)
 }
 
 // alwaysReturns reports whether a function of the C or C++ library returns to

@@ -101,7 +101,7 @@ func (d *flowFinder) resultOf(callee value.Value) (source, bool) {
 	switch {
 	case g == nil || g.Kind == scan.IFunc || !isProgramCode(g) || returnsForeignCode(g.Name):
 		return unknownSource, true
-	case g.Func == nil && (alwaysReturns(g.Name) || hasAnyPrefix(g.Name, "_Znw", "_Zna")):
+	case isHarmless(g) || hasAnyPrefix(g.Name, "_Znw", "_Zna"):
 		return source{}, false // memory, or text
 	}
 	return source{cell: d.unit.cellIn(g, resultCell, 0, 0)}, true
@@ -155,7 +155,7 @@ func (d *flowFinder) call(c call, out *summary.Call) {
 		callee = nil
 		from, _ := d.sourceOf(c.callee)
 		out.Via = from.cell
-	} else if callee.Func == nil && alwaysReturns(callee.Name) {
+	} else if isHarmless(callee) {
 		return
 	}
 	for n, arg := range c.args {

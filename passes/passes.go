@@ -11,6 +11,7 @@
 package passes
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -44,6 +45,8 @@ func FrontendFlags(clangMajor int) []string {
 		// To cc1 this means only the attribute optforfuzzing, which keeps a guarded
 		// assignment a branch, and so keeps its line. The driver would add more.
 		"-fsanitize=fuzzer-no-link",
+		// Otherwise "if (c) f(1); else f(2);" becomes one call that has no line.
+		"-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false",
 	}
 	if clangMajor >= 16 {
 		// Gives functions and indirect calls a hash of their source type. The
@@ -67,7 +70,8 @@ type unit struct {
 // function is the state of the passes over one function.
 type function struct {
 	*project.Func
-	index   int // in summary.Unit.Funcs
+	label   string // for an error message
+	index   int    // in summary.Unit.Funcs
 	summary *summary.Func
 	basic   []basicBlock
 	order   []int   // the basic blocks in reverse postorder, then the unreachable ones
@@ -116,7 +120,16 @@ func Instrument(text []byte, opts Options) (Result, error) {
 	return result, nil
 }
 
-func instrument(text string, opts Options) (Result, error) {
+// errInternal marks IR that scans but breaks an assumption of the passes.
+var errInternal = errors.New("internal error")
+
+func instrument(text string, opts Options) (_ Result, err error) {
+	where := "the module"
+	defer func() {
+		if e := recover(); e != nil {
+			err = fmt.Errorf("%s: %w: %v", where, errInternal, e)
+		}
+	}()
 	src, err := scan.Parse(text)
 	if err != nil {
 		return Result{}, err
@@ -134,11 +147,12 @@ func instrument(text string, opts Options) (Result, error) {
 	}
 	u.debug = newDebugInfo(src, u.summary)
 	for _, p := range pipeline() {
-		if p.module != nil {
+		if where = "the module"; p.module != nil {
 			p.module(u)
 			continue
 		}
 		for _, f := range u.funcs {
+			where = f.label
 			p.function(u, f)
 		}
 	}
@@ -153,7 +167,7 @@ func check(src *scan.Module) error {
 	}
 	for _, line := range src.Asm {
 		if strings.Contains(src.Text[line.Start:line.End], summary.GuardLabel(0)+":") {
-			return fmt.Errorf("it is instrumented already; compile it with plain clang and -Xclang -disable-llvm-passes")
+			return errors.New("it is instrumented already; compile it with plain clang and -Xclang -disable-llvm-passes")
 		}
 	}
 	return nil

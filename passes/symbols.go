@@ -68,7 +68,7 @@ func listSymbols(u *unit) {
 	u.summary.Funcs = make([]summary.Func, len(u.Funcs))
 	for i, f := range u.Funcs {
 		u.summary.Funcs[i] = u.describe(f.Global)
-		u.funcs = append(u.funcs, &function{Func: f, index: i, summary: &u.summary.Funcs[i]})
+		u.funcs = append(u.funcs, &function{Func: f, label: "function " + f.Global.Name, index: i, summary: &u.summary.Funcs[i]})
 	}
 	var ctors, dtors, taken symbolSet
 	for _, g := range u.Source.Globals {
