@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"fgo/fuzz/internal/cluster"
+	"fgo/fuzz/internal/explain"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
 )
@@ -10,5 +11,7 @@ import (
 const (
 	FolderFormat  = outdir.Format
 	ResultFormat  = status.Format
+	InsightFormat = explain.Format
+	AimFormat     = aimFormat
 	MessageFormat = cluster.Format
 )

@@ -22,6 +22,8 @@ var formats = []struct {
 	{"json distances", distfile.JSONFormat},
 	{"campaign folder", fuzz.FolderFormat},
 	{"result.json", fuzz.ResultFormat},
+	{"insight.json", fuzz.InsightFormat},
+	{"aim.json", fuzz.AimFormat},
 	{"cluster message", fuzz.MessageFormat},
 }
 

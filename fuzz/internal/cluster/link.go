@@ -78,8 +78,9 @@ func (a address) refusal(err error) error {
 		return fmt.Errorf("%v refused the credentials; give them in the URL or in NATS_TOKEN, NATS_USER and NATS_PASSWORD, NATS_CREDS or NATS_NKEY", a)
 	case errors.As(err, &unverified):
 		return fmt.Errorf("cannot trust %v: %w; name its certificate authority's file in NATS_CA", a, unverified.Err)
-	case errors.As(err, &remote) && remote.Op == "remote error":
-		return fmt.Errorf("%v refused the TLS connection: %w; name this node's certificate and key in NATS_CERT and NATS_KEY", a, remote.Err)
+	// The server's alert may be lost as it hangs up.
+	case errors.As(err, &remote) && remote.Op == "remote error", strings.Contains(text, "closed by remote after tls handshake"):
+		return fmt.Errorf("%v refused the TLS connection (%w); name this node's certificate and key in NATS_CERT and NATS_KEY", a, err)
 	case errors.Is(err, nats.ErrSecureConnWanted):
 		return fmt.Errorf("%v does not offer TLS; turn it on there, or use nats:// without NATS_CA and NATS_CERT", a)
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):

@@ -54,7 +54,7 @@ const (
 var (
 	inputDirs = []string{queueDir, crashesDir, hangsDir, reachedDir, bugsDir}
 	// replacedFiles are rewritten as a campaign goes.
-	replacedFiles = []string{status.ResultFile, status.QueueFile, "insight.json", statsFile, plotFile, bitmapFile, cmdlineFile, setupFile}
+	replacedFiles = []string{status.ResultFile, status.QueueFile, "insight.json", "aim.json", statsFile, plotFile, bitmapFile, cmdlineFile, setupFile}
 	// validID is AFL's rule for -M and -S.
 	validID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`)
 )
