@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -53,7 +54,12 @@ func cancelOnSignal() context.Context {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
 		cancel(exitStatus(128 + (<-signals).(syscall.Signal)))
-		os.Exit(128 + int((<-signals).(syscall.Signal)))
+		// timeout(1) and some shells send one request as two signals.
+		for first := time.Now(); ; {
+			if again := <-signals; time.Since(first) > time.Second/2 {
+				os.Exit(128 + int(again.(syscall.Signal)))
+			}
+		}
 	}()
 	return ctx
 }

@@ -13,7 +13,12 @@
 #define PAGE_OF_FILE (1ULL << 61)
 #define PAGE_EXCLUSIVE (1ULL << 56)
 
-// Reading the page map of a region this large takes about as long as a fork.
+// An anonymous mapping larger than this is searched by a scan that skips empty
+// page tables (Linux 6.7), as a sanitizer's terabytes of shadow must be.
+#define SPARSE_BYTES (1UL << 20)
+
+// Without that scan, reading the page map of a region this large takes about as
+// long as a fork.
 #define MAX_REGION_BYTES (256UL << 20)
 
 // A fresh child and its first page faults cost about as much as copying this
@@ -28,14 +33,29 @@ static size_t read_entries(int pagemap, uintptr_t at, uintptr_t end) {
   return got < 0 ? 0 : got / sizeof *l->entries;
 }
 
+// Fills in `found` with stretches of pages that have contents, from *at on, and
+// moves *at past them. Returns how many, or a negated errno.
+static long scan_pages(int pagemap, uintptr_t *at, uintptr_t end) {
+  enum { IS_PRESENT = 1 << 3, IS_SWAPPED = 1 << 4, IS_ZERO_PAGE = 1 << 5 };
+  const unsigned long pagemap_scan = 0xc0606610;
+  struct lasting *l = __fgo.lasting;
+  struct {
+    uint64_t size, flags, start, end, walk_end, vector, length, max_pages, inverted, all_of, any_of, returned;
+  } scan = {sizeof scan, 0, *at, end, 0, (uintptr_t)l->found, COUNT(l->found), 0,
+            IS_ZERO_PAGE, IS_ZERO_PAGE, IS_PRESENT | IS_SWAPPED, IS_PRESENT};
+  long n = SYS(ioctl, pagemap, pagemap_scan, &scan);
+  *at = n == COUNT(l->found) ? l->found[n - 1].end : end;
+  return n;
+}
+
 // Untouched anonymous pages are zero, in the copy too, and cost no memory there.
-static bool save_region(struct region *r, bool anonymous, int pagemap) {
+static bool save_region(struct region *r, int pagemap) {
   char *copy = (char *)r->original;
   for (uintptr_t at = r->begin; at < r->end;) {
     size_t n = read_entries(pagemap, at, r->end);
     if (!n) return false;
     for (size_t i = 0; i < n; i++, at += PAGE)
-      if (!anonymous || (__fgo.lasting->entries[i] & (PAGE_PRESENT | PAGE_SWAPPED)))
+      if (!r->anonymous || (__fgo.lasting->entries[i] & (PAGE_PRESENT | PAGE_SWAPPED)))
         copy_bytes(copy + (at - r->begin), (void *)at, PAGE);
   }
   return true;
@@ -46,54 +66,83 @@ static const char *skip_past(const char *text, char c) {
   return *text == c ? text + 1 : text;
 }
 
+static bool add_region(uintptr_t begin, uintptr_t end, bool anonymous, bool blank) {
+  struct lasting *l = __fgo.lasting;
+  if (begin == end) return true;
+  if (l->region_count == MAX_REGIONS || (!blank && end - begin > MAX_REGION_BYTES)) return false;
+  l->regions[l->region_count++] = (struct region){begin, end, NULL, anonymous, blank};
+  return true;
+}
+
+// Adds a large anonymous mapping as its used parts and the blanks between them.
+static bool add_sparse_mapping(uintptr_t begin, uintptr_t end, int pagemap) {
+  struct lasting *l = __fgo.lasting;
+  struct range used = {begin, begin};
+  for (uintptr_t at = begin; at < end;) {
+    long n = scan_pages(pagemap, &at, end);
+    if (n < 0) return add_region(used.begin, end, true, false);
+    for (long i = 0; i < n; i++) {
+      if (l->found[i].begin - used.end > SPARSE_BYTES) {
+        if (!add_region(used.begin, used.end, true, false) || !add_region(used.end, l->found[i].begin, true, true)) return false;
+        used.begin = l->found[i].begin;
+      }
+      used.end = l->found[i].end;
+    }
+  }
+  return add_region(used.begin, used.end, true, false) && add_region(used.end, end, true, true);
+}
+
 // Lists the private writable mappings, other than the runtime's own.
-static uint32_t list_regions(const char *maps, bool *anonymous) {
+static bool list_regions(const char *maps, int pagemap) {
   struct lasting *l = __fgo.lasting;
   uintptr_t stack = l->start.registers[6];
   for (const char *at = maps; *at; at = skip_past(at, '\n')) {
     uintptr_t begin = scan_number(&at, 16);
     at++;
     uintptr_t end = scan_number(&at, 16);
-    if (at[2] != 'w' || at[4] != 'p' || begin == (uintptr_t)l || begin == (uintptr_t)maps) continue;
-    if (l->region_count == MAX_REGIONS || end - begin > MAX_REGION_BYTES) return FGO_REFUSAL_MAPPINGS;
+    const char *access = at + 1;
     for (int field = 0; field < 4; field++) at = skip_past(at, ' ');
-    anonymous[l->region_count] = scan_number(&at, 10) == 0; // the inode
-    l->regions[l->region_count++] = (struct region){begin, end, NULL};
-    if (begin <= stack && stack < end) l->deep_stack = (struct region){begin, begin, NULL};
+    bool anonymous = scan_number(&at, 10) == 0, large = anonymous && end - begin > SPARSE_BYTES; // by the inode
+    if (access[0] == '-' && large && l->reserved_count < COUNT(l->reserved))
+      l->reserved[l->reserved_count++] = (struct range){begin, end};
+    if (access[1] != 'w' || access[3] != 'p' || begin == (uintptr_t)l || begin == (uintptr_t)maps) continue;
+    if (!(large ? add_sparse_mapping(begin, end, pagemap) : add_region(begin, end, anonymous, false))) return false;
+    if (begin <= stack && stack < end) l->deep_stack.begin = l->deep_stack.end = begin;
   }
-  return 0;
+  return true;
 }
 
-static uint32_t save_regions(const bool *anonymous) {
+static uint32_t save_regions(int pagemap) {
   struct lasting *l = __fgo.lasting;
+  struct region *last = l->regions + l->region_count;
   size_t size = 0;
-  for (unsigned i = 0; i < l->region_count; i++) size += l->regions[i].end - l->regions[i].begin;
+  for (struct region *r = l->regions; r < last; r++) size += r->blank ? 0 : r->end - r->begin;
   char *copy = map_fenced(size), *at = copy;
   if (!copy) return FGO_REFUSAL_MAPPINGS;
-  long pagemap = SYS(open, "/proc/self/pagemap", O_RDONLY);
-  bool saved = pagemap >= 0;
-  for (unsigned i = 0; saved && i < l->region_count; i++) {
-    l->regions[i].original = at;
-    at += l->regions[i].end - l->regions[i].begin;
-    saved = save_region(&l->regions[i], anonymous[i], pagemap);
+  for (struct region *r = l->regions; r < last; r++) {
+    if (r->blank) continue;
+    r->original = at;
+    at += r->end - r->begin;
+    if (!save_region(r, pagemap)) return FGO_REFUSAL_PROC;
   }
-  SYS(close, pagemap);
   SYS(mprotect, copy, size, PROT_READ);
-  return saved ? 0 : FGO_REFUSAL_PROC;
+  return 0;
 }
 
 // Runs in the server. Returns a refusal, or 0.
 static uint32_t take_snapshot(void) {
   enum { MAPS_BYTES = 1 << 20 };
   struct lasting *l = __fgo.lasting;
-  bool anonymous[MAX_REGIONS];
   char *maps = map_fenced(MAPS_BYTES);
   if (!maps || !read_text("/proc/self/maps", maps, MAPS_BYTES)) return FGO_REFUSAL_PROC;
-  uint32_t refusal = list_regions(maps, anonymous);
+  long pagemap = SYS(open, "/proc/self/pagemap", O_RDONLY);
+  if (pagemap < 0) return FGO_REFUSAL_PROC;
+  uint32_t refusal = list_regions(maps, pagemap) ? save_regions(pagemap) : FGO_REFUSAL_MAPPINGS;
+  SYS(close, pagemap);
   SYS(munmap, maps - PAGE, MAPS_BYTES + 2 * PAGE);
   l->first_break = l->program_break = l->kernel_break = SYS(brk, 0);
-  l->heap = (struct region){page_up(l->first_break), page_up(l->first_break), NULL};
-  return refusal ? refusal : save_regions(anonymous);
+  l->heap.begin = l->heap.end = page_up(l->first_break);
+  return refusal;
 }
 
 static bool add_written_page(const struct region *r, uintptr_t at) {
@@ -105,7 +154,20 @@ static bool add_written_page(const struct region *r, uintptr_t at) {
     return true;
   }
   if (l->span_count == MAX_SPANS) return false;
-  l->spans[l->span_count++] = (struct region){at, at + PAGE, original};
+  l->spans[l->span_count++] = (struct region){.begin = at, .end = at + PAGE, .original = original};
+  return true;
+}
+
+// The server has no page in a blank region, so every page there has been written.
+static bool find_pages_in_blank(const struct region *r) {
+  struct lasting *l = __fgo.lasting;
+  for (uintptr_t at = r->begin; at < r->end;) {
+    long n = scan_pages(l->pagemap, &at, r->end);
+    if (n < 0 || l->pages > WASTE_LIMIT) return false;
+    for (long i = 0; i < n; i++)
+      for (uintptr_t page = l->found[i].begin; page < l->found[i].end; page += PAGE)
+        if (!add_written_page(r, page)) return false;
+  }
   return true;
 }
 
@@ -115,10 +177,11 @@ static bool find_written_pages(const struct region *r, unsigned count) {
   struct lasting *l = __fgo.lasting;
   uintptr_t read_from = 0, read_to = 0;
   for (const struct region *last = r + count; r < last; r++) {
-    for (uintptr_t at = r->begin; at < r->end; at += PAGE) {
-      if (at >= read_to) {
+    if (r->blank && !find_pages_in_blank(r)) return false;
+    for (uintptr_t at = r->begin; !r->blank && at < r->end; at += PAGE) {
+      if (at < read_from || at >= read_to) {
         const struct region *near = r;
-        while (near + 1 < last && near[1].begin - near->end <= 16 * PAGE) near++;
+        while (near + 1 < last && !near[1].blank && near[1].begin - near->end <= 16 * PAGE) near++;
         read_from = at;
         read_to = at + read_entries(l->pagemap, at, near->end) * PAGE;
         if (read_to == at) return false;
@@ -141,7 +204,8 @@ static bool rebuild_spans(void) {
   l->heap.end = page_up(l->kernel_break);
   l->span_count = l->pages = 0;
   return l->heap.end - l->heap.begin <= MAX_REGION_BYTES && find_written_pages(l->regions, l->region_count) &&
-         find_written_pages(&l->heap, 1) && find_written_pages(&l->deep_stack, 1);
+         find_written_pages(l->claims, l->claim_count) && find_written_pages(&l->heap, 1) &&
+         find_written_pages(&l->deep_stack, 1);
 }
 
 static long page_faults(void) {

@@ -2,9 +2,10 @@
 #include "sys.h"
 
 enum {
-  MAX_REGIONS = 512,  // writable mappings at the snapshot
+  MAX_REGIONS = 1024, // parts of the writable mappings at the snapshot
   MAX_SPANS = 4096,   // stretches of written pages
   MAX_MAPPINGS = 256, // mappings that one run makes
+  MAX_CLAIMS = 512,   // parts of reserved address space that runs have put to use
   MAX_FDS = 64,       // descriptors that one run may hold: a word of bits
   STACK_SIZE = 1 << 17,
 };
@@ -17,6 +18,7 @@ struct range {
 struct region {
   uintptr_t begin, end;
   const char *original;
+  bool anonymous, blank; // blank: large, and without a single page at the snapshot
 };
 
 // The registers that a function keeps, and the floating-point modes.
@@ -34,6 +36,7 @@ struct journal {
   uint64_t handlers;  // signals whose action it changed
   bool input_on_disk, mask_changed, umask_changed, timer_set, altstack_changed;
   unsigned mapping_count;
+  uint64_t claimed[MAX_CLAIMS / 64]; // the claims that it has made
 };
 
 // Everything that must outlive a restore. It has a mapping of its own.
@@ -49,11 +52,15 @@ struct lasting {
   uint32_t refusal;
   struct region regions[MAX_REGIONS], spans[MAX_SPANS];
   unsigned region_count, span_count;
+  struct range reserved[64]; // large inaccessible mappings, from which allocators carve
+  struct region claims[MAX_CLAIMS];
+  unsigned reserved_count, claim_count;
   struct region heap, deep_stack; // growth since the snapshot
   long faults;                    // page faults when spans was last rebuilt
   size_t pages, first_pages, waste;
   int pagemap;
   uint64_t entries[512];
+  struct { uint64_t begin, end, categories; } found[128];
   char thread_block[1024];
 
   struct journal run;

@@ -11,7 +11,7 @@ import (
 var refusals = map[uint32]string{
 	rt.RefusalKernel:   "this kernel has no syscall user dispatch (Linux 5.11 has)",
 	rt.RefusalProc:     "the program cannot read /proc/self/maps and /proc/self/pagemap",
-	rt.RefusalMappings: "the program reserves too much writable memory, as sanitizers do",
+	rt.RefusalMappings: "the program reserves too much writable memory (sanitizers do; Linux 6.7 can restore them)",
 }
 
 var escapes = map[int]string{

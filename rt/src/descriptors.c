@@ -1,0 +1,107 @@
+// The system calls of a restored run that read, make or close descriptors.
+#include "call.h"
+
+#include <sys/ioctl.h>
+
+static long note_opened(long fd, long number) {
+  if (fd >= MAX_FDS) escape(number);
+  else if (fd >= 0) __fgo.lasting->run.opened |= 1ULL << fd;
+  return fd;
+}
+
+// Notes that fd is about to be closed or replaced, if that can be undone.
+static bool release_fd(unsigned fd) {
+  struct lasting *l = __fgo.lasting;
+  if (fd >= MAX_FDS || (fd > 2 && has_fd(l->inherited, fd))) return false;
+  if (fd <= 2) l->run.replaced |= 1ULL << fd;
+  l->run.opened &= ~(1ULL << fd);
+  l->run.simulated &= ~(1ULL << fd);
+  return true;
+}
+
+static long open_file(const struct call *c, long flags) {
+  struct lasting *l = __fgo.lasting;
+  if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC)) {
+    struct stat file;
+    bool at = c->number == SYS_openat;
+    if (SYS(newfstatat, at ? c->argument[0] : AT_FDCWD, c->argument[at], &file, 0) == 0 && is_stale_input(&file))
+      write_input_out();
+  }
+  long fd = note_opened(perform(c), c->number);
+  if (fd >= 0 && opens_stale_input(fd)) {
+    l->run.simulated |= 1ULL << fd;
+    l->positions[fd] = 0;
+  }
+  return fd;
+}
+
+static bool control_file(struct call *c) {
+  long fd = c->argument[0];
+  switch (c->argument[1]) {
+  case F_DUPFD:
+  case F_DUPFD_CLOEXEC:
+    if (is_simulated(fd)) write_input_out();
+    c->number = note_opened(perform(c), c->number);
+    return true;
+  case F_GETFD:
+  case F_GETFL:
+    break;
+  default:
+    if (!has_fd(__fgo.lasting->run.opened, fd)) return false;
+  }
+  c->number = perform(c);
+  return true;
+}
+
+// Returns false to refuse the call.
+static bool descriptor_call(struct call *c) {
+  struct lasting *l = __fgo.lasting;
+  long *a = c->argument, *result = &c->number;
+  unsigned fd = a[0];
+  switch (c->number) {
+  case SYS_read:
+    if (!is_simulated(fd)) break;
+    l->positions[fd] += *result = read_input((void *)a[1], a[2], l->positions[fd]);
+    return true;
+  case SYS_pread64:
+    if (!is_simulated(fd) || a[3] < 0) break;
+    *result = read_input((void *)a[1], a[2], a[3]);
+    return true;
+  case SYS_lseek:
+    if (is_simulated(fd) && seek_input(fd, a[1], a[2], result)) return true;
+    break;
+  case SYS_write:
+    if ((fd != 1 && fd != 2) || has_fd(l->run.replaced, fd) || a[2] < 0) break;
+    *result = a[2]; // these go to /dev/null
+    return true;
+  case SYS_open:
+  case SYS_openat:
+    *result = open_file(c, a[c->number == SYS_open ? 1 : 2]);
+    return true;
+  case SYS_close:
+    if (!release_fd(fd)) return false;
+    break;
+  case SYS_dup2:
+  case SYS_dup3:
+    if (is_simulated(fd) || is_simulated(a[1])) write_input_out();
+    if (fd == (unsigned)a[1] || SYS(fcntl, fd, F_GETFD) < 0) break;
+    if (!release_fd(a[1])) return false;
+    // fall through
+  case SYS_dup:
+    if (is_simulated(fd)) write_input_out();
+    *result = note_opened(perform(c), c->number);
+    return true;
+  case SYS_fcntl:
+    return control_file(c);
+  case SYS_ioctl:
+    if (a[1] != TCGETS && a[1] != TIOCGWINSZ && a[1] != FIONREAD) return false;
+    if (a[1] == FIONREAD) break;
+    // fall through
+  case SYS_fadvise64:
+    *result = perform(c);
+    return true;
+  }
+  if (is_simulated(fd)) write_input_out();
+  *result = perform(c);
+  return true;
+}
