@@ -162,7 +162,7 @@ func startsInComment(lines []string) bool {
 		line = strings.TrimSpace(line)
 		closes := strings.Index(line, "*/")
 		opens := strings.Index(line, "/*")
-		if closes >= 0 && (opens < 0 || closes < opens) && !strings.Contains(line[closes:], `"`) && !strings.Contains(line[:closes], "//") {
+		if closes >= 0 && (opens < 0 || closes+1 < opens) && !strings.Contains(line[closes:], `"`) && !strings.Contains(line[:closes], "//") {
 			return true
 		}
 		if opens >= 0 {

@@ -173,3 +173,10 @@ func TestDiffInsideALongComment(t *testing.T) {
 		expect(t, string(NoTargets), resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,3 +120,3 @@\n"+hunk)...)
 	}
 }
+
+func TestCodeThatLooksLikeAComment(t *testing.T) {
+	for _, after := range []string{"f(int */* unused */);", `glob("*/x");`, "g(); // a */", "* p = 1;"} {
+		expect(t, "exact parse.c:120", resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,2 +120,2 @@\n-f(\"/* a\");\n+f(\"/* b\");\n "+after+"\n")...)
+		expect(t, "exact parse.c:120", resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,2 +120,2 @@\n-* p = 1;\n+* p = 2;\n "+after+"\n")...)
+	}
+}

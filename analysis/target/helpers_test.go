@@ -154,7 +154,7 @@ func output(t *testing.T, dir, input string, env []string, args ...string) (stri
 	t.Helper()
 	command := exec.Command(testkit.Need(t, args[0]), args[1:]...)
 	command.Dir, command.Stdin = dir, strings.NewReader(input)
-	command.Env = append(append(os.Environ(), "DEBUGINFOD_URLS=", "GIT_CONFIG_GLOBAL=/dev/null", "FGO_CACHE="+testkit.RuntimeCache(t)), env...)
+	command.Env = append(append(os.Environ(), "DEBUGINFOD_URLS=", "GIT_CONFIG_GLOBAL=/dev/null"), env...)
 	text, err := command.CombinedOutput()
 	return string(text), err
 }

@@ -73,9 +73,15 @@ func parse(text string, options Options) ([]Entry, error) {
 	if jsonStart.MatchString(trimmed) {
 		return parseJSON(text, options)
 	}
+	if fenced, ok := strings.CutPrefix(trimmed, "```"); ok && jsonStart.MatchString(strings.TrimSpace(strings.TrimPrefix(fenced, "json"))) {
+		return parseJSON(strings.TrimSuffix(strings.TrimPrefix(fenced, "json"), "```"), options)
+	}
 	lines := strings.Split(strings.TrimSuffix(textfile.StripColour(text), "\n"), "\n")
 	diffAt := diffStart(lines)
 	if diffAt < 0 {
+		if t, ok := findTable(lines); ok {
+			return t.parse(lines)
+		}
 		if reports := parseReports(lines); reports != nil {
 			return reports, nil
 		}
@@ -96,8 +102,10 @@ func parseReports(lines []string) []Entry {
 	}
 	hasStack := slices.ContainsFunc(reports, func(r crashlog.Report) bool { return len(r.Stacks) > 0 })
 	var entries []Entry
-	for i := range reports {
-		if len(reports[i].Stacks) > 0 || !hasStack {
+	seen := map[string]bool{} // a long log may repeat one bug thousands of times
+	for i, report := range reports {
+		if bug := fmt.Sprint(report.Kind, report.Primary()); !seen[bug] && (len(report.Stacks) > 0 || !hasStack) {
+			seen[bug] = true
 			entries = append(entries, Entry{Report: &reports[i], form: formReport})
 		}
 	}
@@ -120,7 +128,6 @@ func isCommentedList(lines []string) bool {
 var (
 	bullet          = regexp.MustCompile(`^(?:[-*•]|\d+[.)])\s+`)
 	trailingComment = regexp.MustCompile(`\s(?:#|//).*`)
-	columnTitles    = regexp.MustCompile(`(?i)^(?:"?(?:file|path|source)[ _]?(?:name|path)?"?\s*[,;\t:|]\s*"?line.*|sep=.)$`)
 	oneWordTitle    = regexp.MustCompile(`^(?:Targets?|TARGETS?|targets|Goals|Functions|Locations?)$`)
 	mentionsFile    = regexp.MustCompile(`\w\.[A-Za-z]|:\d|::`)
 )
@@ -137,15 +144,20 @@ func listItem(line string) string {
 	return strings.TrimRight(bullet.ReplaceAllString(trailingComment.ReplaceAllString(line, ""), ""), ",; \t")
 }
 
+const (
+	maxTitles = 10   // lines of prose that may precede a list
+	maxBad    = 1000 // bad lines after which the rest is not worth reading
+)
+
 // parseList reads one spec a line. A bad line becomes an entry that says so,
 // unless most lines are bad: then the text is no list at all.
 func parseList(lines []string) ([]Entry, error) {
 	var entries []Entry
 	var firstBad error
-	bad := 0
+	bad, titles := 0, 0
 	for i, line := range lines {
 		item := listItem(line)
-		if item == "" || columnTitles.MatchString(item) || len(entries) == 0 && oneWordTitle.MatchString(item) && i+1 < len(lines) {
+		if item == "" || len(entries) == 0 && oneWordTitle.MatchString(item) && i+1 < len(lines) {
 			continue
 		}
 		e, err := parseSpec(item)
@@ -154,13 +166,13 @@ func parseList(lines []string) ([]Entry, error) {
 			if firstBad == nil {
 				firstBad = fmt.Errorf("line %d, %q: %w", i+1, clip(item), err)
 			}
-			if len(entries) == 0 && !mentionsFile.MatchString(item) {
-				continue // a title
+			if titles++; len(entries) == 0 && titles <= maxTitles && !mentionsFile.MatchString(item) {
+				continue
 			}
 			e.cause, e.problem = BadSyntax, fmt.Sprintf("line %d: %v", i+1, err)
 			bad++
 		}
-		if entries = append(entries, e); len(entries) > MaxEntries {
+		if entries = append(entries, e); len(entries) > MaxEntries || bad > maxBad && 2*bad > len(entries) {
 			break
 		}
 	}

@@ -50,6 +50,7 @@ func TestBadSpecs(t *testing.T) {
 		"parse.c:120,3.5":        "--distance",
 		"parse.c:120 main.c:10":  "more than one",
 		"parse.c:120, main.c:10": "more than one",
+		`parse.c,"1,200"`:        "expected file:line",
 		"parse.c:120 122":        "expected file:line",
 	} {
 		if _, err := ParseSpec(spec); err == nil || !strings.Contains(err.Error(), want) {
@@ -64,6 +65,9 @@ func TestOrdinaryLists(t *testing.T) {
 		"Targets for the release\n=======\n\n- parse.c:120\n- skip\n",
 		"Targets\n\nparse.c:120\nskip\n",
 		"file,line\nparse.c,120\nskip\nparse.c,120\n",
+		"Warnings\nLine;Note;File name\n120;\"a; b\";parse.c\n;;\n150,0;;parse.c\n",
+		"| File | Line |\n|---|---|\n| parse.c | 120 |\n| parse.c | 150 |\n",
+		"```json\n[\"parse.c:120\", \"skip\"]\n```\n",
 		"```\n1. parse.c:120  # the read\n2. skip // and this\n```\n",
 		"# SUMMARY: AddressSanitizer: SEGV main.c:10 in main\n#1 see main.c:12\nparse.c:120\nskip",
 		`[{"file": "parse.c", "line": 120, "weight": 1}, {"function": "skip"}]`,
@@ -205,7 +209,7 @@ func fuzzRead(f *testing.F, seeds ...string) {
 }
 
 func FuzzList(f *testing.F) {
-	fuzzRead(f, "parse.c:120-135\nutil.c(5)\n# note\nns::f(int)\nmain.c#L10", "main.c:main\nparse.c,120")
+	fuzzRead(f, "parse.c:120-135\nutil.c(5)\n# note\nns::f(int)\nmain.c#L10", "main.c:main\nparse.c,120", "line;file\n\"1.200\";parse.c\n")
 }
 
 func FuzzJSON(f *testing.F) {

@@ -23,37 +23,59 @@ func (r *resolver) report(e *Entry) (goal Target, waypoints []Target) {
 	report := e.Report
 	drifts := r.drifts(report)
 	var dropped []Dropped
-	var above *Dropped // the first frame above the goal that may be somebody's own code
+	var above *Dropped
 	for _, role := range history {
-		var placed []Target
-		for _, c := range calls(report.Stack(role)) {
-			f := c.Frame
-			t, why := r.frame(c, drifts)
-			if why != "" {
-				dropped = append(dropped, Dropped{f, role, why})
-				if role == report.PrimaryRole() && len(placed) == 0 && above == nil && why != droppedRuntime {
-					above = &Dropped{f, role, why}
-				}
-				continue
+		placed, lost, top := r.stack(report, role, drifts)
+		if role == report.PrimaryRole() {
+			if above = top; len(placed) > 0 {
+				goal, placed = placed[0], placed[1:]
 			}
-			t.Spec, t.Role, t.Report, t.Stack, t.form = frameSpec(f), Goal, report, role, formReport
-			placed = append(placed, t)
-		}
-		if role == report.PrimaryRole() && len(placed) > 0 {
-			goal, placed = placed[0], placed[1:]
 		}
 		slices.Reverse(placed)
-		waypoints = append(waypoints, placed...)
+		waypoints, dropped = append(waypoints, placed...), append(dropped, lost...)
 	}
-	// Every program has one of these, so a loose fit to it says nothing.
+	// Every program has one of these, and every input reaches it.
 	isEntry := goal.Function == "main" || goal.Function == "LLVMFuzzerTestOneInput"
-	if goal.Resolution == "" || above != nil && isEntry && (goal.Resolution != Exact || above.Reason == string(NoFunction)) {
+	if goal.Resolution == "" || above != nil && isEntry {
 		goal, waypoints = r.withoutGoal(e, above), nil
 	} else if above != nil {
 		goal.note("the report's top frame, %s, cannot be the goal (%s), so its caller is", above.Frame, above.Reason)
 	}
 	goal.Dropped = dropped
 	return goal, waypoints
+}
+
+// stack places the frames of one stack. top is the first dropped frame above
+// them all that may be somebody's own code.
+func (r *resolver) stack(report *crashlog.Report, role crashlog.Role, drifts map[*file]drift) (placed []Target, dropped []Dropped, top *Dropped) {
+	for _, c := range calls(report.Stack(role)) {
+		t, why := r.frame(c, drifts)
+		if why == "" {
+			t.Spec, t.Role, t.Report, t.Stack, t.form = r.shortSpec(c.Frame), Goal, report, role, formReport
+			placed = append(placed, t)
+			continue
+		}
+		// valgrind and gdb may give libc's files without the folders that mark them.
+		if nameOnly := (crashlog.Frame{Function: c.Function}); strings.HasPrefix(c.Function, "__") || nameOnly.IsRuntime() {
+			why = droppedRuntime
+		}
+		dropped = append(dropped, Dropped{c.Frame, role, why})
+		isNowhere := c.Function == "" && c.File == "" && c.Module == "" // as after a call through a bad pointer
+		if top == nil && len(placed) == 0 && why != droppedRuntime && !isNowhere {
+			top = &Dropped{c.Frame, role, why}
+		}
+	}
+	return placed, dropped, top
+}
+
+// shortSpec leaves out the folders that do not help to tell a frame's file.
+func (r *resolver) shortSpec(f crashlog.Frame) string {
+	if parts := splitPath(f.File); len(parts) > 0 {
+		if f.File = parts[len(parts)-1]; len(r.byBase[f.File]) > 1 {
+			f.File = strings.Join(parts, "/")
+		}
+	}
+	return frameSpec(f)
 }
 
 // call is a frame with the unqualified name of the function that it called, if known.
@@ -93,9 +115,9 @@ func (r *resolver) withoutGoal(e *Entry, top *Dropped) Target {
 	switch {
 	case len(e.Report.Primary()) == 0:
 		t = unresolved(e, NoFrame, "the report has no stack; include the lines that follow its heading, or gdb's backtrace")
-	case top == nil:
-		t = unresolved(e, NoFrame, "all frames are in runtime or system libraries")
-	case top.Reason == droppedNoSymbols:
+	case top == nil && slices.ContainsFunc(e.Report.Primary(), func(f crashlog.Frame) bool { return f.Function != "" }):
+		t = unresolved(e, NoFrame, "all frames with a name are in runtime or system libraries")
+	case top == nil || top.Reason == droppedNoSymbols:
 		t = unresolved(e, NoFrame, "the trace has no symbols; make it again from a build with -g and with llvm-symbolizer in PATH")
 	default:
 		f := top.Frame
@@ -107,7 +129,7 @@ func (r *resolver) withoutGoal(e *Entry, top *Dropped) Target {
 		} else {
 			t.Suggestions = r.similarFunctions(f.Function)
 		}
-		t.note("the report may be about another program")
+		t.note("the report may be about another program, or about code that was optimised away or not built with fgo-cc")
 	}
 	t.Report = e.Report
 	return t

@@ -233,3 +233,15 @@ func TestSeveralReportsGiveDistinctGoals(t *testing.T) {
 		t.Error(Render(targets))
 	}
 }
+
+func TestMainIsAGoalOnlyIfItCrashesItself(t *testing.T) {
+	for top, want := range map[string]string{
+		"inflate (inflate.c:700)":              string(NotInProgram),
+		"??? (in /usr/lib/libz.so.1)":          string(NoFrame),
+		"____strtol_l_internal (strtol_l.c:9)": "exact main.c:12",
+		"strdup (strdup.c:41)":                 "exact main.c:12",
+		"???":                                  "exact main.c:12",
+	} {
+		expect(t, want, resolve(t, smallProgram(), "==1== Invalid read of size 1\n==1==    at 0x1: "+top+"\n==1==    by 0x2: main (main.c:12)\n")...)
+	}
+}

@@ -46,16 +46,17 @@ func buildTree(t *testing.T, flags ...string) *analysis.Program {
 	write(t, dir, "sub/twice.h", "extern volatile int sink;\ninline int twice(int n) {\n  sink = n;\n  return n + sink;\n}\nextern int twice(int);\n")
 	write(t, dir, "x/util.c", "\n\n\nint left(int n) {\n  return n * 3;\n}\n")
 	write(t, dir, "y/util.c", "\n\n\nint right(int n) {\n  return n * 5;\n}\n")
-	write(t, dir, "build/empty", "")
-	compiler := filepath.Join(testkit.Bin(t), "fgo-cc")
-	for i := range flags {
-		flags[i] = strings.ReplaceAll(flags[i], "DIR", dir)
+	// Compile runs in another of the test's temporary folders, next to dir.
+	tree := "../" + filepath.Base(dir)
+	args := []string{tree + "/./sub/a.c", tree + "/x/util.c", tree + "/y/util.c"}
+	for _, flag := range flags {
+		args = append(args, strings.ReplaceAll(flag, "DIR", filepath.Dir(dir)))
 	}
-	run(t, dir+"/build", append([]string{compiler, ".././sub/a.c", "../x/util.c", "../y/util.c", "-o", "app"}, flags...)...)
-	if err := os.RemoveAll(dir + "/sub"); err != nil {
+	program := testkit.Compile(t, "app.c", "", args...)
+	if err := os.RemoveAll(dir); err != nil {
 		t.Fatal(err)
 	}
-	return load(t, dir+"/build/app")
+	return load(t, program)
 }
 
 func TestLinesOfRealBuilds(t *testing.T) {

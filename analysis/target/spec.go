@@ -24,8 +24,9 @@ var positions = []*regexp.Regexp{
 	regexp.MustCompile(`^(.+?) *: *L?(\d+)(?::(\d+))?(?: *(?:-|–|\.\.) *L?(\d+)(?::\d+)?)?(?::|:\D.*| +\(.*\)|[ \t]+[A-Za-z_].*)?$`),
 	// parse.c(120), parse.c(120,17)
 	regexp.MustCompile(`^(.+?\.[\w+]+) ?\((\d+)(?:, ?(\d+))?(?:-(\d+))?\)(?: ?:.*)?$`),
-	// parse.c,120 and the same with another separator, as a spreadsheet saves it
-	regexp.MustCompile(`^"?([^"]+?\.[\w+]+)"?(?:,? +[Ll]ines? +| +\+| *[,;\t|] *| +)"?(\d+)"?(?:[,;\t] *"?(\d+)"?)?(?:-(\d+))?$`),
+	// parse.c,120 and the same with another separator, as a spreadsheet saves it;
+	// no column, which could be the thousands of the line
+	regexp.MustCompile(`^"?([^"]+?\.[\w+]+)"?(?:,? +[Ll]ines? +| +\+| *[,;\t|] *| +)"?(\d+)"?()(?:-(\d+))?$`),
 }
 
 var (

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -35,10 +36,11 @@ func readTargets(c *cli.Context) ([]target.Entry, error) {
 	var entries []target.Entry
 	for _, spec := range c.StringSlice("target") {
 		entry, err := target.ParseSpec(spec)
+		// A name such as fix.patch could be a function's, but a file of that name is likelier meant.
+		if info, statErr := os.Stat(spec); statErr == nil && !info.IsDir() && entry.File == "" && strings.ContainsAny(spec, "./") {
+			return nil, fmt.Errorf("target %q is a file: add a line, as in parse.c:120; to read targets from it, use --targets", spec)
+		}
 		if err != nil {
-			if info, statErr := os.Stat(spec); statErr == nil && !info.IsDir() {
-				err = fmt.Errorf("%w; to read targets from that file, use --targets", err)
-			}
 			return nil, err
 		}
 		entries = append(entries, entry)

@@ -94,7 +94,7 @@ func TestIsRuntime(t *testing.T) {
 			{Function: "raise", File: "../sysdeps/posix/raise.c", Line: 26},
 			{Function: "abort", File: "stdlib/./stdlib/abort.c", Line: 79},
 			{Function: "operator[]", File: "/usr/bin/../lib/gcc/x86_64-linux-gnu/12/../../../../include/c++/12/array", Line: 9},
-			{Function: "malloc", File: "vg_replace_malloc.c", Line: 381},
+			{Function: "malloc", File: "vg_replace_malloc.c", Line: 381}, {Function: "strstr", File: "/usr/include/string.h", Line: 333},
 		},
 		false: {
 			{Function: "free_node"}, {Function: "malloc", File: "src/pool.c", Line: 3}, {Function: "main", File: "/usr/src/app/main.c", Line: 3},

@@ -24,7 +24,7 @@ var (
 		`|(?:^|/)(?:vg_replace_\w+\.c|(?:asan|msan|lsan|tsan|ubsan|sanitizer)_\w+\.(?:cpp|cc|inc|h|cpp\.o)|Fuzzer(?:Loop|Driver|Main|Util\w*)\.cpp)$`)
 
 	// libcFile matches paths of glibc's that a program may also have.
-	libcFile = regexp.MustCompile(`(?:^|\./)(?:stdlib|malloc|assert|debug|string|elf|signal)/|^(?:abort|pthread_create)\.c$`)
+	libcFile = regexp.MustCompile(`(?:^|\./)(?:stdlib|malloc|assert|debug|string|elf|signal)/|^(?:abort|pthread_create)\.c$|^/usr/include/`)
 
 	runtimeModule = regexp.MustCompile(`^(?:lib(?:c|m|dl|rt|pthread|gcc_s|unwind|stdc\+\+|c\+\+|c\+\+abi|[almt]san|ubsan)(?:-[0-9.]+)?\.so` +
 		`|libclang_rt\.|ld-linux|ld-musl|ld-[0-9.]+\.so|linux-vdso|vgpreload_|libsystem_|libdyld)`)
