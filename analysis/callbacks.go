@@ -16,9 +16,10 @@ type callbacks struct {
 	hubs       map[role]callee     // for the roles whose calls all share one
 	registered map[string]callback // by outside function, for calls that do not show their argument
 	traced     []bool              // by function: an indirect call reads a cell that holds it
-	untraced   map[*unit][]FuncID  // the other functions whose address a unit takes
-	bufferHook []FuncID
-	openInit   []FuncID // the constructors of libraries that are opened with dlopen
+	untraced   map[*unit][]FuncID  // the other functions whose address a unit takes, and the imported ones
+	imported   []FuncID            // the functions that foreign libraries name
+	bufferHook []FuncID            // the overrides of stream buffers
+	openInit   []FuncID            // the constructors of libraries that are opened with dlopen
 }
 
 // A callback is what one call to outside code may run.
@@ -48,7 +49,7 @@ func (l *linker) lookedUp() (likely, possible []FuncID) {
 	uses := func(name string) bool {
 		return called[name] || slices.ContainsFunc(l.objects, func(o *object) bool {
 			_, imports := o.dynamic[name]
-			return imports && o.summary == nil && !o.isSystem()
+			return imports && o.isForeign()
 		})
 	}
 	if !uses("dlsym") && !uses("dlvsym") {
@@ -71,10 +72,9 @@ func newCallbacks(t *pointers, w *wideGraph, lookedUp []FuncID) *callbacks {
 	t.eachTaken(func(u *unit, s summary.Symbol) {
 		c.untraced[u] = append(c.untraced[u], t.filter(t.resolve(u, s), func(f FuncID, _ definition) bool { return !c.traced[f] })...)
 	})
-	for u, funcs := range c.untraced {
-		c.untraced[u] = sortedSet(funcs)
-	}
+	c.imported = c.namedBy((*object).isForeign)
 	for _, u := range t.units {
+		c.untraced[u] = union(c.imported, sortedSet(c.untraced[u]))
 		if u.module.opened {
 			c.openInit = union(c.openInit, t.resolveAll(u, slices.Concat(u.Ctors, u.Dtors)))
 		}
@@ -84,7 +84,7 @@ func newCallbacks(t *pointers, w *wideGraph, lookedUp []FuncID) *callbacks {
 	c.hubs = map[role]callee{
 		foreign: unknown, cxxLibrary: cxx, cxxStream: cxx, linkedIn: w.newHub(repeats|throws, unknown),
 		leaf: noCallee, findsSymbol: noCallee, exits: w.exit, jumps: w.jump, forksProcess: w.newHub(forks),
-		loadsLibrary: w.newHub(repeats, callees(c.openInit)...),
+		loadsLibrary: w.newHub(repeats, callees(c.openInit)...), endsThread: w.newHub(throws, w.exit),
 	}
 	for f, d := range t.defs {
 		if !d.Symbol.Local && d.Symbol.Name != "main" {
@@ -116,16 +116,15 @@ func (c *callbacks) cxxHub() callee {
 }
 
 func (c *callbacks) foreignHub(lookedUp []FuncID) callee {
-	isForeign := func(o *object) bool { return o.summary == nil && !o.isSystem() }
 	kind := repeats | throws
 	for _, o := range c.objects {
 		for _, name := range []string{"pthread_create", "thrd_create", "signal", "sigaction"} {
-			if _, imports := o.dynamic[name]; imports && isForeign(o) {
+			if _, imports := o.dynamic[name]; imports && o.isForeign() {
 				kind |= concurrent
 			}
 		}
 	}
-	members := callees(slices.Concat(c.taken, c.namedBy(isForeign), lookedUp))
+	members := callees(slices.Concat(c.taken, c.imported, lookedUp))
 	return c.wide.newHub(kind, append(members, c.wide.exit, c.wide.jump)...)
 }
 

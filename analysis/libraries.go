@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"fgo/internal/summary"
+	"fgo/internal/textfile"
 )
 
 // An object is an ELF file that the dynamic linker would load.
@@ -113,13 +114,13 @@ func (l *loader) need(name string, by *object) error {
 			_, err = l.open(path, by)
 		}
 		if err != nil {
-			return fmt.Errorf("its library %s: %w", path, err)
+			return fmt.Errorf("its library %s: %w", textfile.Printable(path), err)
 		}
 		l.names[name] = true
 		return nil
 	}
 	return fmt.Errorf("the library %s, which %s needs, was not found; add its folder to LD_LIBRARY_PATH",
-		name, filepath.Base(by.path))
+		textfile.Printable(name), textfile.Printable(filepath.Base(by.path)))
 }
 
 func (l *loader) candidates(name string, by *object) []string {

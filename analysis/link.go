@@ -226,7 +226,9 @@ func (l *linker) resolve(u *unit, s summary.Symbol) []FuncID {
 	}
 	// The first module to export a name wins, unless -Bsymbolic bound it at home.
 	for _, other := range l.modules {
-		if other.dynamic[name] {
+		// What dlopen loads is out of sight of the modules before it and of its peers.
+		inSight := !other.opened || m.opened && len(funcs) == 0
+		if inSight && other.dynamic[name] {
 			return union(funcs, other.globals[name])
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"fgo/internal/summary"
+	"fgo/internal/textfile"
 )
 
 // ErrNotInstrumented is wrapped by Load's error for a program or an extra
@@ -23,15 +24,15 @@ var ErrNotInstrumented = summary.ErrNotInstrumented
 func Load(program string, extraLibraries ...string) (*Program, error) {
 	path, err := findProgram(program)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", program, err)
+		return nil, about(program, err)
 	}
 	path, folders, err := followStub(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", program, err)
+		return nil, about(program, err)
 	}
 	l := newLoader(folders)
 	if err := l.load(path, false); err != nil {
-		return nil, fmt.Errorf("%s: %w", program, err)
+		return nil, about(program, err)
 	}
 	for _, library := range extraLibraries {
 		abs, err := filepath.Abs(library)
@@ -39,16 +40,18 @@ func Load(program string, extraLibraries ...string) (*Program, error) {
 			err = l.load(abs, true)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", library, err)
+			return nil, about(library, err)
 		}
 	}
 	p, err := link(l.objects)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", program, err)
+		return nil, about(program, err)
 	}
 	p.Path, p.LibraryPath = path, folders
 	return p, nil
 }
+
+func about(name string, err error) error { return fmt.Errorf("%s: %w", textfile.Printable(name), err) }
 
 func findProgram(name string) (string, error) {
 	if strings.Contains(name, "/") {
@@ -59,7 +62,7 @@ func findProgram(name string) (string, error) {
 		return filepath.Abs(path)
 	}
 	if _, err := os.Stat(name); err == nil {
-		return "", fmt.Errorf("no such program in PATH; for the file in this folder, write ./%s", name)
+		return "", fmt.Errorf("no such program in PATH; for the file in this folder, write ./%s", textfile.Printable(name))
 	}
 	return "", errors.New("no such program in PATH; give its path")
 }

@@ -22,6 +22,7 @@ const (
 	callsLater              // its argument may run at any time from then on
 	callsAtExit             // its argument runs at exit
 	exits
+	endsThread
 	jumps
 	forksProcess
 	loadsLibrary
@@ -69,7 +70,7 @@ var behaviours = func() map[string]behaviour {
 		{loadsLibrary, "", "dlopen dlmopen dlclose"},
 		{findsSymbol, "", "dlsym dlvsym"},
 		// Unwinding a thread runs its clean-ups; the last thread's end is an exit.
-		{foreign, "", "pthread_exit thrd_exit"},
+		{endsThread, "", "pthread_exit thrd_exit"},
 		// A static program has no shared C library to ask, so the commonest leaves are named.
 		{leaf, "", `abort _exit _Exit __assert_fail __stack_chk_fail __errno_location malloc calloc realloc free
 			memcpy memmove memset memcmp bcmp memchr strlen strcmp strncmp strchr strrchr strstr strcpy strncpy strdup
@@ -89,8 +90,9 @@ var behaviours = func() map[string]behaviour {
 
 // The patterns are compiled on first use, because every command loads this package.
 var (
-	// The runtimes of fgo, the sanitizers and the compiler.
-	runtimeSymbol = pattern(`^__(fgo|afl|asan|msan|tsan|lsan|ubsan|sanitizer|gcov|atomic|sync|cpu)_|^llvm_gc|^__[a-z]+[sdtx][ifc][234]?$`)
+	// The runtimes of fgo, the sanitizers and the compiler, and the optional
+	// initialiser of a thread-local variable.
+	runtimeSymbol = pattern(`^__(fgo|afl|asan|msan|tsan|lsan|ubsan|sanitizer|gcov|atomic|sync|cpu)_|^llvm_gc|^_ZTH|^__[a-z]+[sdtx][ifc][234]?$`)
 	cxxSymbol     = pattern(`^_Z(T[hv][n0-9_]+)?(N[KRO]*)?(S[tabsiod]|9__gnu_cxx|10__cxxabiv1)|^_Z(n[wa]|d[la])|^__cxa_|^_Unwind_`)
 	cxxStreamCall = pattern(`^_ZNK?S[iod]|stream`)
 	cxxThread     = pattern(`^_ZNSt6thread15_M_start_thread`)
@@ -111,8 +113,9 @@ func pattern(expr string) func(string) bool {
 	return func(s string) bool { return compiled().MatchString(s) }
 }
 
-func (o *object) isSystem() bool {
-	return cLibrary(filepath.Base(o.path)) || cxxRuntime(filepath.Base(o.path))
+// isForeign reports whether o is outside code other than the C and C++ libraries.
+func (o *object) isForeign() bool {
+	return o.summary == nil && !cLibrary(filepath.Base(o.path)) && !cxxRuntime(filepath.Base(o.path))
 }
 
 // behaviourOf classifies a function that no instrumented code defines.
