@@ -180,3 +180,10 @@ func TestCodeThatLooksLikeAComment(t *testing.T) {
 		expect(t, "exact parse.c:120", resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,2 +120,2 @@\n-* p = 1;\n+* p = 2;\n "+after+"\n")...)
 	}
 }
+
+func TestDiffSkipsLinesThatOnlyAnUncalledCopyHas(t *testing.T) {
+	t.Parallel()
+	s := source{"a.c", "volatile int sink;\nvoid set(int n) {\n  if (n)\n    sink = 1;\n  sink = 2;\n}\nint main(void) { set(0); }\n"}
+	patch := "--- a.c\n+++ a.c\n@@ -2,0 +3,3 @@\n+  if (n)\n+    sink = 1;\n+  sink = 2;\n"
+	expect(t, "exact a.c:5", resolve(t, s.load(t, "-O2"), patch)...)
+}

@@ -110,7 +110,7 @@ func (r *resolver) frameInSpan(c call, s *span, d drift) Target {
 	var lines []int
 	switch {
 	case slices.Contains(fitting, c.Line) && !shifted:
-		return r.at(s.file, prefer(onLine, func(at site) bool { return int(at.column) == c.Column }))
+		return r.at(s.file, r.narrow(onLine, c.Column))
 	case len(onLine) > 0 && !d.stale:
 		t := r.at(s.file, onLine)
 		if len(fitting) > 0 {

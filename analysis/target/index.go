@@ -283,7 +283,16 @@ func blocksOf(sites []site) []analysis.BlockID {
 	return sortedSet(blocks)
 }
 
-// atColumn returns the sites at a column, if there are any.
+// narrow keeps the sites at a column, unless that leaves only code that nothing calls.
+func (x *index) narrow(sites []site, column int) []site {
+	routed := func(at site) bool { return x.program.Routed(at.block) }
+	narrowed := atColumn(sites, column)
+	if column == 0 || len(narrowed) == 0 || !slices.ContainsFunc(narrowed, routed) && slices.ContainsFunc(sites, routed) {
+		return sites
+	}
+	return narrowed
+}
+
 func atColumn(sites []site, column int) []site {
 	return slices.DeleteFunc(slices.Clone(sites), func(at site) bool { return int(at.column) != column })
 }

@@ -24,7 +24,11 @@ func (r *resolver) addDiff(entries []Entry) {
 			goals = append(goals, t)
 			continue
 		}
-		for _, part := range r.splitByBlocks(e, t) {
+		parts := r.splitByBlocks(e, t)
+		if len(parts) == 0 {
+			goals = append(goals, unresolved(e, NoCode, "it was optimised away wherever "+t.Function+" is used"))
+		}
+		for _, part := range parts {
 			for line := part.Line; line <= max(part.Line, part.EndLine); line++ {
 				taken[place{part.File, line}] = true
 			}
@@ -54,6 +58,9 @@ func (r *resolver) splitByBlocks(e *Entry, whole Target) []Target {
 		onLine := r.sites(f, line, line)
 		sites = sites[len(onLine):]
 		t := r.at(f, onLine)
+		if r.isLeftover(f, onLine) {
+			continue
+		}
 		if n := len(parts); n > 0 && slices.Equal(parts[n-1].Blocks, t.Blocks) {
 			t = parts[n-1]
 			t.EndLine, t.regions[0].to = line, line
@@ -63,4 +70,17 @@ func (r *resolver) splitByBlocks(e *Entry, whole Target) []Target {
 		parts = append(parts, t)
 	}
 	return parts
+}
+
+// isLeftover reports whether a line has code only in the uncalled copy of a
+// function that runs inlined elsewhere. No run can reach such a line.
+func (r *resolver) isLeftover(f *file, sites []site) bool {
+	p := r.program
+	if slices.ContainsFunc(sites, func(at site) bool { return p.Routed(at.block) || r.opens(at) }) {
+		return false
+	}
+	s := r.spanOf(r.functions[sites[0].scope], f)
+	return slices.ContainsFunc(r.sitesOf(s, s.start, s.end), func(at site) bool {
+		return p.Routed(at.block) && p.Blocks[at.block].Func != p.Blocks[sites[0].block].Func
+	})
 }

@@ -177,7 +177,9 @@ func (r *resolver) lines(e *Entry, files []*file) Target {
 	case len(found) == 0:
 		t := unresolved(e, NoCode, "it lies outside every function that was compiled and linked")
 		for _, f := range files {
-			t.Suggestions = append(t.Suggestions, r.nearestCode(f, e.Line)...)
+			if e.form != formDiff {
+				t.Suggestions = append(t.Suggestions, r.nearestCode(f, e.Line)...)
+			}
 		}
 		return t
 	case len(found) == 1 && len(files) > 1:
@@ -191,11 +193,7 @@ func (r *resolver) lines(e *Entry, files []*file) Target {
 func (r *resolver) linesIn(e *Entry, f *file) (Target, bool) {
 	sites := r.sites(f, e.Line, max(e.Line, e.EndLine))
 	if len(sites) > 0 && e.change != deletedBefore {
-		narrowed := atColumn(sites, e.Column)
-		if e.Column > 0 && len(narrowed) > 0 {
-			sites = narrowed
-		}
-		t := r.at(f, sites)
+		t := r.at(f, r.narrow(sites, e.Column))
 		if e.EndLine > 0 {
 			t.Line, t.EndLine, t.regions = e.Line, e.EndLine, []region{r.region(f, e.Line, e.EndLine)}
 		}
