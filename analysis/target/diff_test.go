@@ -185,5 +185,7 @@ func TestDiffSkipsLinesThatOnlyAnUncalledCopyHas(t *testing.T) {
 	t.Parallel()
 	s := source{"a.c", "volatile int sink;\nvoid set(int n) {\n  if (n)\n    sink = 1;\n  sink = 2;\n}\nint main(void) { set(0); }\n"}
 	patch := "--- a.c\n+++ a.c\n@@ -2,0 +3,3 @@\n+  if (n)\n+    sink = 1;\n+  sink = 2;\n"
-	expect(t, "exact a.c:5", resolve(t, s.load(t, "-O2"), patch)...)
+	p := s.load(t, "-O2")
+	expect(t, "exact a.c:5", resolve(t, p, patch)...)
+	expect(t, "moved a.c:5", resolve(t, p, "--- a.c\n+++ a.c\n@@ -3 +2,0 @@\n-  n++;\n")...)
 }

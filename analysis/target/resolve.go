@@ -205,6 +205,9 @@ func (r *resolver) linesIn(e *Entry, f *file) (Target, bool) {
 		return Target{}, false
 	}
 	line := s.next(e.Line)
+	for line < s.end && r.isLeftover(f, r.sitesOf(s, line, line)) {
+		line = s.next(line + 1)
+	}
 	t := r.at(f, r.sitesOf(s, line, line))
 	t.Resolution = Moved
 	if e.change == deletedBefore {
