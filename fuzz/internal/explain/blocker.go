@@ -35,7 +35,7 @@ func (e *Explainer) blocker(w way, run Coverage) *status.Blocker {
 		return b
 	}
 	block, to := &e.program.Blocks[from], w.blocks[1]
-	b.Next = e.nextPlace(w.blocks[1:], b.At)
+	b.Next = e.nextPlace(w.blocks[1:], run)
 	switch {
 	case e.isCall(from, to):
 		b.At, b.Next = e.callPlace(from, to), e.entryPlace(to)

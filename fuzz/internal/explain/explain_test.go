@@ -139,6 +139,15 @@ func TestAnnotateFollowsTheCampaign(t *testing.T) {
 	}
 }
 
+func TestNextIsALineThatNeverRan(t *testing.T) {
+	p := example(t)
+	p.Blocks[2].Lines = append([]analysis.Line{{Line: 4}}, p.Blocks[2].Lines...)
+	e, targets := aim(p, 6)
+	if e.Annotate(targets, ran(1, 3, 4)); lineOf(targets[0].Blocker.Next) != 3 {
+		t.Errorf("got %+v, want line 3", targets[0].Blocker.Next)
+	}
+}
+
 func TestNeeds(t *testing.T) {
 	integer := func(predicate string, size uint8, v uint64) analysis.Compare {
 		return analysis.Compare{Kind: rt.CompareConst, Size: size, Predicate: predicate, Values: []uint64{v}, Targets: ids{1, 2}}

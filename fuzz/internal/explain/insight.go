@@ -53,6 +53,7 @@ const (
 // Hop is a line on a route.
 type Hop struct {
 	status.Place
+	Host    string  `json:"host"` // the emitted function; not Function if that was inlined
 	Kind    HopKind `json:"kind"`
 	Ran     bool    `json:"ran"`
 	Guessed bool    `json:"guessed,omitempty"` // the call is indirect
@@ -111,17 +112,18 @@ func (e *Explainer) route(t status.Target, g *goal, run Coverage) Route {
 	// A goal that only a crashing input reached may be missing from the coverage.
 	rest := e.calls(w.blocks, t.Reached())
 	if w.ran && !t.Reached() && len(w.blocks) > 1 {
-		stop := Hop{Place: *e.blocker(w, Coverage{Ran: run.Ran}).At, Kind: StopHop, Ran: true}
+		stop := Hop{Place: *e.blocker(w, Coverage{Ran: run.Ran}).At, Host: e.funcName(w.blocks[0]), Kind: StopHop, Ran: true}
 		if e.isCall(w.blocks[0], w.blocks[1]) {
 			stop.Guessed, rest = rest[0].Guessed, rest[1:]
 		}
 		hops = append(hops, stop)
 	}
-	end := e.lastPlace(w.blocks[len(w.blocks)-1])
+	last := w.blocks[len(w.blocks)-1]
+	end := e.lastPlace(last)
 	if t.File != "" {
 		end = e.sources.place(cmp.Or(t.Function, end.Function), t.File, t.Line)
 	}
-	hops = append(append(hops, rest...), Hop{Place: *end, Kind: GoalHop, Ran: t.Reached()})
+	hops = append(append(hops, rest...), Hop{Place: *end, Host: e.funcName(last), Kind: GoalHop, Ran: t.Reached()})
 	return Route{Spec: t.Spec, Hops: shorten(hops)}
 }
 
@@ -131,7 +133,7 @@ func (e *Explainer) calls(path []analysis.BlockID, ran bool) []Hop {
 	for i := 1; i < len(path); i++ {
 		from, to := path[i-1], path[i]
 		if b := &e.program.Blocks[from]; e.isCall(from, to) {
-			hops = append(hops, Hop{Place: *e.callPlace(from, to), Kind: CallHop, Ran: ran,
+			hops = append(hops, Hop{Place: *e.callPlace(from, to), Host: e.funcName(from), Kind: CallHop, Ran: ran,
 				Guessed: guessed(b, slices.Index(b.Callees, e.program.Blocks[to].Func))})
 		}
 	}
@@ -162,7 +164,7 @@ func (e *Explainer) hottest(heat []Heat, by func(Heat) float64) []Hotspot {
 	slices.SortFunc(heat, func(a, b Heat) int { return cmp.Or(cmp.Compare(by(b), by(a)), cmp.Compare(a.Block, b.Block)) })
 	spots := []Hotspot{}
 	for _, h := range heat[:min(len(heat), maxHotspots)] {
-		spots = append(spots, Hotspot{Place: *e.lastPlace(h.Block), Edge: h.Block, MeanHits: h.MeanHits, MeanNS: h.MeanNS})
+		spots = append(spots, Hotspot{Place: *e.tellingPlace(h.Block), Edge: h.Block, MeanHits: h.MeanHits, MeanNS: h.MeanNS})
 	}
 	return spots
 }

@@ -58,17 +58,38 @@ func (e *Explainer) lastPlace(b analysis.BlockID) *status.Place {
 	return e.entryPlace(b)
 }
 
-// nextPlace returns the first line along path that is not the one at from. If
-// the whole path lies on that line, as in "if (x) goal();", it is that line.
-func (e *Explainer) nextPlace(path []analysis.BlockID, from *status.Place) *status.Place {
+// nextPlace returns the first line along path that never ran, if there is one.
+// A block that never ran can lie on a line that did: a loop's head, or the call
+// of an inlined function.
+func (e *Explainer) nextPlace(path []analysis.BlockID, run Coverage) *status.Place {
 	for _, b := range path {
 		for _, l := range e.program.Blocks[b].Lines {
-			if int(l.Line) != from.Line || e.program.Files[l.File] != from.File {
+			if !e.lineRan(e.funcOf(b), l, run) {
 				return e.place(b, l)
 			}
 		}
 	}
-	return e.lastPlace(path[len(path)-1])
+	return nil
+}
+
+func (e *Explainer) lineRan(f *analysis.Func, l analysis.Line, run Coverage) bool {
+	same := func(o analysis.Line) bool { return o.Line == l.Line && o.File == l.File }
+	for b := f.Entry; b < f.Entry+analysis.BlockID(f.Size); b++ {
+		if slices.ContainsFunc(e.program.Blocks[b].Lines, same) && run.Ran(b) {
+			return true
+		}
+	}
+	return false
+}
+
+// tellingPlace returns the last line of b that is more than a closing brace.
+func (e *Explainer) tellingPlace(b analysis.BlockID) *status.Place {
+	for _, l := range slices.Backward(e.program.Blocks[b].Lines) {
+		if p := e.place(b, l); p.Text != "}" {
+			return p
+		}
+	}
+	return e.lastPlace(b)
 }
 
 // callPlace returns the line on which from calls the function of to. The graph

@@ -84,7 +84,7 @@ func (c *Campaign) page() page {
 		Result: r, Style: template.CSS(pageStyle), Program: filepath.Base(r.Program),
 		Updated:  r.UpdatedAt.UTC().Format(time.DateTime) + " UTC",
 		Headline: words.Headline(r), Effort: words.Effort(r), Warnings: words.Warnings(r),
-		Tiles: tiles(r), Cut: words.Cut(r.Cut), Setup: c.setup(), Dropped: words.Unresolved(r),
+		Tiles: tiles(r), Cut: words.Cut(r), Setup: c.setup(), Dropped: words.Unresolved(r),
 		Plots: c.plots(), Source: c.sourceView(), Hot: c.hotLists(pageHotspots),
 	}
 	if len(c.insight.ByTime) == 0 {
@@ -108,7 +108,8 @@ func (c *Campaign) page() page {
 }
 
 func (c *Campaign) pageGoal(t status.Target, anchors map[lineKey]string) pageGoal {
-	goal := pageGoal{Target: t, Files: facts("Crashing input", c.path(t.CrashInput), "Reaching input", c.path(t.ReachedInput))}
+	goal := pageGoal{Target: t, Files: facts(
+		"Crashing input", c.path(t.CrashInput), "Reaching input", c.path(t.ReachedInput), "Minimised", c.path(t.MinimizedInput))}
 	hops := c.route(t.Spec)
 	switch b := t.Blocker; {
 	case t.Status == status.TargetCrashed:

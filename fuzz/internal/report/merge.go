@@ -57,7 +57,7 @@ func (in instance) rebase() {
 		}
 	}
 	for _, t := range in.result.Targets {
-		rebase(t.ReachedInput, t.CrashInput)
+		rebase(t.ReachedInput, t.MinimizedInput, t.CrashInput)
 		if t.Blocker != nil {
 			rebase(t.Blocker.Input)
 		}

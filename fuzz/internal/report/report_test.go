@@ -58,7 +58,7 @@ func insight(taint string) *explain.Insight {
 	return &explain.Insight{
 		Format: 1, BuildID: "b", Listings: []explain.Listing{listing},
 		Routes: []explain.Route{{Spec: "parse.c:21" + taint, Hops: []explain.Hop{
-			{Place: place("main", 40), Kind: explain.CallHop, Ran: true},
+			{Place: place("main", 40), Host: "start" + taint, Kind: explain.CallHop, Ran: true},
 			{Place: place("body", 20), Kind: explain.StopHop, Ran: true},
 			{Place: place("body", 21), Kind: explain.GoalHop},
 		}}},
@@ -108,8 +108,8 @@ func TestInstancesReadAsOne(t *testing.T) {
 	if r.Verdict != status.Crashed || r.State != status.GoalMet || r.Execs != 800000 || len(r.Targets) != 5 || len(r.Crashes) != 2 {
 		t.Fatalf("got %+v", r)
 	}
-	got := []string{*r.Targets[0].ReachedInput, *r.Targets[2].CrashInput, r.Crashes[1].Input, fmt.Sprint(r.Crashes[1].Count)}
-	if want := []string{"a/reached/header", "b/bugs/b1/input", "b/bugs/b1/input", "6"}; !slices.Equal(got, want) {
+	got := []string{*r.Targets[0].MinimizedInput, *r.Targets[2].CrashInput, r.Crashes[1].Input, fmt.Sprint(r.Crashes[1].Count)}
+	if want := []string{"a/reached/small", "b/bugs/b1/input", "b/bugs/b1/input", "6"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	contains(t, strings.Join(r.Warnings, "\n"), "afl is left out", "b: a seed is empty")

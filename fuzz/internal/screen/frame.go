@@ -96,7 +96,7 @@ func figures(r *status.Result, width int) []row {
 	}
 	runs := words.Number(r.Execs)
 	if r.Cut != nil || r.CutExecs > 0 {
-		runs += ", " + shareCut(r) + " cut"
+		runs += ", " + words.ShareCut(r) + " cut"
 	}
 	if r.Stability != nil {
 		runs += ", " + words.Percent(*r.Stability) + " stable"

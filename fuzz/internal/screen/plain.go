@@ -72,15 +72,11 @@ func progress(r *status.Result) string {
 	}
 	parts = append(parts, words.Count(r.EdgesCovered, "edge"), "queue "+words.Number(r.QueueSize))
 	if r.CutExecs > 0 {
-		parts = append(parts, "cut "+shareCut(r))
+		parts = append(parts, "cut "+words.ShareCut(r))
 	}
 	parts = append(parts, words.Count(len(words.Present(r)), "bug"))
 	if r.Hangs > 0 {
 		parts = append(parts, words.Count(r.Hangs, "hang"))
 	}
 	return strings.Join(parts, ", ")
-}
-
-func shareCut(r *status.Result) string {
-	return words.Percent(float64(r.CutExecs) / float64(max(r.Execs, 1)))
 }

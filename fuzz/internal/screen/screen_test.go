@@ -34,6 +34,7 @@ Goals
     closest    'my out/queue/id:000004'
   header (parse.c:8): reached after 250 ms and 1,200 runs
     input      'my out/reached/header'
+    minimised  'my out/reached/small'
     note       one of two functions
   gone.c:1: unresolved, no such file
 

@@ -27,7 +27,7 @@ func Summary(w io.Writer, r *status.Result, dir string) error {
 	s.line("%s Covered %s.", words.Effort(r), words.Coverage(r))
 	s.goals()
 	s.bugs()
-	if facts := words.Cut(r.Cut); len(facts) > 0 && r.CutExecs > 0 {
+	if facts := words.Cut(r); r.CutExecs > 0 {
 		s.heading("Cuts")
 		for _, f := range facts {
 			s.line("  %-16s%s", f.Label, f.Value)
@@ -88,6 +88,7 @@ func (s *summary) goals() {
 		case status.TargetReached:
 			s.line("  %s: %s", words.Target(t), words.Reached(t))
 			s.file("input", t.ReachedInput)
+			s.file("minimised", t.MinimizedInput)
 		default:
 			s.line("  %s: not reached", words.Target(t))
 			s.blocker(t)

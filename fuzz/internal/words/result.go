@@ -172,7 +172,7 @@ func Headline(r *status.Result) string {
 	var s string
 	switch {
 	case r.Verdict == status.Undirected && len(bugs) == 0:
-		return "No goal was set, and no input crashes the program."
+		return "No goal was set, and no crash was found."
 	case r.Verdict == status.Undirected:
 		return "No goal was set. Found " + Count(len(bugs), "bug") + "."
 	case n.Goals == 0:
@@ -206,7 +206,7 @@ func Headline(r *status.Result) string {
 	case others > 0:
 		s += " Found " + Count(others, "bug") + "."
 	case n.Reached > 0 && n.Crashed == 0:
-		s += " Nothing crashes."
+		s += " No crash was found."
 	}
 	return s
 }
@@ -258,12 +258,21 @@ func Crashed(t status.Target) string {
 // Fact is a labelled figure.
 type Fact struct{ Label, Value string }
 
-// Cut lists the figures of the cut-the-loss model that are known.
-func Cut(c *status.Cut) []Fact {
-	if c == nil {
+// ShareCut writes the share of runs that were cut.
+func ShareCut(r *status.Result) string {
+	return Percent(float64(r.CutExecs) / float64(max(r.Execs, 1)))
+}
+
+// Cut lists the share of runs cut, and the figures of FGo's model that are known.
+func Cut(r *status.Result) []Fact {
+	c := r.Cut
+	if c == nil && r.CutExecs == 0 {
 		return nil
 	}
-	facts := []Fact{{"runs cut", fmt.Sprintf("%s (rule %s, p = %s)", Percent(c.Share), c.Rule, Amount(c.P))}}
+	if c == nil {
+		return []Fact{{"runs cut", ShareCut(r)}}
+	}
+	facts := []Fact{{"runs cut", fmt.Sprintf("%s (rule %s, p = %s)", ShareCut(r), c.Rule, Amount(c.P))}}
 	if c.R != nil && c.U != nil {
 		facts = append(facts, Fact{"blocks per run", fmt.Sprintf("r = %s reachable, u = %s unreachable", Amount(*c.R), Amount(*c.U))})
 	}

@@ -30,14 +30,14 @@ func TestHeadline(t *testing.T) {
 	no, yes, crashed := goal(status.TargetNotReached), goal(status.TargetReached), goal(status.TargetCrashed)
 	decoy := []status.Crash{{}}
 	for want, r := range map[string]status.Result{
-		"No goal was set, and no input crashes the program.":                 {Verdict: status.Undirected, Crashes: []status.Crash{{Gone: true}}},
+		"No goal was set, and no crash was found.":                           {Verdict: status.Undirected, Crashes: []status.Crash{{Gone: true}}},
 		"No goal was set. Found 1 bug.":                                      {Verdict: status.Undirected, Crashes: decoy},
 		"No target matches code in the program.":                             {},
 		"No target matches code in the program. Found 1 bug.":                {Crashes: decoy},
 		"No input reached f (a.c:3). Found 1 bug.":                           {Targets: []status.Target{no}, Crashes: decoy},
-		"An input reaches f (a.c:3). Nothing crashes.":                       {Targets: []status.Target{yes}},
+		"An input reaches f (a.c:3). No crash was found.":                    {Targets: []status.Target{yes}},
 		"An input reaches f (a.c:3). Found 1 bug, but not the crash sought.": {Targets: []status.Target{yes}, Crashes: decoy},
-		"Inputs reach 1 of 2 goals. Nothing crashes.":                        {Targets: []status.Target{no, yes}},
+		"Inputs reach 1 of 2 goals. No crash was found.":                     {Targets: []status.Target{no, yes}},
 		"An input crashes the program at f (a.c:3). Found 1 other bug.":      {Targets: []status.Target{no, crashed}, Crashes: decoy},
 	} {
 		if got := Headline(&r); got != want {

@@ -22,6 +22,7 @@ func Result(taint string) status.Result {
 	crashed.ReachedInput, crashed.CrashInput = new("reached/copy"+taint), new("bugs/b1/input"+taint)
 	reached.Status, reached.ReachedS, reached.ReachedExecs = status.TargetReached, new(0.25), new(uint64(1200))
 	reached.ReachedInput, reached.Reason = new("reached/header"+taint), "one of two functions"+taint
+	reached.MinimizedInput = new("reached/small" + taint)
 	missed.ClosestDistance = new(1.0)
 	missed.Blocker = &status.Blocker{
 		Kind: status.Branch, Message: "This branch never went the right way." + taint, Needs: "a value == 7" + taint, Steps: 1,
