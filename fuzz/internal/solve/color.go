@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -32,10 +33,17 @@ func (s *Solver) palette(input []byte) []byte {
 }
 
 // colorize returns input with as many bytes replaced as holds allows, and the ranges
-// that it kept. It halves the ranges that fail, the longest first, for at most budget calls.
-func (s *Solver) colorize(input []byte, budget int, holds func([]byte) bool) (colored []byte, kept []mutate.Range) {
+// that it kept, frozen ones included. It halves the ranges that fail, the longest first, for at most budget calls.
+func (s *Solver) colorize(input []byte, frozen []mutate.Range, budget int, holds func([]byte) bool) (colored []byte, kept []mutate.Range) {
 	colored, colors := slices.Clone(input), s.palette(input)
+	kept = mutate.Merge(frozen, len(input))
+	for _, r := range kept {
+		copy(colors[r.Start:r.End], input[r.Start:])
+	}
 	paint := func(r mutate.Range) bool {
+		if bytes.Equal(colors[r.Start:r.End], input[r.Start:r.End]) {
+			return true
+		}
 		if budget <= 0 {
 			return false
 		}

@@ -40,6 +40,9 @@ type Job struct {
 	// Covered reports that a successor of a comparison is of no interest, mostly because
 	// some input runs it. It is asked again as the job goes on, and may be nil.
 	Covered func(analysis.BlockID) bool
+	// Frozen spares Solve most of its colorizing, which takes these bytes as needed without
+	// a test. It is optional: Solve's Result.Frozen for a parent of the same length.
+	Frozen []mutate.Range
 }
 
 // Result is what a job did and learned.
@@ -70,10 +73,11 @@ type Solver struct {
 	r   *rng.Rand
 	cfg Config
 
-	attempts map[siteKey]int  // jobs that spent runs on a site
-	lookups  map[lookup]uint8 // jobs that tried an entry of a table
-	indexes  [viewKinds]index
-	buf      []byte
+	attempts   map[siteKey]int  // jobs that spent runs on a site
+	lookups    map[lookup]uint8 // jobs that tried an entry of a table
+	indexes    [viewKinds]index
+	buf        []byte
+	candidates []candidate // of the current job
 }
 
 // New returns a Solver that draws from r.
@@ -91,7 +95,7 @@ func (s *Solver) Solve(job Job, run Runner) Result {
 	w := s.begin(job, run)
 	if len(w.sites) > 0 {
 		var colored []byte
-		colored, w.result.Frozen = s.colorize(w.Input, w.left()/2, func(input []byte) bool {
+		colored, w.result.Frozen = s.colorize(w.Input, job.Frozen, w.left()/2, func(input []byte) bool {
 			w.result.Runs++
 			return run.Same(input)
 		})
@@ -121,7 +125,7 @@ func (s *Solver) Unblock(job Job, run Runner) Result {
 // those that lead to a goal. It calls holds at most budget times, and counts in what
 // it had no runs left to examine.
 func (s *Solver) Depends(input []byte, budget int, holds func(input []byte) bool) []mutate.Range {
-	_, needed := s.colorize(input, budget, holds)
+	_, needed := s.colorize(input, nil, budget, holds)
 	return needed
 }
 
@@ -137,13 +141,13 @@ type work struct {
 	byKey         map[siteKey]*site // nil for the others
 	*view                           // the one in use
 	views         [viewKinds]view
-	candidates    []candidate
 	collectTokens bool
 }
 
 func (s *Solver) begin(job Job, run Runner) *work {
 	w := &work{Solver: s, Job: job, run: run, byKey: map[siteKey]*site{}}
 	w.Input = job.Input[:min(len(job.Input), s.cfg.MaxLen)]
+	s.candidates = s.candidates[:0]
 	w.readSites(w.log(w.Input))
 	return w
 }

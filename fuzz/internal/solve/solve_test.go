@@ -293,6 +293,22 @@ func TestUnblockFindsHotAndFrozenBytes(t *testing.T) {
 	}
 }
 
+func TestAParentsFrozenBytesSpareColorizing(t *testing.T) {
+	program := func(s *sim, in []byte) bool {
+		for n := 1; n < 20; n++ {
+			s.is(n, 1, u(in, 50*n, 1), "eq", 0)
+		}
+		return false
+	}
+	job := Job{Input: []byte(zeros), Budget: 2000}
+	first := once((*Solver).Solve, newSim(program), Config{}, job)
+	job.Frozen = first.Frozen[1:]
+	second := once((*Solver).Solve, newSim(program), Config{}, job)
+	if a, b := first.Runs-first.Tried, second.Runs-second.Tried; len(first.Frozen) != 19 || !slices.Equal(first.Frozen, second.Frozen) || b > a/5 {
+		t.Errorf("found %v in %d runs, then %v in %d", first.Frozen, a, second.Frozen, b)
+	}
+}
+
 func TestDepends(t *testing.T) {
 	input := make([]byte, 5000)
 	holds := func(in []byte) bool { return u(in, 10, 2) == 0 && in[4321] == 0 }
