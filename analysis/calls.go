@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"slices"
+	"strings"
 
 	"fgo/internal/summary"
 )
@@ -134,7 +135,13 @@ func (c *connector) indirectCall(call *summary.Call) ([]FuncID, callee) {
 func (c *connector) tolerated(sig summary.Signature) callee {
 	node, ok := c.bySig[sig]
 	if !ok {
-		funcs := c.filter(union(c.taken, c.lookedUp), func(_ FuncID, d definition) bool { return tolerates(sig, d.Sig) })
+		funcs := c.filter(union(c.taken, c.lookedUp), func(_ FuncID, d definition) bool {
+			// Code casts plain functions, but not the members and thunks in vtables.
+			if name := d.Symbol.Name; strings.HasPrefix(name, "_ZN") || strings.HasPrefix(name, "_ZT") {
+				return fixedPart(sig) == fixedPart(d.Sig)
+			}
+			return tolerates(sig, d.Sig)
+		})
 		node = c.wide.newHub(0, append(callees(funcs), c.outside)...)
 		c.bySig[sig] = node
 	}

@@ -18,9 +18,9 @@ const callWeight = 10
 // harmonic mean, over the anchors of its function that it can reach, of the
 // number of edges to the anchor plus the anchor's distance.
 //
-// No block is dead if there is no goal or if a goal has no route. A goal that
-// shares a line with a routed one does not count: it is an unused copy, such as
-// inlining leaves behind.
+// No block is dead if there is no goal or if a goal has no route. An unused copy,
+// such as inlining leaves behind, does not count: a goal that shares a line with
+// a routed one, or is in a function that is inlined into a routed one.
 func (p *Program) Aim(goals []BlockID) *Distances {
 	goals = p.realBlocks(goals)
 	d := &Distances{Funcs: p.funcDistances(goals), Classes: make([]Class, len(p.Blocks))}
@@ -42,17 +42,18 @@ func (p *Program) Aim(goals []BlockID) *Distances {
 }
 
 func (p *Program) allRouted(goals []BlockID) bool {
-	routed := map[[2]int32]bool{}
+	routed, scopes := map[[2]int32]bool{}, map[int32]bool{}
 	for _, b := range goals {
 		if p.Routed(b) {
 			for _, l := range p.Blocks[b].Lines {
 				routed[[2]int32{l.File, l.Line}] = true
+				scopes[l.Scope] = scopes[l.Scope] || l.Scope != p.Funcs[p.Blocks[b].Func].Scope
 			}
 		}
 	}
 	isCopy := func(l Line) bool { return routed[[2]int32{l.File, l.Line}] }
 	for _, b := range goals {
-		if !p.Routed(b) && !slices.ContainsFunc(p.Blocks[b].Lines, isCopy) {
+		if !p.Routed(b) && !scopes[p.Funcs[p.Blocks[b].Func].Scope] && !slices.ContainsFunc(p.Blocks[b].Lines, isCopy) {
 			return false
 		}
 	}

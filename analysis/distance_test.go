@@ -61,3 +61,16 @@ func TestRoute(t *testing.T) {
 		t.Errorf("an unused function has the route %v", got)
 	}
 }
+
+func TestAnUnusedCopyLeavesBlocksDead(t *testing.T) {
+	const inlined = 7
+	for name, copied := range map[string]Line{"same line": {Line: 5, Scope: 1}, "same function": {Line: 6, Scope: inlined}} {
+		p := workedExample(t)
+		t1, unused := p.entryOf(t, "t1"), p.entryOf(t, "unused")
+		p.Funcs[p.named(t, "unused")].Scope = inlined
+		p.Blocks[unused].Lines, p.Blocks[t1].Lines = []Line{{Line: 5, Scope: inlined}}, []Line{copied}
+		if class := p.Aim([]BlockID{t1, unused}).Classes[p.entryOf(t, "b")]; class != Dead {
+			t.Errorf("%s: the tail is a %v", name, class)
+		}
+	}
+}

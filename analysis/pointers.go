@@ -220,9 +220,11 @@ func (t *pointers) narrowCallees(call indirectCall) resolution {
 		return r
 	}
 	cell := t.contents[call.via]
-	// A C function of another type was cast, unless it is there for another call.
+	// C code casts function pointers, so there the source type does not count, and
+	// the signature need only work unless the function is there for another call.
 	r.funcs = t.filter(cell.funcs, func(f FuncID, d definition) bool {
-		return call.matches(d.funcType()) || !t.claimed[f] && !isMangled(d.Symbol.Name) && tolerates(call.sig, d.Sig)
+		cast := call.sig == d.Sig || !t.claimed[f] && tolerates(call.sig, d.Sig)
+		return call.matches(d.funcType()) || cast && !isMangled(d.Symbol.Name)
 	})
 	if len(r.funcs) == 0 {
 		r.funcs = t.filter(cell.funcs, func(_ FuncID, d definition) bool { return tolerates(call.sig, d.Sig) })

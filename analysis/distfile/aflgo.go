@@ -78,7 +78,7 @@ func parseRows(text string) (rows []row, own bool, err error) {
 		r, value, ok := parseRow(trimmed)
 		unfinished = !strings.HasSuffix(line, "\n")
 		switch {
-		case strings.Trim(trimmed, ",;\"") == "" || trimmed[0] == '#' && (!ok || trimmed[1] == ' '):
+		case strings.Trim(trimmed, ",;\"") == "" || trimmed[0] == '#' && (!ok || trimmed[1] == ' ') || strings.HasPrefix(trimmed, "```"):
 			unfinished = false
 		case ok:
 			rows, last = append(rows, r), value

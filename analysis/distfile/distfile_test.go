@@ -281,3 +281,15 @@ func FuzzParseCarried(f *testing.F) {
 		}
 	})
 }
+
+func TestGoalIsNamedByALineOfItsOwn(t *testing.T) {
+	p := program()
+	// check is inlined into main's second block, whose first line is in the first too.
+	p.Blocks[2].Lines = []analysis.Line{{File: 0, Line: 3}, {File: 1, Line: 12, Scope: 1}}
+	goal := target.Target{Role: target.Goal, Resolution: target.Exact, File: p.Files[1], Line: 9, Function: "check", Blocks: []analysis.BlockID{2}}
+	text := written(t, &File{Program: p, Targets: []target.Target{goal}, Distances: p.Aim(goal.Blocks)}, "aflgo")
+	f, err := read(text, p)
+	if err != nil || !slices.Equal(target.GoalBlocks(f.Targets), goal.Blocks) {
+		t.Errorf("%q is read as %+v, %v", text, f, err)
+	}
+}
