@@ -171,9 +171,7 @@ func (d *flowFinder) call(c call, out *summary.Call) {
 func (d *flowFinder) escapes(in *scan.Inst) {
 	u := d.unit
 	for _, v := range u.addressUses(in) {
-		// The projection follows a plain pointer through these, and no further.
-		followed := (v.Kind == scan.GlobalValue || in.Op == scan.Store && v.Kind == scan.Aggregate) &&
-			(in.Op == scan.Store || in.Op == scan.Copy || in.Op == scan.Select || in.Op == scan.Phi || in.Op == scan.Ret || u.isProgramCall(in))
+		followed := u.isFollowed(in, v)
 		v.EachGlobal(func(index int32) {
 			if g := u.Source.Globals[index]; g.IsCode() && isProgramCode(g) {
 				u.noteTaken(d.flows, g)
@@ -183,4 +181,16 @@ func (d *flowFinder) escapes(in *scan.Inst) {
 			}
 		})
 	}
+}
+
+// isFollowed reports whether the projection shows where an operand goes.
+func (u *unit) isFollowed(in *scan.Inst, v scan.Value) bool {
+	if v.Kind != scan.GlobalValue {
+		return in.Op == scan.Store && v.Type.Kind == scan.VectorType && v.Type.Elem.Kind == scan.PointerType
+	}
+	switch in.Op {
+	case scan.Store, scan.Copy, scan.Select, scan.Phi, scan.Ret:
+		return true
+	}
+	return u.isProgramCall(in)
 }

@@ -10,6 +10,7 @@ import (
 // into the initialisers of globals, and through aliases.
 func listInitialisers(u *unit) {
 	u.flows, u.entries = newFlowSet(&u.summary.Flows), map[*scan.Global][]place.Entry{}
+	u.columns = map[place.Place]bool{}
 	for _, g := range u.Source.Globals {
 		if isProgramData(g) {
 			u.entries[g] = u.Finder.Entries(g)
@@ -113,6 +114,10 @@ func (u *unit) findExposed() map[*scan.Global]bool {
 // constant table can yield.
 func (u *unit) tableColumn(p place.Place) summary.Cell {
 	cell := u.cellIn(p.Global, tableCell, p.Offset, p.Stride)
+	if u.columns[p] {
+		return cell
+	}
+	u.columns[p] = true
 	for _, e := range u.entries[p.Global] {
 		if e.Target.IsCode() && p.Covers(e.Offset) {
 			u.flows.add(source{function: e.Target}, cell)

@@ -8,6 +8,9 @@
 // basic block; it shows that the program, not a sanitizer, made the block. A
 // block, without "basic", is a summary.Block: the code from one probe up to the
 // next ones. A probe is inline assembly, so no basic block is split.
+//
+// A line that the optimiser has left without code is in no block. That happens
+// even with FrontendFlags, as when both arms of an if store to one address.
 package passes
 
 import (
@@ -65,6 +68,7 @@ type unit struct {
 	funcs   []*function
 	flows   *flowSet                       // of the unit as a whole
 	entries map[*scan.Global][]place.Entry // the addresses in each initialiser
+	columns map[place.Place]bool           // the parts of tables whose flows are listed
 }
 
 // function is the state of the passes over one function.

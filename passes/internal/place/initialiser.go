@@ -21,7 +21,6 @@ func (d *Finder) Entries(g *scan.Global) []Entry {
 	var walk func(v scan.Value, offset int64, p Place)
 	walk = func(v scan.Value, offset int64, p Place) {
 		if v.Kind != scan.Aggregate {
-			p.Global = g
 			v.EachGlobal(func(i int32) {
 				entries = append(entries, Entry{d.module.Globals[i], offset, p, v.Kind != scan.OtherValue})
 			})

@@ -31,7 +31,7 @@ type Place struct {
 	Kind           Kind
 	Struct         string
 	Offset, Stride int64
-	Global         *scan.Global // the variable that it lies in, if known
+	Global         *scan.Global
 }
 
 // PointerSize is the size of a pointer in bytes.
@@ -141,10 +141,9 @@ func (d *Finder) Of(fn *scan.Global, access *scan.Inst, element int) Place {
 	a.offset += int64(element) * PointerSize
 	a.inner += int64(element) * PointerSize
 
-	var global *scan.Global
 	whole := a.typed
 	if def := f.Def(a.base); a.base.Kind == scan.GlobalValue {
-		global = d.module.Globals[a.base.Index]
+		global := d.module.Globals[a.base.Index]
 		switch {
 		case global.Kind != scan.Variable:
 			return Place{}
@@ -172,7 +171,6 @@ func (d *Finder) Of(fn *scan.Global, access *scan.Inst, element int) Place {
 	} else if p.Kind == Unknown && a.stride == 0 {
 		p = Place{Kind: Raw, Offset: a.offset}
 	}
-	p.Global = global
 	return p
 }
 
