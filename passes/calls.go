@@ -60,7 +60,7 @@ func listCalls(u *unit, f *function) {
 				out.Callee.Name = "longjmp"
 			}
 		} else {
-			out.SourceType = calledSourceType(c.origin)
+			out.SourceType = u.calledSourceType(c.origin)
 		}
 		var passed symbolSet
 		for _, arg := range c.args {

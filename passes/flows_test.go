@@ -72,3 +72,17 @@ func TestFlowsInCXX(t *testing.T) {
 		checkCallees(t, tc, strings.Contains, "flows.cpp")
 	})
 }
+
+func TestSourceTypesTellSignaturesApart(t *testing.T) {
+	eachToolchain(t, []string{"-O0", "-O2"}, func(t *testing.T, tc toolchain) {
+		funcs := tc.instrument(t, "types.c", tc.emit(t, "types.c")).Unit.Funcs
+		for _, caller := range funcs[3:] {
+			call := caller.Blocks[0].Calls[0]
+			for _, f := range funcs[:3] {
+				if same := call.SourceType == f.SourceType; same != (caller.Symbol.Name == "call_"+f.Symbol.Name) || call.Sig != f.Sig {
+					t.Errorf("%s calls %s %#x, and %s is %s %#x", caller.Symbol.Name, call.Sig, call.SourceType, f.Symbol.Name, f.Sig, f.SourceType)
+				}
+			}
+		}
+	})
+}

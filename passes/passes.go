@@ -66,6 +66,7 @@ type unit struct {
 	edits   *splice.Editor
 	debug   *debugInfo
 	funcs   []*function
+	isCXX   bool                           // it has mangled names
 	flows   *flowSet                       // of the unit as a whole
 	entries map[*scan.Global][]place.Entry // the addresses in each initialiser
 	columns map[place.Place]bool           // the parts of tables whose flows are listed

@@ -65,6 +65,7 @@ func isProgramData(g *scan.Global) bool {
 // listSymbols lists the functions, the aliases, the constructors and
 // destructors, and the functions whose address is taken.
 func listSymbols(u *unit) {
+	u.isCXX = slices.ContainsFunc(u.Source.Globals, func(g *scan.Global) bool { return strings.HasPrefix(g.Name, "_Z") })
 	u.summary.Funcs = make([]summary.Func, len(u.Funcs))
 	for i, f := range u.Funcs {
 		u.summary.Funcs[i] = u.describe(f.Global)

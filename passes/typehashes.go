@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"hash/crc32"
 	"strings"
 
 	"fgo/passes/internal/scan"
@@ -42,8 +43,11 @@ func removeTypeHashes(u *unit) {
 // f(void), and the signature says nearly as much.
 func (u *unit) sourceType(g *scan.Global) uint32 {
 	hash := u.Source.Record(g.Func.TypeHash).Tuple()
-	if len(hash) == 0 || len(g.Type.Fields) == 0 {
+	switch {
+	case len(g.Type.Fields) == 0:
 		return 0
+	case len(hash) == 0:
+		return u.typedPointerHash(g.Type)
 	}
 	return uint32(hash[0].Int())
 }
@@ -51,9 +55,36 @@ func (u *unit) sourceType(g *scan.Global) uint32 {
 // calledSourceType returns the hash of the source type that an indirect call
 // expects, or 0. A call through a pointer without a prototype, which may go to
 // any function, looks like a variadic call whose arguments are all named.
-func calledSourceType(in *scan.Inst) uint32 {
-	if in.Hash == nil || in.Over.Variadic && len(in.Over.Fields) == len(in.Args)-1 {
+func (u *unit) calledSourceType(in *scan.Inst) uint32 {
+	switch {
+	case in.Over.Variadic && len(in.Over.Fields) == len(in.Args)-1:
 		return 0
+	case in.Hash == nil:
+		return u.typedPointerHash(in.Over)
 	}
 	return in.Hash.Value
+}
+
+// typedPointerHash stands in for kcfi on clang 14, whose IR says what pointers
+// point to. It is 0 without such pointers, and in C++, where a virtual function
+// and its callers disagree on the type of "this".
+func (u *unit) typedPointerHash(t *scan.Type) uint32 {
+	var description strings.Builder
+	typed := false
+	for _, part := range append([]*scan.Type{t.Elem}, t.Fields...) {
+		if description.WriteByte(','); part.Kind != scan.PointerType || !strings.HasSuffix(part.Name, "*") {
+			continue
+		}
+		typed = true
+		// Units differ in how they spell function types, and in the numbers after a struct's name.
+		if name := strings.TrimRight(part.Name, "*"); !strings.ContainsAny(name, "({[") {
+			kind, rest, _ := strings.Cut(name, ".")
+			tag, _, _ := strings.Cut(rest, ".")
+			description.WriteString(kind + tag + part.Name[len(name):])
+		}
+	}
+	if !typed || u.isCXX {
+		return 0
+	}
+	return crc32.ChecksumIEEE([]byte(description.String())) | 1
 }
