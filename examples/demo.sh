@@ -19,13 +19,14 @@ rm -rf out
 cp "$source" .
 echo "Working in $PWD"
 
-# The seed is an ordinary file: silence, with no markers and no regions.
+# The seed is an ordinary file: silence, with one labelled marker and no region.
 {
-	printf 'RIFF\x80\0\0\0WAVE'
+	printf 'RIFF\x98\0\0\0WAVE'
 	printf 'fmt \x10\0\0\0\1\0\1\0\x40\x1f\0\0\x80\x3e\0\0\2\0\x10\0'
 	printf 'data\x20\0\0\0'
 	head -c 32 /dev/zero
-	printf 'LIST\x34\0\0\0INFOISFT\x28\0\0\0%-39s\0' 'Recorded for the fgo demo'
+	printf 'cue \x1c\0\0\0\1\0\0\0\7\0\0\0\0\0\0\0data\0\0\0\0\0\0\0\0\5\0\0\0'
+	printf 'LIST\x28\0\0\0adtllabl\x1c\0\0\0\7\0\0\0The first verse starts.\0'
 } >seeds/silence.wav
 
 show fgo-cc -O1 wavinfo.c -o wavinfo
