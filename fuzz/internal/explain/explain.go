@@ -22,6 +22,10 @@ const (
 	maxAimsPerCall   = 8
 )
 
+// searchesPerCall is about how many goals Annotate looks for a nearer frontier
+// for; with more, they take turns. On readelf 1,000 searches took up to 0.6 s.
+const searchesPerCall = 64
+
 // Goal is a resolved goal.
 type Goal struct {
 	Spec   string // as in status.Target
@@ -38,12 +42,13 @@ type Coverage struct {
 
 // Explainer explains one campaign. It is not safe for concurrent use.
 type Explainer struct {
-	program   *analysis.Program
-	distances *analysis.Distances
-	goals     map[string]*goal
-	measured  int // goals that have their own distances
-	search    *searcher
-	sources   *sources
+	program     *analysis.Program
+	distances   *analysis.Distances
+	goals       map[string]*goal
+	measured    int // goals that have their own distances
+	annotations int // calls of Annotate
+	search      *searcher
+	sources     *sources
 }
 
 type goal struct {
@@ -51,9 +56,7 @@ type goal struct {
 	// near lists blocks by distance to this goal alone, up to the first that ran.
 	near     []nearBlock
 	measured bool
-	// way is the last answer of wayTo, found when ranBlocks blocks had run.
-	way       way
-	ranBlocks int
+	way      way // the last answer of wayTo
 }
 
 type nearBlock struct {
@@ -73,7 +76,7 @@ func New(program *analysis.Program, distances *analysis.Distances, goals []Goal)
 			continue
 		}
 		if e.goals[g.Spec] == nil {
-			e.goals[g.Spec] = &goal{ranBlocks: -1}
+			e.goals[g.Spec] = &goal{}
 		}
 		e.goals[g.Spec].blocks = append(e.goals[g.Spec].blocks, g.Blocks...)
 	}
@@ -83,7 +86,8 @@ func New(program *analysis.Program, distances *analysis.Distances, goals []Goal)
 // Annotate sets the Blocker and the ClosestDistance of each goal in targets.
 // It is cheap enough to call every second.
 func (e *Explainer) Annotate(targets []status.Target, run Coverage) {
-	ranBlocks, aims := -1, 0
+	aims, turns := 0, 1+len(e.goals)/searchesPerCall
+	e.annotations++
 	for i := range targets {
 		t := &targets[i]
 		g := e.goals[t.Spec]
@@ -93,13 +97,8 @@ func (e *Explainer) Annotate(targets []status.Target, run Coverage) {
 		case t.Reached():
 			t.Blocker, t.ClosestDistance = nil, new(0.0)
 			continue
-		case ranBlocks < 0:
-			ranBlocks = e.countRan(run)
 		}
-		if g.ranBlocks != ranBlocks {
-			g.way, g.ranBlocks = e.search.wayTo(g.blocks, run.Ran), ranBlocks
-		}
-		t.Blocker = e.blocker(g.way, run)
+		t.Blocker = e.blocker(e.wayTo(g, run, (i+e.annotations)%turns == 0), run)
 		if !g.measured && aims < maxAimsPerCall && e.measured < maxMeasuredGoals {
 			e.measure(g)
 			aims++
@@ -108,14 +107,17 @@ func (e *Explainer) Annotate(targets []status.Target, run Coverage) {
 	}
 }
 
-func (e *Explainer) countRan(run Coverage) int {
-	n := 0
-	for b := range e.program.Blocks {
-		if e.program.Blocks[b].Func != analysis.NoFunc && run.Ran(analysis.BlockID(b)) {
-			n++
-		}
+// wayTo returns the way to g. It searches anew if asked to, and whenever the
+// last answer no longer holds because a run got further along it.
+func (e *Explainer) wayTo(g *goal, run Coverage, anew bool) way {
+	ahead := g.way.blocks
+	if g.way.ran {
+		ahead = ahead[1:]
 	}
-	return n
+	if anew || g.way.blocks == nil || slices.ContainsFunc(ahead, run.Ran) {
+		g.way = e.search.wayTo(g.blocks, run.Ran)
+	}
+	return g.way
 }
 
 func (e *Explainer) measure(g *goal) {

@@ -233,12 +233,20 @@ func TestInsightIsBounded(t *testing.T) {
 		goals, heat = append(goals, Goal{fmt.Sprint(i), ids{b}}), append(heat, Heat{b, 1, 1})
 		targets = append(targets, status.Target{Spec: fmt.Sprint(n - 1 - i), Role: status.RoleGoal})
 	}
-	in := New(p, nil, goals).Insight(targets, ran(1), heat)
+	e := New(p, nil, goals)
+	in := e.Insight(targets, ran(1), heat)
 	hops := in.Routes[0].Hops
 	if len(in.Routes) != maxRoutes || len(hops) != maxHops || hops[maxHops/2].Omitted != n-maxHops || len(in.ByTime) != maxHotspots {
 		t.Errorf("%d routes, %d hops, %d hot-spots", len(in.Routes), len(hops), len(in.ByTime))
 	}
 	if lines := in.Listings[0].Lines; len(lines) > maxListedLines || len(lines[0].Text) > 2*maxLineBytes {
 		t.Errorf("%d lines, the first of %d bytes", len(lines), len(lines[0].Text))
+	}
+	// So many goals take turns at the search, but none may name a frontier that runs have passed.
+	e.Annotate(targets[:maxRoutes], ran(1, 2))
+	for _, goal := range targets[:maxRoutes] {
+		if goal.Blocker.At.Line != 51 {
+			t.Fatalf("goal %s stops at line %d", goal.Spec, goal.Blocker.At.Line)
+		}
 	}
 }

@@ -104,7 +104,7 @@ func (e *Explainer) Insight(targets []status.Target, run Coverage, heat []Heat) 
 }
 
 func (e *Explainer) route(t status.Target, g *goal, run Coverage) Route {
-	w := e.search.wayTo(g.blocks, run.Ran)
+	w := e.wayTo(g, run, t.Blocker == nil) // agree with the blocker, if there is one
 	var hops []Hop
 	if w.ran {
 		hops = e.calls(e.search.wayFromEntry(w.blocks[0], run.Ran), true)

@@ -121,7 +121,7 @@ func sparkline(h status.History, width int, pick func(status.Sample) *float64) s
 	if width < minChart || len(h) == 0 {
 		return ""
 	}
-	bars := []rune("▁▂▃▄▅▆▇█")
+	bars := []rune("▁▂▃▄▅▆") // full blocks would merge with the chart above
 	top := math.SmallestNonzeroFloat64
 	for _, s := range h {
 		if v := pick(s); v != nil {
