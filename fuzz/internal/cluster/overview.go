@@ -135,7 +135,7 @@ func (l *link) overview(ctx context.Context) (*Overview, error) {
 		return nil, err
 	}
 	o := &Overview{Campaign: l.String(), Replicas: stream.CachedInfo().Config.Replicas}
-	counter, err := l.newReader(ctx, stream, inputs, 0)
+	counter, err := newReader(ctx, stream, l.subject(inputs, "*"), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -147,12 +147,8 @@ func (l *link) overview(ctx context.Context) (*Overview, error) {
 }
 
 func (l *link) readFindings(ctx context.Context, stream jetstream.Stream, o *Overview) error {
-	r, err := l.newReader(ctx, stream, findings, 0)
-	if err != nil {
-		return err
-	}
-	handle := func(stored []byte, _ uint64) error {
-		m, err := l.load(ctx, stream, stored, maxOverviewInput)
+	return readAll(ctx, stream, l.subject(findings, "*"), func(msg jetstream.Msg, _ *jetstream.MsgMetadata) error {
+		m, err := l.load(ctx, stream, msg.Data(), maxOverviewInput)
 		if errors.As(err, &badMessage{}) {
 			o.Unread++
 			return nil
@@ -161,50 +157,38 @@ func (l *link) readFindings(ctx context.Context, stream jetstream.Stream, o *Ove
 			o.Findings = append(o.Findings, m)
 		}
 		return err
-	}
-	for total := r.consumer.CachedInfo().NumPending; r.delivered < total; {
-		before := r.delivered
-		if err := r.fetch(ctx, int(min(total-before, fetchBatch)), handle); err != nil {
-			return err
-		}
-		if r.delivered == before {
-			return errors.New("the findings did not arrive")
-		}
-	}
-	return nil
+	})
 }
 
+// readNodes goes by the bucket's keys rather than a watcher, which would need a consumer.
 func (l *link) readNodes(ctx context.Context, o *Overview) error {
-	bucket, err := l.js.KeyValue(ctx, l.bucketName())
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
+	stream, err := l.js.Stream(ctx, "KV_"+l.bucketName())
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil // the first node is about to make it
 	} else if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, fetchWait)
-	defer cancel() // also ends the watcher
-	watcher, err := bucket.WatchAll(ctx, jetstream.IgnoreDeletes())
+	keys, err := stream.Info(ctx, jetstream.WithSubjectFilter(">"))
 	if err != nil {
 		return err
 	}
-	latest := map[string]NodeStatus{}
-	for entry := range watcher.Updates() {
-		if entry == nil { // the end of the stored values
-			for _, s := range latest {
-				o.Nodes = append(o.Nodes, s)
-			}
-			slices.SortFunc(o.Nodes, func(a, b NodeStatus) int { return cmp.Compare(a.Node, b.Node) })
-			return nil
+	for subject := range keys.State.Subjects {
+		entry, err := stream.GetLastMsgForSubject(ctx, subject)
+		if err != nil {
+			return err
 		}
 		var s NodeStatus
-		if json.Unmarshal(entry.Value(), &s) != nil || s.Format != Format {
+		switch {
+		case len(entry.Data) == 0: // someone has deleted the key
+		case json.Unmarshal(entry.Data, &s) != nil || s.Format != Format:
 			o.Unread++
-			continue
+		default:
+			if s.UpdatedAt = entry.Time.UTC(); s.State == status.Running && time.Since(s.UpdatedAt) > silentAfter {
+				s.State = Silent
+			}
+			o.Nodes = append(o.Nodes, s)
 		}
-		if s.UpdatedAt = entry.Created().UTC(); s.State == status.Running && time.Since(s.UpdatedAt) > silentAfter {
-			s.State = Silent
-		}
-		latest[entry.Key()] = s
 	}
-	return errors.New("the list of nodes did not arrive")
+	slices.SortFunc(o.Nodes, func(a, b NodeStatus) int { return cmp.Compare(a.Node, b.Node) })
+	return nil
 }

@@ -20,24 +20,58 @@ const (
 	consumerLife = 30 * time.Second
 )
 
-// reader follows one lane. The server keeps no lasting state for it: after any
+// reader follows one subject. The server keeps no lasting state for it: after any
 // fault, a new reader goes on from the last message that this one handled.
 type reader struct {
 	consumer  jetstream.Consumer
 	delivered uint64
 }
 
-func (l *link) newReader(ctx context.Context, stream jetstream.Stream, of lane, after uint64) (*reader, error) {
-	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		FilterSubject: l.subject(of, "*"),
+// newReader reads the messages on a subject that follow the one at a place in the stream.
+func newReader(ctx context.Context, stream jetstream.Stream, subject string, after uint64) (r *reader, err error) {
+	config := jetstream.ConsumerConfig{
+		FilterSubject: subject,
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
 		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: consumerLife,
-	})
-	return &reader{consumer: consumer}, err
+	}
+	// A cluster picks the consumer's server by chance, and for minutes may pick one
+	// that has died. Nothing answers then, so it pays to ask again soon.
+	const tries, step = 10, 250 * time.Millisecond
+	r = &reader{}
+	for try := range time.Duration(tries) {
+		attempt, cancel := context.WithTimeout(ctx, (try+2)*step)
+		r.consumer, err = stream.CreateConsumer(attempt, config)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			break
+		}
+	}
+	return r, err
 }
 
-// fetch waits for up to count messages and passes each to handle, with its place in the stream.
-func (r *reader) fetch(ctx context.Context, count int, handle func(stored []byte, sequence uint64) error) error {
+// handler takes a stored message, with its place in the stream and its time.
+type handler func(jetstream.Msg, *jetstream.MsgMetadata) error
+
+// readAll passes each message that a subject has now to handle.
+func readAll(ctx context.Context, stream jetstream.Stream, subject string, handle handler) error {
+	r, err := newReader(ctx, stream, subject, 0)
+	if err != nil {
+		return err
+	}
+	for total := r.consumer.CachedInfo().NumPending; r.delivered < total; {
+		before := r.delivered
+		if err := r.fetch(ctx, int(min(total-before, fetchBatch)), handle); err != nil {
+			return err
+		}
+		if r.delivered == before {
+			return errors.New("the messages did not arrive")
+		}
+	}
+	return nil
+}
+
+// fetch waits for up to count messages and passes each to handle.
+func (r *reader) fetch(ctx context.Context, count int, handle handler) error {
 	batch, err := r.consumer.Fetch(count, jetstream.FetchMaxWait(fetchWait), jetstream.FetchHeartbeat(heartbeat))
 	if err != nil {
 		return err
@@ -57,7 +91,7 @@ func (r *reader) fetch(ctx context.Context, count int, handle func(stored []byte
 			if r.delivered++; meta.Sequence.Consumer != r.delivered {
 				return errors.New("a message was lost on the way")
 			}
-			if err := handle(msg.Data(), meta.Sequence.Stream); err != nil {
+			if err := handle(msg, meta); err != nil {
 				return err
 			}
 		}

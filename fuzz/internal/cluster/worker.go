@@ -98,7 +98,7 @@ func (w *worker) begin(ctx context.Context) (s *session, err error) {
 	}
 	w.recognize(info)
 	for of, after := range w.read {
-		if s.readers[of], err = s.newReader(ctx, s.stream, of, *after); err != nil {
+		if s.readers[of], err = newReader(ctx, s.stream, s.subject(of, "*"), *after); err != nil {
 			return nil, err
 		}
 	}
@@ -206,8 +206,9 @@ func (w *worker) waitOut(ctx context.Context, err error) error {
 }
 
 func (w *worker) receive(ctx context.Context, s *session, of lane) error {
-	handle := func(stored []byte, sequence uint64) error {
-		m, err := s.load(ctx, s.stream, stored, w.options.MaxInput)
+	handle := func(msg jetstream.Msg, meta *jetstream.MsgMetadata) error {
+		sequence := meta.Sequence.Stream
+		m, err := s.load(ctx, s.stream, msg.Data(), w.options.MaxInput)
 		var bad badMessage
 		if errors.As(err, &bad) {
 			w.noticeOnce(string(of)+bad.Error(), "another node's %s is left out: %v", of, bad)
