@@ -199,8 +199,11 @@ func (c *campaign) cutFigures(r *status.Result) *status.Cut {
 	}
 	t1 := time.Duration(float64(min(m.fixed, m.uncut)) / m.samples)
 	t2 := time.Duration(float64(m.uncut)/m.samples) - t1
-	cut.R, cut.U, cut.T1S, cut.T2S = new(m.unarmed/m.samples), new(m.armed/m.samples), new(t1.Seconds()), new(t2.Seconds())
-	cut.PredictedSpeedup = new(schedule.SpeedUp(schedule.SavedShare(policy.Probability, *cut.R, *cut.U), t1, t2))
+	cut.R, cut.U, cut.T1S = new(m.unarmed/m.samples), new(m.armed/m.samples), new(t1.Seconds())
+	if t2 > 0 { // otherwise the program's own time is lost in the noise
+		cut.T2S = new(t2.Seconds())
+		cut.PredictedSpeedup = new(schedule.SpeedUp(schedule.SavedShare(policy.Probability, *cut.R, *cut.U), t1, t2))
+	}
 	cut.MeasuredSpeedup = new(float64(m.uncut) / float64(m.asRun))
 	return cut
 }

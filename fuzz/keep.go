@@ -25,7 +25,8 @@ const (
 func (w *worker) keep(input []byte, r executor.Result, closerAt analysis.BlockID) {
 	c := w.campaign
 	seed := &corpus.Seed{Data: slices.Clone(input), Hash: corpus.Hash(w.counters), RunTime: r.Time,
-		Found: c.elapsed(), Parent: corpus.NoParent, Depth: 1}
+		Found: c.elapsed(), Parent: corpus.NoParent, Depth: 1,
+		Trimmed: closerAt != steer.NoFront} // trimming keeps the path, not the operands
 	if parent := w.step.parent; parent != nil {
 		seed.Parent, seed.Depth = parent.ID, parent.Depth+1
 	}

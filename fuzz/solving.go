@@ -28,10 +28,16 @@ const (
 type solver struct {
 	*solve.Solver
 	solving, unblocking share
-	done                []bool // by seed: all of its comparisons have been tried
+	solved              []*solved // by seed: set once all of its comparisons have been tried
 	styles              map[seedAtFront]mutate.Style
 	log                 []rt.Comparison
 	blocks              []analysis.BlockID
+}
+
+// solved holds the bytes that a seed's path depends on, which its children mostly share.
+type solved struct {
+	length int
+	frozen []mutate.Range
 }
 
 type seedAtFront struct {
@@ -55,9 +61,8 @@ func (w *worker) solveFor(plan steer.Plan, data []byte) mutate.Style {
 	if _, known := s.styles[key]; !known && plan.Front != steer.NoFront && (plan.Attempts == 0 || w.within(&s.unblocking, unblockShare)) {
 		s.styles[key] = w.unblock(plan, data)
 	}
-	s.done = append(s.done, make([]bool, max(plan.Seed.ID+1-len(s.done), 0))...)
-	if promising := len(plan.Fresh) > 0 || plan.Front != steer.NoFront; promising && !s.done[plan.Seed.ID] && w.within(&s.solving, solveShare) {
-		s.done[plan.Seed.ID] = true
+	s.solved = append(s.solved, make([]*solved, max(plan.Seed.ID+1-len(s.solved), 0))...)
+	if promising := len(plan.Fresh) > 0 || plan.Front != steer.NoFront; promising && s.solved[plan.Seed.ID] == nil && w.within(&s.solving, solveShare) {
 		w.solveAll(plan, data)
 	}
 	return s.styles[key]
@@ -87,7 +92,10 @@ func (w *worker) solveAll(plan steer.Plan, data []byte) {
 		return 2
 	}
 	job := solve.Job{Input: data, Budget: min(len(data)+least, most), Priority: priority, Covered: c.seen.Covered}
-	s.Solve(job, w.solveRunner(s.blocks))
+	if parent := plan.Seed.Parent; parent != corpus.NoParent && s.solved[parent] != nil && s.solved[parent].length == len(data) {
+		job.Frozen = s.solved[parent].frozen
+	}
+	s.solved[plan.Seed.ID] = &solved{len(data), s.Solve(job, w.solveRunner(s.blocks)).Frozen}
 	w.exec.Watch(nil, 0)
 }
 

@@ -66,6 +66,7 @@ func (w *worker) mutateFor(length time.Duration, data []byte, focused mutate.Sty
 	const batch, spliceIn, unfocusedIn = 16, 8, 3
 	for began := time.Now(); time.Since(began) < length; {
 		style := focused
+		style.MendLengths = true
 		if w.rand.OneIn(unfocusedIn) {
 			style.Focus = nil
 		}

@@ -42,6 +42,8 @@ type Style struct {
 	Stacking Stacking
 	Focus    *Focus   // optional; it must have been made for this input
 	Tokens   [][]byte // optional; they get half of the draws for an automatic token
+	// MendLengths updates what looks like the input's own length when that changes.
+	MendLengths bool
 }
 
 // Mutator mutates in a buffer of its own, so each worker needs one.
@@ -56,6 +58,8 @@ type Mutator struct {
 	text  bool
 	table []uint8 // indices into operators, each as often as its weight
 	donor int     // of spliced
+
+	lengths []lengthField // of input, if the style mends them and base is input
 
 	buf     []byte
 	spliced []byte
@@ -84,6 +88,9 @@ func (m *Mutator) Start(input []byte, style Style) {
 	m.base, m.style, m.focus, m.donor = m.input, style, style.Focus, NoDonor
 	if len(m.input) < len(input) {
 		m.focus = nil
+	}
+	if m.lengths = m.lengths[:0]; style.MendLengths {
+		m.lengths = findLengthFields(m.lengths, m.input)
 	}
 	m.table = binaryTable
 	if m.text = isText(m.input); m.text {
@@ -115,6 +122,7 @@ func (m *Mutator) Havoc() []byte {
 			stack--
 		}
 	}
+	m.mendLength()
 	return m.buf
 }
 
@@ -150,7 +158,7 @@ func (m *Mutator) Splice() bool {
 	}
 	cut := m.r.Between(first+1, last)
 	m.spliced = append(append(m.spliced[:0], m.input[:cut]...), donor[cut:min(len(donor), m.cfg.MaxLen)]...)
-	m.base, m.focus, m.donor = m.spliced, nil, id
+	m.base, m.focus, m.donor, m.lengths = m.spliced, nil, id, m.lengths[:0]
 	return true
 }
 
