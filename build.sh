@@ -11,6 +11,7 @@ usage: ./build.sh [COMMAND]
   test             run the linters and the tests
   lint             run only the linters
   slow [ARGS]      build and test real projects from Debian's sources; ARGS go to go test
+  bench [PART]     measure fgo against AFL++; see tests/bench/README.md
   install PREFIX   copy the commands to PREFIX/bin
   package          make release archives in dist/
 
@@ -89,6 +90,15 @@ build | demo | lint | test)
 	"${command/#test/run_tests}"
 	;;
 slow) slow "$@" ;;
+bench)
+	need_go
+	have_clang || need_packages clang
+	build
+	go build -buildvcs=false -o .cache/fgo-bench ./tests/bench
+	root=$PWD
+	cd "$caller"
+	PATH=$root/bin:$PATH FGO_BENCH_WORK=${FGO_BENCH_WORK:-$root/.cache/bench} exec "$root/.cache/fgo-bench" "$@"
+	;;
 install) install_to "$@" ;;
 package)
 	need_go
