@@ -28,6 +28,8 @@ type cutter struct {
 	probability float64 // of the paper's law, in this turn
 	allowance   uint32  // of auto, in this turn; 0 if nothing is cut
 	slow        time.Duration
+	hot         []analysis.BlockID // what auto has armed
+	counted     int                // how many of those the allowance takes into account
 	sinceSample int
 }
 
@@ -68,7 +70,7 @@ func (k *cutter) setProbability(p float64) {
 }
 
 // allow sets auto's limits for a turn on a seed.
-func (w *worker) allow(seed *corpus.Seed, runTime time.Duration) {
+func (w *worker) allow(seed *corpus.Seed, data []byte, runTime time.Duration) {
 	// Below a few hundred rounds, a cut saves less than it costs to notice.
 	const factor, least = 3, 500
 	c, k := w.campaign, &w.cutter
@@ -82,13 +84,27 @@ func (w *worker) allow(seed *corpus.Seed, runTime time.Duration) {
 		k.allowance, k.slow = 0, never
 		return
 	}
-	var rounds uint64
+	k.allowance, k.slow = uint32(min(factor*w.rounds(seed, data)+least, 1<<24)), slowFactor*runTime
+}
+
+// rounds returns how often a seed runs the armed blocks. A trace may say 255
+// where the truth is more.
+func (w *worker) rounds(seed *corpus.Seed, data []byte) (rounds uint64) {
+	k, exact := &w.cutter, true
+	k.counted = len(k.hot)
 	for b, hits := range seed.Trace.All() {
 		if k.guards[b]&rt.ActCut != 0 {
-			rounds += uint64(hits)
+			rounds, exact = rounds+uint64(hits), exact && hits != 255
 		}
 	}
-	k.allowance, k.slow = uint32(min(factor*rounds+least, 1<<24)), slowFactor*runTime
+	if exact || !w.profileRun(data, false) {
+		return rounds
+	}
+	rounds = 0
+	for _, b := range k.hot {
+		rounds += uint64(w.profile.Hits[b])
+	}
+	return rounds
 }
 
 // countdown draws the number of armed blocks that end the next run.
@@ -110,10 +126,9 @@ func (k *cutter) countdown(r *rng.Rand) uint32 {
 // run that has just ended. Every cycle has an edge that does not lead forward.
 func (w *worker) armHotSpots() {
 	p, k, counters := w.campaign.aim.program, &w.cutter, w.exec.Counters()
-	changed := false
 	arm := func(b analysis.BlockID) {
 		if counters[b] == 255 && k.guards[b] == 0 {
-			k.guards[b], changed = rt.ActCut, true
+			k.guards[b], k.hot = rt.ActCut, append(k.hot, b)
 			w.exec.ArmBlock(b, rt.ActCut)
 		}
 	}
@@ -133,9 +148,6 @@ func (w *worker) armHotSpots() {
 				arm(entry)
 			}
 		}
-	}
-	if changed && w.step.parent != nil {
-		w.allow(w.step.parent, k.slow/slowFactor)
 	}
 }
 

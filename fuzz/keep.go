@@ -22,11 +22,11 @@ const (
 )
 
 // keep adds an input to the queue. Its run has left w.counters and r.
-func (w *worker) keep(input []byte, r executor.Result, closerAt analysis.BlockID) {
+func (w *worker) keep(input []byte, r executor.Result, why steer.Reason) {
 	c := w.campaign
 	seed := &corpus.Seed{Data: slices.Clone(input), Hash: corpus.Hash(w.counters), RunTime: r.Time,
 		Found: c.elapsed(), Parent: corpus.NoParent, Depth: 1,
-		Trimmed: closerAt != steer.NoFront} // trimming keeps the path, not the operands
+		Trimmed: why.CloserAt != steer.NoFront} // trimming keeps the path, not the operands
 	if parent := w.step.parent; parent != nil {
 		seed.Parent, seed.Depth = parent.ID, parent.Depth+1
 	}
@@ -36,11 +36,11 @@ func (w *worker) keep(input []byte, r executor.Result, closerAt analysis.BlockID
 		return
 	}
 	w.measure(seed, newEdge)
-	w.failed(w.admit(seed, unstable, closerAt, r.AtGoal))
+	w.failed(w.admit(seed, unstable, why, r.AtGoal))
 }
 
 // admit queues a measured seed, unless another worker has been quicker.
-func (w *worker) admit(seed *corpus.Seed, unstable []analysis.BlockID, closerAt analysis.BlockID, atGoal bool) error {
+func (w *worker) admit(seed *corpus.Seed, unstable []analysis.BlockID, why steer.Reason, atGoal bool) error {
 	c := w.campaign
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -51,13 +51,13 @@ func (w *worker) admit(seed *corpus.Seed, unstable []analysis.BlockID, closerAt 
 		c.tally.noteUnstable(b)
 	}
 	varied := atGoal && c.findings.wantVariety.Load() && c.findings.atGoal.Add(w.counters) != corpus.NoNews
-	if news == corpus.NoNews && !w.step.queued && !varied && closerAt == steer.NoFront {
+	if news == corpus.NoNews && !w.step.queued && !varied && why == steer.Coverage {
 		return nil
 	}
 	if err := w.store(seed, news == corpus.NewEdge); err != nil {
 		return err
 	}
-	c.enqueue(seed, closerAt)
+	c.enqueue(seed, why)
 	w.found++
 	return nil
 }
@@ -67,6 +67,9 @@ func (w *worker) calibrate(seed *corpus.Seed) (unstable []analysis.BlockID) {
 	rounds := paperCalibrations
 	if w.campaign.steering != nil {
 		rounds = autoCalibrations
+		if seed.RunTime > steer.Slice {
+			return nil // it would cost as much as a turn
+		}
 	}
 	for range rounds {
 		if w.campaign.stopped.Load() {
@@ -92,7 +95,9 @@ func (w *worker) calibrate(seed *corpus.Seed) (unstable []analysis.BlockID) {
 // strategy uses them. Only a counter that is full needs a profiling run.
 func (w *worker) measure(seed *corpus.Seed, newEdge bool) {
 	c := w.campaign
-	needs := schedule.Needs{ExactHits: true}
+	const part = 0.02 // of the time; auto itself needs no exact counts, but its reports show them
+	needs := schedule.Needs{ExactHits: w.within(&w.profiles, part)}
+	defer w.profiles.since(time.Now())
 	if c.strategy != nil {
 		needs = c.strategy.Needs()
 	}
@@ -181,7 +186,7 @@ func (w *worker) store(seed *corpus.Seed, newEdge bool) error {
 	return nil
 }
 
-func (c *campaign) enqueue(seed *corpus.Seed, closerAt analysis.BlockID) {
+func (c *campaign) enqueue(seed *corpus.Seed, why steer.Reason) {
 	c.queue.Add(seed)
 	for b := range seed.Trace.All() {
 		if c.firstSeeds[b] == 0 {
@@ -189,7 +194,7 @@ func (c *campaign) enqueue(seed *corpus.Seed, closerAt analysis.BlockID) {
 		}
 	}
 	if c.steering != nil {
-		c.steering.Add(seed, closerAt)
+		c.steering.Add(seed, why)
 		return
 	}
 	c.strategy.Add(seed)

@@ -1,9 +1,12 @@
 package fuzz
 
 import (
+	"slices"
 	"time"
 
+	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/mutate"
 	"fgo/fuzz/internal/steer"
 )
@@ -30,19 +33,41 @@ func (w *worker) steeredTurn() {
 	c.mu.Unlock()
 
 	w.step = step{parent: seed}
-	w.allow(seed, runTime)
+	w.allow(seed, data, runTime)
 	if trim {
 		data = w.trim(seed, data, began.Add(4*steer.Slice))
 	}
 	style := w.solveFor(plan, data)
 	w.step = step{parent: seed}
 	w.watchFronts(plan, data)
+	if plan.Slow {
+		w.standIn = standIn{plan.Fresh, runTime / standInFactor}
+	}
 	w.mutateFor(steer.Slice, data, style)
+	w.standIn = standIn{}
 	w.closeness.end(w.exec)
 
 	c.mu.Lock()
 	c.steering.Finish(plan, time.Since(began))
 	c.mu.Unlock()
+}
+
+// standIn describes a mutant that could replace a slow seed: it runs the blocks
+// that only the seed was known to run, in a fraction of the time.
+type standIn struct {
+	blocks []analysis.BlockID
+	within time.Duration
+}
+
+const standInFactor = 3
+
+// fits reports whether a run is such a mutant's. The next one must be faster again.
+func (s *standIn) fits(r executor.Result, counters []byte) bool {
+	if r.Time >= s.within || len(s.blocks) == 0 || slices.ContainsFunc(s.blocks, func(b analysis.BlockID) bool { return counters[b] == 0 }) {
+		return false
+	}
+	s.within = r.Time / standInFactor
+	return true
 }
 
 // worthTrimming reports, once, that a seed has grown well past its parent. Most
@@ -65,6 +90,9 @@ func (c *campaign) worthTrimming(seed *corpus.Seed) bool {
 func (w *worker) mutateFor(length time.Duration, data []byte, focused mutate.Style) {
 	const batch, spliceIn, unfocusedIn = 16, 8, 3
 	for began := time.Now(); time.Since(began) < length; {
+		if k := &w.cutter; k.counted != len(k.hot) && k.allowance > 0 {
+			w.allow(w.step.parent, data, k.slow/slowFactor)
+		}
 		style := focused
 		style.MendLengths = true
 		if w.rand.OneIn(unfocusedIn) {
@@ -78,7 +106,7 @@ func (w *worker) mutateFor(length time.Duration, data []byte, focused mutate.Sty
 			w.mutator.Splice()
 		}
 		for range batch {
-			if !w.havoc(data) {
+			if !w.havoc(data) || w.timeout > length && time.Since(began) > length {
 				return
 			}
 		}

@@ -35,19 +35,21 @@ type worker struct {
 	hangAfter time.Duration
 	cutter    cutter
 	closeness closeness
+	standIn   standIn
 	solver    solver
 	cutSeen   *corpus.Seen // what cut runs have shown, and was run again uncut
 	pending   []analysis.BlockID
 	pendingAt uint64 // the findings' version that pending was made from
 	found     int    // seeds that it has added
+	fuzzing   bool   // it is past the seeds, and not yet minimising
 	reviewed  bool   // it has checked that inputs make a difference
 	strangers int    // unknown libraries that it has warned of
 
-	began, synced                     time.Time
-	crashes, hangs, suspected, audits share
-	suspects                          []suspect
-	disagreements, auditsMade         int
-	lately                            struct{ runs, restored int }
+	began, synced                               time.Time
+	crashes, hangs, suspected, audits, profiles share
+	suspects                                    []suspect
+	disagreements, auditsMade                   int
+	lately                                      struct{ runs, restored int }
 
 	counters []byte // a run's counters, kept across other runs
 	profile  executor.Profile
@@ -88,7 +90,7 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 	}
 	w := &worker{campaign: c, id: id, began: time.Now(), rand: rng.New(c.seed + uint64(id) + 1), hangAfter: c.tally.hangAfter}
 	config := executor.Config{Launch: c.aim.launch, Program: c.aim.program, Dir: dir,
-		MaxInput: c.config.MaxInput, Checks: c.aim.checks(), CPU: cpu, Cancel: c.ctx.Done()}
+		MaxInput: c.config.MaxInput, Checks: c.aim.checks(), CPU: cpu, Cancel: c.ctx.Done(), Hurry: w.hurried}
 	if w.exec, err = executor.Start(config); err != nil {
 		return err
 	}
@@ -111,6 +113,8 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 // fuzz takes turns until the campaign stops.
 func (w *worker) fuzz() error {
 	c := w.campaign
+	w.fuzzing = true
+	defer func() { w.fuzzing = false }()
 	for !c.stopped.Load() {
 		w.takeImports()
 		if c.steering != nil {
@@ -123,6 +127,11 @@ func (w *worker) fuzz() error {
 		w.reviewProgram()
 	}
 	return w.err
+}
+
+// hurried reports whether the campaign no longer waits for a slow run.
+func (w *worker) hurried() bool {
+	return w.fuzzing && w.campaign.stopped.Load() || w.campaign.ctx.Err() != nil
 }
 
 // uncut returns the options of a run whose result is to be trusted.
@@ -140,7 +149,7 @@ func (w *worker) run(input []byte, o executor.Options) executor.Result {
 
 func (w *worker) count(r executor.Result, err error) executor.Result {
 	c := w.campaign
-	if w.failed(err) || r.Status == executor.TimedOut && c.ctx.Err() != nil {
+	if w.failed(err) || r.Status == executor.TimedOut && w.hurried() {
 		return executor.Result{Status: executor.Lost}
 	}
 	if c.runs.Add(1) == c.config.MaxRuns {
@@ -215,14 +224,16 @@ func (w *worker) consider(input []byte, r executor.Result) {
 	case executor.TimedOut:
 		w.considerSlow(input, r)
 	case executor.Lost:
-		w.considerLost(input)
+		if !w.hurried() {
+			w.considerLost(input)
+		}
 	}
 }
 
 func (w *worker) considerWhole(input []byte, r executor.Result) {
 	c, counters := w.campaign, w.exec.Counters()
-	closerAt := w.closeness.take(w.exec)
-	wanted := w.step.queued || closerAt != steer.NoFront || c.seen.Novel(counters) != corpus.NoNews
+	why := steer.Reason{CloserAt: w.closeness.take(w.exec), Faster: w.standIn.fits(r, counters)}
+	wanted := w.step.queued || why != steer.Coverage || c.seen.Novel(counters) != corpus.NoNews
 	varied := r.AtGoal && c.findings.varied(counters)
 	wanted = (wanted || varied) && !r.Rejected && (w.step.saved == nil || w.step.queued)
 	sanitize := w.checker != nil && (wanted || w.checker.wants(w, r))
@@ -239,7 +250,7 @@ func (w *worker) considerWhole(input []byte, r executor.Result) {
 		w.confirmReach(input)
 	}
 	if wanted {
-		w.keep(input, r, closerAt)
+		w.keep(input, r, why)
 	}
 }
 

@@ -21,14 +21,14 @@ static bool release_fd(unsigned fd) {
 
 static long open_file(const struct call *c, long flags) {
   struct lasting *l = __fgo.lasting;
+  bool at = c->number == SYS_openat;
   if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC)) {
     struct stat file;
-    bool at = c->number == SYS_openat;
     if (SYS(newfstatat, at ? c->argument[0] : AT_FDCWD, c->argument[at], &file, 0) == 0 && is_stale_input(&file))
       write_input_out();
   }
   long fd = note_opened(perform(c), c->number);
-  if (fd >= 0 && opens_stale_input(fd)) {
+  if (fd >= 0 && (names_known_input((const char *)c->argument[at]) || opens_stale_input(fd))) {
     l->run.simulated |= 1ULL << fd;
     l->positions[fd] = 0;
   }

@@ -4,8 +4,6 @@
 // sizes are simulated. Before anything else touches the file, it is written out.
 #include "state.h"
 
-#include <sys/stat.h>
-
 static inline bool has_fd(uint64_t set, long fd) { return (unsigned)fd < MAX_FDS && (set >> (unsigned)fd & 1); }
 static inline bool is_simulated(long fd) { return has_fd(__fgo.lasting->run.simulated, fd); }
 
@@ -21,7 +19,18 @@ static bool is_stale_input(const struct stat *file) {
 
 static bool opens_stale_input(long fd) {
   struct stat file;
-  return SYS(fstat, fd, &file) == 0 && is_stale_input(&file);
+  if (SYS(fstat, fd, &file) || !is_stale_input(&file)) return false;
+  copy_bytes(&__fgo.lasting->input_status, &file, sizeof file);
+  return true;
+}
+
+// Reports whether a path is the input's as the driver spelt it, and the file's
+// status is known. That spares the kernel a look-up.
+static bool names_known_input(const char *path) {
+  const char *known = (const char *)__fgo.control->input_path;
+  if ((uintptr_t)path < PAGE || !is_stale_input(&__fgo.lasting->input_status)) return false;
+  while (*known && *known == *path) known++, path++;
+  return *known == *path;
 }
 
 static void write_input_out(void) {

@@ -58,6 +58,19 @@ static bool same_bytes(const uint8_t *a, const char *b, size_t n) {
   return !n;
 }
 
+// Reports whether anything near a target, on its page, looks like a jump to it.
+static bool is_jumped_to(const uint8_t *target) {
+  const uint8_t *page = target - (uintptr_t)target % PAGE;
+  for (const uint8_t *at = page; at + 6 <= page + PAGE; at++) {
+    bool is_short = at[0] == 0xeb || (at[0] & 0xf0) == 0x70;
+    size_t opcode = at[0] == 0xe9 ? 1 : at[0] == 0x0f && (at[1] & 0xf0) == 0x80 ? 2 : 0;
+    int32_t distance = target - (at + opcode + sizeof distance);
+    if (is_short ? at + 2 + (int8_t)at[1] == target : opcode && same_bytes(at + opcode, (char *)&distance, sizeof distance))
+      return true;
+  }
+  return false;
+}
+
 // Rewrites the two forms that C libraries use. `after` follows the syscall.
 //
 //   mov $number, %eax; syscall               the mov becomes a jump
@@ -67,10 +80,14 @@ static void rewrite_site(uint8_t *after, int32_t number) {
   struct lasting *l = __fgo.lasting;
   uintptr_t offset = (uintptr_t)after % PAGE, page = (uintptr_t)after - offset;
   uint8_t *stub = l->stubs, *at = stub;
+  if (l->unwritable[(uintptr_t)after % COUNT(l->unwritable)] == after) return;
   if (offset < 8 || offset > PAGE - 8 || stub + STUB_BYTES > l->stubs_end) return;
   if ((uintptr_t)(stub > after ? stub - after : after - stub) > INT32_MAX - STUB_AREA) return;
   bool loads = after[-7] == 0xb8 && same_bytes(after - 6, (const char *)&number, sizeof number);
-  if (!loads && (number != SYS_read || !same_bytes(after - 2, checked, 8))) return;
+  if (!loads && (!same_bytes(after - 2, checked, 8) || is_jumped_to(after))) {
+    l->unwritable[(uintptr_t)after % COUNT(l->unwritable)] = after;
+    return;
+  }
   if (SYS(mprotect, page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC)) return;
 
   const void *entry = __fgo_diverted;

@@ -38,6 +38,14 @@ static bool setting_call(struct call *c) {
   return true;
 }
 
+static bool status_call(struct call *c, bool of_input, struct stat *file) {
+  const struct stat *known = &__fgo.lasting->input_status;
+  of_input = of_input && is_stale_input(known);
+  if (of_input) copy_bytes(file, known, sizeof *file);
+  c->number = correct_size(of_input ? 0 : perform(c), file);
+  return true;
+}
+
 // Carries out a call and leaves its result in c->number, or returns false.
 static bool journal_call(struct call *c) {
   long *a = c->argument;
@@ -55,12 +63,13 @@ static bool journal_call(struct call *c) {
   case SYS_rt_sigaction: case SYS_rt_sigprocmask: case SYS_sigaltstack: case SYS_umask:
   case SYS_alarm: case SYS_setitimer:
     return setting_call(c);
-  case SYS_stat: case SYS_lstat: case SYS_fstat:
-    c->number = correct_size(perform(c), (struct stat *)a[1]);
-    return true;
+  case SYS_stat: case SYS_lstat:
+    return status_call(c, names_known_input((const char *)a[0]), (struct stat *)a[1]);
+  case SYS_fstat:
+    return status_call(c, is_simulated(a[0]), (struct stat *)a[1]);
   case SYS_newfstatat:
-    c->number = correct_size(perform(c), (struct stat *)a[2]);
-    return true;
+    return status_call(c, a[3] == AT_EMPTY_PATH && (!a[1] || !*(const char *)a[1]) ? is_simulated(a[0])
+                                                  : names_known_input((const char *)a[1]), (struct stat *)a[2]);
   case SYS_prlimit64:
     if (a[2]) return false;
     break;

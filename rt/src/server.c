@@ -2,7 +2,9 @@
 // there for each request.
 #include "restore.c"
 
+#include <locale.h>
 #include <sys/wait.h>
+#include <wchar.h>
 
 // Kills whatever a run left running. The server adopts all of it, since it is
 // a subreaper.
@@ -75,10 +77,25 @@ static bool has_threads(void) {
   return SYS(stat, "/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;
 }
 
+// The C library keeps a locale's files once it has read them. Reading them here
+// saves each run that calls setlocale some thirty system calls.
+static void preload_locale(void) {
+  const char *current = setlocale(LC_ALL, NULL);
+  if (!current || current[0] != 'C' || current[1]) return;
+  static const int categories[] = {LC_CTYPE, LC_MESSAGES, LC_NUMERIC, LC_TIME, LC_COLLATE, LC_MONETARY, LC_ALL};
+  int saved = errno;
+  for (size_t i = 0; i < COUNT(categories); i++) setlocale(categories[i], "");
+  volatile wint_t loads_converters = btowc(0x80);
+  (void)loads_converters;
+  setlocale(LC_ALL, "C");
+  errno = saved;
+}
+
 // Returns at the start of every run.
 static void serve(uint32_t features) {
   struct lasting *l = __fgo.lasting;
   __fgo.control->features = features | (has_threads() ? FGO_FEATURE_THREADS : 0);
+  if (__fgo.control->sets_locale) preload_locale();
   l->server = SYS(getpid);
   l->driver = SYS(getppid);
   l->sweep = SYS(wait4, -1, 0, WNOHANG | __WALL, 0) == -ECHILD;

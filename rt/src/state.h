@@ -1,6 +1,8 @@
 // The state of an executable's runtime.
 #include "sys.h"
 
+#include <sys/stat.h>
+
 enum {
   MAX_REGIONS = 1024, // parts of the writable mappings at the snapshot
   MAX_SPANS = 4096,   // stretches of written pages
@@ -74,6 +76,8 @@ struct lasting {
   long umask;
   stack_t altstack;
   uint8_t *stubs, *stubs_end;
+  const uint8_t *unwritable[61]; // system-call sites that cannot be rewritten
+  struct stat input_status;      // of the input file, if its inode matches
 };
 
 // Pointers that the runtime cannot do without. Their page is made read-only

@@ -31,8 +31,10 @@ type Config struct {
 	MaxInput int         // bytes; 0 means DefaultMaxInput
 	Checks   launch.Mode // optional sanitizer checks
 	CPU      *CPU        // the core to run on, or nil for any
-	// Cancel, once closed, makes a run that is slow time out at once.
+	// Cancel, once closed, makes a slow run or start time out at once. Hurry, if
+	// set, does that to a run for as long as it returns true.
 	Cancel <-chan struct{}
+	Hurry  func() bool
 }
 
 // DefaultMaxInput is AFL's limit on the size of an input.
@@ -121,6 +123,9 @@ func Start(config Config) (_ *Executor, err error) {
 	if e.memory, err = newMemory(config.Program, config.MaxInput); err != nil {
 		return nil, err
 	}
+	if imports(config.Launch.Path, "setlocale") {
+		e.memory.initial.SetsLocale = 1
+	}
 	if e.input, err = newInputFile(config.Launch, config.Dir); err != nil {
 		return nil, err
 	}
@@ -198,7 +203,7 @@ func (e *Executor) Run(input []byte, o Options) (Result, error) {
 
 	began := now()
 	e.send()
-	answered := e.await(began, o.Timeout, e.config.Cancel)
+	answered := e.await(began, o.Timeout, e.runCancelled)
 	elapsed := now() - began
 	timedOut := !answered && !e.server.dead.Load()
 	if !answered && !e.abort() {
@@ -236,7 +241,7 @@ func (e *Executor) send() {
 }
 
 // await reports whether the answer came before the time-out or the server's death.
-func (e *Executor) await(began, timeout time.Duration, cancel <-chan struct{}) bool {
+func (e *Executor) await(began, timeout time.Duration, cancelled func() bool) bool {
 	const lookEvery = 100 * time.Millisecond
 	done := &e.memory.control.Done
 	for left := timeout; ; left = timeout - (now() - began) {
@@ -250,12 +255,23 @@ func (e *Executor) await(began, timeout time.Duration, cancel <-chan struct{}) b
 		if wait(done, seen, min(left, lookEvery)); atomic.LoadUint32(done) == e.request {
 			return true
 		}
-		select {
-		case <-cancel:
+		if cancelled != nil && now()-began >= lookEvery && cancelled() {
 			return false
-		default:
 		}
 	}
+}
+
+func (e *Executor) cancelled() bool {
+	select {
+	case <-e.config.Cancel:
+		return true
+	default:
+		return false
+	}
+}
+
+func (e *Executor) runCancelled() bool {
+	return e.cancelled() || e.config.Hurry != nil && e.config.Hurry()
 }
 
 func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) {

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"encoding/binary"
 	"time"
 
 	"fgo/analysis"
@@ -21,8 +22,9 @@ func (e *Executor) Profile(input []byte, o Options, timed bool, into *Profile) (
 		return Result{}, err
 	}
 	m := e.memory
-	for i := rt.ReservedSlots; i < len(m.guards); i++ {
-		m.guards[i] = e.armed[i]&rt.ActGoal | rt.ActProfile
+	const eachByte = 0x0101010101010101
+	for i := rt.ReservedSlots; i < len(m.guards); i += 8 {
+		binary.NativeEndian.PutUint64(m.guards[i:], binary.NativeEndian.Uint64(e.armed[i:])&(rt.ActGoal*eachByte)|rt.ActProfile*eachByte)
 	}
 	m.control.Profile = rt.ProfileHits
 	if timed {

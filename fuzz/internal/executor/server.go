@@ -2,12 +2,14 @@ package executor
 
 import (
 	"context"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -73,15 +75,13 @@ func (e *Executor) startServer() error {
 		if err := e.spawn(); err != nil {
 			return fmt.Errorf("cannot start %s: %w", e.config.Launch.Path, err)
 		}
-		if e.await(now(), startTimeout, e.config.Cancel) {
+		if e.await(now(), startTimeout, e.cancelled) {
 			e.features = m.control.Features
 			return errors.Join(e.noteRareEvents(m.control.Events), e.limitServer())
 		}
 		err := e.explainFailedStart()
-		select {
-		case <-e.config.Cancel:
+		if e.cancelled() {
 			return context.Canceled
-		default:
 		}
 		if m.control.RuntimeVersion != 0 || !e.traits.ReservesMemory() || attempt == startAttempts {
 			return err
@@ -180,6 +180,9 @@ func (e *Executor) abort() bool {
 		if e.await(now(), repeatAfter, nil) {
 			return true
 		}
+		if atomic.LoadUint32(&e.memory.control.Request) != e.request {
+			return false // the program has overwritten the request, so no answer will match
+		}
 	}
 	return false
 }
@@ -231,4 +234,15 @@ func tail(file *os.File) string {
 		lines = append(lines, "    "+textfile.Printable(strings.TrimRight(line, "\r\n")))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// imports reports whether an ELF file takes a symbol from a shared library.
+func imports(path, name string) bool {
+	file, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	symbols, _ := file.ImportedSymbols()
+	return slices.ContainsFunc(symbols, func(s elf.ImportedSymbol) bool { return s.Name == name })
 }

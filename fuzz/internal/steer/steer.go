@@ -15,6 +15,8 @@
 package steer
 
 import (
+	"math"
+	"slices"
 	"time"
 
 	"fgo/analysis"
@@ -29,6 +31,15 @@ const Slice = 8 * time.Millisecond
 // NoFront is the Front of a wide turn.
 const NoFront analysis.BlockID = -1
 
+// Reason says why a seed was kept, other than for its coverage.
+type Reason struct {
+	CloserAt analysis.BlockID // the front whose operands it brought closer, or NoFront
+	Faster   bool             // it runs its parent's fresh blocks in far less time
+}
+
+// Coverage is the Reason of most seeds.
+var Coverage = Reason{CloserAt: NoFront}
+
 // Plan is one turn.
 type Plan struct {
 	Seed  *corpus.Seed
@@ -39,6 +50,8 @@ type Plan struct {
 	AtGoal   bool // Front is a goal's own block
 	// Fresh lists blocks that no earlier seed ran.
 	Fresh []analysis.BlockID
+	// Slow says that the seed takes several times as long as most.
+	Slow bool
 
 	entry  *entry
 	course *course
@@ -65,6 +78,7 @@ type Steering struct {
 	waypoints map[analysis.BlockID][]int // the waypoints that a block belongs to
 	options   Options
 
+	usual      float64       // nanoseconds that most seeds take
 	near, wide time.Duration // spent lately on each kind of turn
 	progress   schedule.Progress
 }
@@ -84,10 +98,9 @@ func New(p *analysis.Program, options Options) *Steering {
 
 func (s *Steering) ran(b analysis.BlockID) bool { return s.first[b] != 0 }
 
-// Add takes in the queue's next seed. closerAt is the front whose operands it
-// brought closer, or NoFront.
-func (s *Steering) Add(seed *corpus.Seed, closerAt analysis.BlockID) {
-	e := &entry{seed: seed, closer: closerAt != NoFront}
+// Add takes in the queue's next seed.
+func (s *Steering) Add(seed *corpus.Seed, why Reason) {
+	e := &entry{seed: seed, closer: why.CloserAt != NoFront}
 	for b := range seed.Trace.All() {
 		if !s.ran(b) {
 			s.first[b] = int32(seed.ID) + 1
@@ -98,12 +111,18 @@ func (s *Steering) Add(seed *corpus.Seed, closerAt analysis.BlockID) {
 	if len(e.fresh) > 0 && seed.Parent != corpus.NoParent {
 		s.entries[seed.Parent].finds++
 	}
+	if why.Faster {
+		parent := s.entries[seed.Parent]
+		e.fresh = slices.Sorted(slices.Values(slices.Concat(e.fresh, parent.fresh)))
+		parent.fresh = nil
+	}
 	s.entries = append(s.entries, e)
+	s.noteRunTime(seed.RunTime)
 	s.favorites.Offer(seed, schedule.NoDearer)
 	s.progress.Pending++
 	s.progress.MaxDepth = max(s.progress.MaxDepth, seed.Depth)
 	for _, c := range s.courses {
-		s.extend(c, e, closerAt)
+		s.extend(c, e, why.CloserAt)
 	}
 }
 
@@ -124,6 +143,7 @@ func (s *Steering) Next(elapsed time.Duration) Plan {
 		plan.entry = s.nextWide()
 	}
 	plan.Seed, plan.Fresh = plan.entry.seed, plan.entry.fresh
+	plan.Slow = s.slowness(plan.Seed) > 1
 	if plan.Seed.Fuzzed == 0 {
 		s.progress.Pending--
 	}
@@ -162,7 +182,29 @@ func (s *Steering) weight(e *entry) float64 {
 	case len(e.fresh) > 0:
 		w = 0.25
 	}
+	if slowness := s.slowness(e.seed); slowness > 1 {
+		w /= math.Sqrt(slowness)
+	}
 	return w * (1 + float64(min(e.finds, 8))/2)
+}
+
+// noteRunTime follows the median of the seeds' times, by stepping towards each.
+func (s *Steering) noteRunTime(d time.Duration) {
+	const step = 1.05
+	switch {
+	case len(s.entries) == 1:
+		s.usual = float64(d)
+	case float64(d) > s.usual:
+		s.usual *= step
+	default:
+		s.usual /= step
+	}
+}
+
+// slowness is above 1 for a seed that takes several times as long as most.
+func (s *Steering) slowness(seed *corpus.Seed) float64 {
+	const several = 4
+	return float64(seed.RunTime) / (several * s.usual)
 }
 
 // behind orders those who wait for time: the smallest goes first.
