@@ -157,6 +157,9 @@ func (c *campaign) writeDetails(r *status.Result) error {
 	if err := c.dir.WriteJSON(status.QueueFile, queue); err != nil {
 		return err
 	}
+	if err := c.dir.WriteBitmap(len(c.aim.program.Blocks), func(b int) bool { return coverage.Ran(analysis.BlockID(b)) }); err != nil {
+		return err
+	}
 	return c.dir.WriteJSON(explain.File, c.explainer().Insight(r.Targets, coverage, heat))
 }
 

@@ -304,6 +304,22 @@ func TestThreeServersLoseOne(t *testing.T) {
 	}
 }
 
+func TestCampaignBeginsWhileAServerIsDown(t *testing.T) {
+	t.Parallel()
+	servers := threeServers(t)
+	servers[2].stop()
+	a := join(t, servers[0].url(), "a")
+	a.PublishBug("bug", "", []byte("crash"))
+	a.flush()
+	servers[2].start()
+	eventually(t, "the campaign has three replicas", func() bool {
+		time.Sleep(retryPause)
+		o, err := Inspect(t.Context(), servers[0].url())
+		return err == nil && o.Replicas == 3
+	})
+	join(t, servers[2].url(), "b").await(Bug, 1)
+}
+
 func TestInspectErrors(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, nil)

@@ -18,6 +18,9 @@ const sendWindow = 16
 // maxRetryPause keeps a fleet from flooding a server that is coming back.
 const maxRetryPause = 2 * time.Second
 
+// replicatePause is how often a node looks whether missing servers have joined.
+const replicatePause = 10 * time.Second
+
 // worker does a node's networking, as a series of sessions.
 type worker struct {
 	*Node
@@ -33,6 +36,7 @@ type session struct {
 	stream  jetstream.Stream
 	bucket  jetstream.KeyValue
 	readers map[lane]*reader
+	fragile bool // the campaign has fewer replicas than it should
 }
 
 // run works until ctx ends. The first session may be nil.
@@ -93,7 +97,7 @@ func (w *worker) begin(ctx context.Context) (s *session, err error) {
 		return nil, err
 	}
 	info := s.stream.CachedInfo()
-	if s.clustered() && info.Config.Replicas < replicas && !s.replicate(ctx) {
+	if s.fragile = s.clustered() && info.Config.Replicas < replicas && !s.replicate(ctx); s.fragile {
 		w.noticeOnce("replicas", "fewer than %d servers can hold the campaign, so it does not outlast the loss of one", replicas)
 	}
 	w.recognize(info)
@@ -143,6 +147,12 @@ func (w *worker) serve(ctx context.Context, s *session) {
 		group.Go(func() error { return w.receive(ctx, s, of) })
 	}
 	group.Go(func() error { return w.sendStatus(ctx, s) })
+	group.Go(func() error {
+		for s.fragile && sleep(ctx, replicatePause) == nil {
+			s.fragile = !s.replicate(ctx)
+		}
+		return nil
+	})
 	group.Go(func() error {
 		for reconnects := s.conn.Stats().Reconnects; s.conn.IsConnected() && s.conn.Stats().Reconnects == reconnects; {
 			if err := sleep(ctx, retryPause); err != nil {

@@ -53,8 +53,9 @@ func TestAFLsToolsReadTheStats(t *testing.T) {
 		t.Error("the stats ran a command")
 	}
 
+	check(t, d.Close())
 	runTool(t, dir, "afl-plot", "out/main", "plots")
-	if rows := strings.Count(tree(t, d.path)[plotFile], "\n"); rows != 5 || !strings.HasPrefix(tree(t, dir)["plots/edges.png"], "\x89PNG") {
+	if rows := strings.Count(tree(t, d.path)[plotFile], "\n"); rows != 7 || !strings.HasPrefix(tree(t, dir)["plots/edges.png"], "\x89PNG") {
 		t.Errorf("no plot from %d lines", rows)
 	}
 }

@@ -85,6 +85,7 @@ type Dir struct {
 
 	statsMu  sync.Mutex
 	lastPlot time.Duration // the campaign's time in the last row of plot_data, or -1
+	latest   *Stats        // for the last row
 
 	syncMu sync.Mutex
 }
@@ -275,9 +276,11 @@ func (d *Dir) WorkDir() string { return d.abs(scratchDir + "/work") }
 // SeedsDone records that every seed has been tried.
 func (d *Dir) SeedsDone() error { return removeIfThere(d.abs(seedsFile)) }
 
-// Close removes the scratch files and lets another driver open the folder.
+// Close ends the plot, removes the scratch files and lets another driver open the folder.
 func (d *Dir) Close() error {
-	return errors.Join(removeIfThere(d.abs(mainFile)), d.removeScratch(), d.lock.Close())
+	d.statsMu.Lock()
+	defer d.statsMu.Unlock()
+	return errors.Join(d.removeScratch(), d.plot(), removeIfThere(d.abs(mainFile)), d.lock.Close())
 }
 
 // removeScratch also copes with folders that the program made inaccessible.

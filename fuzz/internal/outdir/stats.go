@@ -57,7 +57,10 @@ func (d *Dir) WriteStats(s Stats) error {
 			return err
 		}
 	}
-	return d.attempt(plotFile, cached, func() error { return d.plot(s) })
+	if d.latest = &s; d.lastPlot >= 0 && s.Elapsed < d.lastPlot+plotPeriod {
+		return d.fullError()
+	}
+	return d.attempt(plotFile, cached, d.plot)
 }
 
 func (d *Dir) formatStats(s Stats, now time.Time) []byte {
@@ -114,9 +117,10 @@ func unixOrZero(t time.Time) int64 {
 	return t.Unix()
 }
 
-// plot appends a row in one write, and takes it back if only a part fits.
-func (d *Dir) plot(s Stats) (err error) {
-	if d.lastPlot >= 0 && s.Elapsed < d.lastPlot+plotPeriod {
+// plot appends the latest stats in one write, and takes them back if only a part fits.
+func (d *Dir) plot() (err error) {
+	s := d.latest
+	if s == nil || s.Elapsed.Truncate(time.Second) <= d.lastPlot {
 		return nil
 	}
 	f, err := os.OpenFile(d.abs(plotFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
@@ -130,16 +134,17 @@ func (d *Dir) plot(s Stats) (err error) {
 	}
 	var row []byte
 	if info.Size() == 0 {
-		row = []byte(plotHeader)
+		// With a row for the start, afl-plot takes even the shortest campaign.
+		row = []byte(plotHeader + "0, 0, 0, 0, 0, 0, 0.00%, 0, 0, 0, 0.00, 0, 0\n")
 	}
 	row = fmt.Appendf(row, "%d, %d, %d, %d, %d, %d, %.2f%%, %d, %d, %d, %.2f, %d, %d\n",
-		int64(s.Elapsed.Seconds()), s.Cycles, s.Current, s.Queue, s.Pending, s.PendingFavored,
+		max(int64(s.Elapsed.Seconds()), 1), s.Cycles, s.Current, s.Queue, s.Pending, s.PendingFavored,
 		percent(s.Edges, s.TotalEdges), s.Crashes, s.Hangs, s.MaxDepth, s.ExecsPerSecond, s.Execs, s.Edges)
 	if _, err := f.Write(row); err != nil {
 		_ = f.Truncate(info.Size()) // Resume mends the file otherwise
 		return err
 	}
-	d.lastPlot = s.Elapsed
+	d.lastPlot = max(s.Elapsed, time.Second)
 	return nil
 }
 

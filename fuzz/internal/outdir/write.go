@@ -57,10 +57,17 @@ func (d *Dir) reserve() error {
 	return nil
 }
 
+func (d *Dir) fullError() error {
+	if full := d.full.Load(); full != nil {
+		return *full
+	}
+	return nil
+}
+
 // attempt runs one step of the writing of a file under the rule of ErrDiskFull.
 func (d *Dir) attempt(name string, how durability, step func() error) error {
-	if full := d.full.Load(); full != nil && how == cached {
-		return *full
+	if err := d.fullError(); err != nil && how == cached {
+		return err
 	}
 	try := func() error {
 		err := step()
@@ -146,11 +153,17 @@ func (d *Dir) WriteJSON(name string, value any) error {
 	return d.write(name, append(text, '\n'), name == status.ResultFile)
 }
 
-// WriteFile replaces a file that is made from the campaign's state, such as a report.
-func (d *Dir) WriteFile(name string, data []byte) error { return d.write(name, data, cached) }
-
-// WriteBitmap replaces fuzz_bitmap: a byte per edge, 0xff for one never taken.
-func (d *Dir) WriteBitmap(virgin []byte) error { return d.write(bitmapFile, virgin, cached) }
+// WriteBitmap replaces fuzz_bitmap, which has a byte for each edge: as in AFL,
+// 0xff for one that was never taken.
+func (d *Dir) WriteBitmap(edges int, taken func(edge int) bool) error {
+	bitmap := make([]byte, edges)
+	for edge := range bitmap {
+		if !taken(edge) {
+			bitmap[edge] = 0xff
+		}
+	}
+	return d.write(bitmapFile, bitmap, cached)
+}
 
 var errNotRegular = errors.New("not a regular file")
 
