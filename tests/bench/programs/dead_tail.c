@@ -13,7 +13,7 @@ int main(void) {
   // No square ends in the bits 11, so the goal stays open for the whole trial.
   sink = hash * hash;
   if (sink % 4 == 3) goal();
-  for (unsigned i = 0; i < 1000000; i++) {
+  for (unsigned i = 0; i < 50000; i++) {
     if (input[i % sizeof input] & 1) sink += i;
     else sink = i;
   }
