@@ -131,6 +131,9 @@ func (b *bench) speedTrials(rows []speedRow, chosen, tools []string, width int) 
 // countEdges replays a campaign's queue through AFL++'s build, so that the counts of both tools compare.
 func countEdges(ctx context.Context, dir, campaign string, program []string) (int, error) {
 	inputs, err := savedInputs(campaign, 0, "queue")
+	if err == nil && len(inputs) == 0 {
+		err = errors.New("the trial ended before its first seed had run; raise --seconds")
+	}
 	corpus, edges := filepath.Join(dir, "corpus"), filepath.Join(dir, "edges")
 	err = errors.Join(err, os.Mkdir(corpus, 0o755))
 	for i := 0; i < len(inputs) && err == nil; i++ {
