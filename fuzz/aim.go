@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"debug/elf"
 	"errors"
 	"fmt"
 	"os"
@@ -56,14 +57,15 @@ func (c *campaign) takeAim(seeds []outdir.Seed) (_ *aim, err error) {
 			return nil, err
 		}
 	}
-	p, err := c.loadProgram(seeds, saved.Libraries)
+	entries := c.config.Targets
+	if len(entries) == 0 && c.config.DistanceFile == "" {
+		entries = saved.Entries
+	}
+	p, err := c.loadProgram(seeds, saved.Libraries, entries)
 	if err != nil {
 		return nil, err
 	}
-	a := &aim{program: p, launch: c.launchOf(p.Path, p.LibraryPath), entries: c.config.Targets}
-	if len(a.entries) == 0 && c.config.DistanceFile == "" {
-		a.entries = saved.Entries
-	}
+	a := &aim{program: p, launch: c.launchOf(p.Path, p.LibraryPath), entries: entries}
 	if len(a.entries) > 0 {
 		err = a.resolve(c.config.AllowNoTargets)
 	} else {
@@ -97,6 +99,8 @@ func (a *aim) resolve(allowNone bool) error {
 		a.targets, a.nothing = nil, true
 	case errors.Is(err, target.ErrNoTargets):
 		return fmt.Errorf("%w\nTo let that pass, add --allow-no-targets", err)
+	case err != nil && opensLibraries(a.program):
+		return fmt.Errorf("%w\nIf that code is in a library which the program opens itself, name it with --library", err)
 	case err != nil:
 		return err
 	default:
@@ -127,9 +131,10 @@ func (a *aim) readDistances(path string) (err error) {
 }
 
 // loadProgram reads the graph and tries the program out. Instrumented libraries
-// that it opens on a seed become part of the graph.
-func (c *campaign) loadProgram(seeds []outdir.Seed, earlier []string) (*analysis.Program, error) {
-	const trialTime = 250 * time.Millisecond
+// that it opens on a seed become part of the graph. More seeds are tried if a
+// target may lie in such a library.
+func (c *campaign) loadProgram(seeds []outdir.Seed, earlier []string, entries []target.Entry) (*analysis.Program, error) {
+	const shortTrial, longTrial = 250 * time.Millisecond, 5 * time.Second
 	libraries := slices.Clone(c.config.Libraries)
 	for _, path := range earlier {
 		if _, err := os.Stat(path); err == nil {
@@ -151,6 +156,11 @@ func (c *campaign) loadProgram(seeds []outdir.Seed, earlier []string) (*analysis
 		return nil, err
 	}
 	defer e.Close()
+	trialTime := shortTrial
+	unresolved := func(t target.Target) bool { return t.Resolution == target.Unresolved }
+	if len(seeds) > 1 && opensLibraries(p) && slices.ContainsFunc(target.Resolve(p, entries), unresolved) {
+		trialTime = longTrial
+	}
 	began := time.Now()
 	for _, seed := range slices.Concat(seeds, ownSeeds(c.config.MaxInput)[:1]) {
 		if _, err := e.Run(seed.Data, executor.Options{Timeout: longestTimeout}); err != nil {
@@ -164,6 +174,20 @@ func (c *campaign) loadProgram(seeds []outdir.Seed, earlier []string) (*analysis
 		return p, nil
 	}
 	return analysis.Load(c.config.Program, append(libraries, e.Strangers()...)...)
+}
+
+// opensLibraries reports whether a program may call dlopen. With a sanitizer
+// it always may, since that defines the function.
+func opensLibraries(p *analysis.Program) bool {
+	return slices.ContainsFunc(p.Modules, func(m analysis.Module) bool {
+		file, err := elf.Open(m.Path)
+		if err != nil {
+			return false
+		}
+		defer file.Close() //nolint:errcheck // only read
+		symbols, _ := file.DynamicSymbols()
+		return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == "dlopen" })
+	})
 }
 
 func (c *campaign) loadBuild(flag, path string) (*build, error) {

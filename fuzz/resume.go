@@ -10,6 +10,7 @@ import (
 
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/cluster"
+	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
 )
@@ -97,8 +98,11 @@ func (w *worker) reload(saved *outdir.Saved) error {
 			}
 		}
 	}
+	var harmless []outdir.Entry
 	for _, entry := range slices.Concat(saved.Reached, saved.Crashes) {
-		w.offer(entry.Data, step{saved: &entry})
+		if w.offer(entry.Data, step{saved: &entry}).Status == executor.Exited {
+			harmless = append(harmless, entry)
+		}
 	}
 	if c.ctx.Err() != nil || w.err != nil {
 		return w.err
@@ -114,6 +118,12 @@ func (w *worker) reload(saved *outdir.Saved) error {
 			break
 		}
 		w.offer(entry.Data, step{saved: &entry, queued: true})
+	}
+	// After a fix, the inputs that used to crash are the closest seeds there are.
+	for _, entry := range harmless {
+		if !c.stopped.Load() {
+			w.offer(entry.Data, step{origin: outdir.Origin{Seed: "earlier-finding"}})
+		}
 	}
 	return w.err
 }
