@@ -1,4 +1,4 @@
-// Has an edge of its own for each of 16,384 values of the first two bytes.
+// The first two bytes choose one of 2,048 functions and one of AFL's eight classes of hit count.
 #include <stdio.h>
 
 static volatile unsigned sink;
@@ -10,8 +10,7 @@ static volatile unsigned sink;
 #define X64(m, n) X16(m, n##0) X16(m, n##1) X16(m, n##2) X16(m, n##3)
 #define X256(m, n) X64(m, n##0) X64(m, n##1) X64(m, n##2) X64(m, n##3)
 #define X1K(m, n) X256(m, n##0) X256(m, n##1) X256(m, n##2) X256(m, n##3)
-#define X4K(m, n) X1K(m, n##0) X1K(m, n##1) X1K(m, n##2) X1K(m, n##3)
-#define ALL(m) X4K(m, 0) X4K(m, 1) X4K(m, 2) X4K(m, 3)
+#define ALL(m) X1K(m, 0) X1K(m, 1)
 
 ALL(F)
 static void (*const paths[])(void) = {ALL(NAME)};
@@ -19,6 +18,8 @@ static void (*const paths[])(void) = {ALL(NAME)};
 int main(void) {
   unsigned char input[2] = {0};
   if (fread(input, 1, sizeof input, stdin) < sizeof input) return 1;
-  paths[(input[0] | input[1] << 8) % (sizeof paths / sizeof *paths)]();
+  static const int hits[] = {1, 2, 3, 4, 8, 16, 32, 128};
+  unsigned choice = input[0] | input[1] << 8, count = sizeof paths / sizeof *paths;
+  for (int i = 0; i < hits[choice / count % 8]; i++) paths[choice % count]();
   return 0;
 }
