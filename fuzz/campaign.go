@@ -129,6 +129,9 @@ func (c *campaign) prepare() (seeds []outdir.Seed, err error) {
 			return nil, err
 		}
 	}
+	if err := c.config.checkInputFile(seeds); err != nil {
+		return nil, err
+	}
 	if c.aim, err = c.takeAim(seeds); err != nil {
 		return nil, err
 	}
@@ -191,6 +194,12 @@ func (c *campaign) work(seeds []outdir.Seed) error {
 func (c *campaign) elapsed() time.Duration { return c.before.elapsed + time.Since(c.began) }
 
 func (c *campaign) execs() uint64 { return c.before.execs + c.runs.Load() }
+
+func (c *campaign) stateNow() status.State {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.state
+}
 
 // stop ends the campaign. The first reason stands.
 func (c *campaign) stop(state status.State) {

@@ -121,13 +121,14 @@ func (w *worker) record(found *bug, text string, novel bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	f := &c.findings
+	b := f.bug(found.ID)
+	isFirst := b == nil || b.Gone
+	// A bug that the baseline has too must not close a goal: a new one may lie behind it.
 	var hits []int
-	if found.crash != nil {
+	if found.crash != nil && found.New && (isFirst || b.New) {
 		hits = slices.DeleteFunc(found.crash.Goals(c.aim.targets), func(i int) bool { return !f.targets[i].IsGoal() })
 	}
 	firstHit := slices.ContainsFunc(hits, func(i int) bool { return f.targets[i].Status != status.TargetCrashed })
-	b := f.bug(found.ID)
-	isFirst := b == nil || b.Gone
 
 	var path string
 	if w.step.saved != nil {

@@ -22,10 +22,7 @@ const (
 // polish minimises the inputs that answer the campaign's question.
 func (w *worker) polish() error {
 	c := w.campaign
-	c.mu.Lock()
-	state := c.state
-	c.mu.Unlock()
-	if state != status.GoalMet && state != status.Budget {
+	if state := c.stateNow(); state != status.GoalMet && state != status.Budget {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, min(polishTime, time.Second/2+time.Since(c.began)/2))

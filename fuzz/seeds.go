@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/status"
 	"fgo/internal/textfile"
 )
 
@@ -47,22 +49,32 @@ func (w *worker) load(seeds []outdir.Seed) (err error) {
 	}
 
 	samples := sampleInputs(seeds, saved, c.config.MaxInput)
+	w.rehearsing = true
 	w.choosePatience(samples)
 	w.chooseMode(samples)
+	w.rehearsing = false
+	c.mu.Lock()
+	c.timeout, c.tally.hangAfter, c.tally.startup = w.hangAfter, w.hangAfter, w.exec.Startup()
+	c.mu.Unlock()
 	if saved != nil {
 		if err := w.reload(saved); err != nil {
 			return err
 		}
 	}
-	for _, seed := range seeds {
+	for i, seed := range seeds {
 		if c.stopped.Load() {
+			if c.stateNow() == status.Budget {
+				c.warn(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", i, len(seeds)))
+			}
 			return w.err
 		}
 		w.offerSeed(seed)
 	}
+	if c.queue.Len() == 0 && !c.stopped.Load() {
+		c.screen.Event("no usable seed: starting from a small one of fgo's own")
+	}
 	for _, seed := range ownSeeds(c.config.MaxInput) {
 		if c.queue.Len() == 0 && !c.stopped.Load() {
-			c.screen.Event("no usable seed: starting from a small one of fgo's own")
 			w.offerSeed(seed)
 		}
 	}
@@ -74,7 +86,6 @@ func (w *worker) load(seeds []outdir.Seed) (err error) {
 	}
 	c.mu.Lock()
 	c.timeout = orDefault(c.config.Timeout, w.automaticTimeout())
-	c.tally.hangAfter, c.tally.startup = w.hangAfter, w.exec.Startup()
 	c.mu.Unlock()
 	return c.dir.SeedsDone()
 }
@@ -142,6 +153,8 @@ func (w *worker) offerSeed(seed outdir.Seed) {
 		c.warn(fmt.Sprintf("the seed %s crashes the program, so it is not mutated", name))
 	case r.Status == executor.TimedOut:
 		c.warn(fmt.Sprintf("the seed %s runs longer than %v, so it is left out; -t sets the limit", name, w.hangAfter))
+	case r.Rejected:
+		c.warn(fmt.Sprintf("the harness returns -1 for the seed %s, so it is left out", name))
 	case r.Status == executor.Lost:
 		c.warn(fmt.Sprintf("the seed %s wrecks the fork server or its counters, so it is left out", name))
 	}
@@ -180,15 +193,16 @@ func (w *worker) outputOn(input []byte) string {
 	if err != nil {
 		return ""
 	}
+	// The program's own words come before the report of a crash, which the summary has.
 	text := outcome.Output
-	if outcome.Crash != nil {
-		text = outcome.Crash.Text
+	if report := reportStart.FindStringIndex(text); report != nil {
+		text = text[:report[0]]
 	}
 	var lines []string
 	for line := range strings.Lines(strings.TrimSpace(text)) {
-		if len(lines) < shown {
-			lines = append(lines, "    "+textfile.Printable(strings.TrimRight(line, "\r\n")))
-		}
+		lines = append(lines, "    "+textfile.Printable(strings.TrimRight(line, "\r\n")))
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lines[max(0, len(lines)-shown):], "\n")
 }
+
+var reportStart = regexp.MustCompile(`(?m)^(==\d+==|={20}|\w+Sanitizer:)`)

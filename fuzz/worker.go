@@ -45,6 +45,8 @@ type worker struct {
 	reviewed  bool   // it has checked that inputs make a difference
 	strangers int    // unknown libraries that it has warned of
 
+	rehearsing bool // its runs only choose the settings, so they spend no budget
+
 	began, synced                               time.Time
 	crashes, hangs, suspected, audits, profiles share
 	suspects                                    []suspect
@@ -151,6 +153,9 @@ func (w *worker) count(r executor.Result, err error) executor.Result {
 	c := w.campaign
 	if w.failed(err) || r.Status == executor.TimedOut && w.hurried() {
 		return executor.Result{Status: executor.Lost}
+	}
+	if w.rehearsing {
+		return r
 	}
 	if c.runs.Add(1) == c.config.MaxRuns {
 		c.stop(status.Budget)
