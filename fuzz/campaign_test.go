@@ -127,7 +127,7 @@ func compareCutWithUncut(t *testing.T, w *worker, wantCuts bool) {
 		input := fmt.Appendf(nil, "%c%c%c%c", random.IntN(3), random.IntN(3), random.IntN(3), random.IntN(3))
 		whole := w.run(input, executor.Options{Timeout: w.hangAfter})
 		o := w.uncut(w.hangAfter)
-		o.Countdown = w.cutter.countdown(w.rand)
+		w.cutter.limit(&o, w.rand)
 		r := w.run(input, o)
 		if whole.Status != executor.Exited || whole.AtGoal && (r.Status != executor.Exited || !r.AtGoal) {
 			t.Fatalf("input %v: uncut %+v, with cuts %+v", input, whole, r)

@@ -15,9 +15,10 @@ import (
 const (
 	slowShare        = 0.01 // runs that show nothing new
 	newHangShare     = 0.03 // with an edge that no such run had
-	newEdgeHangShare = 0.1  // with an edge that no run at all had
+	newEdgeHangShare = 0.06 // with an edge that no run at all had
 	goalHangShare    = 0.5  // that may be the answer
 	suspectShare     = 0.03 // that outlasted a second try
+	idleSuspectShare = 0.3
 )
 
 // considerSlow looks into the run that has just timed out. Its time-out may have
@@ -47,7 +48,7 @@ func (w *worker) considerSlow(input []byte, r executor.Result) {
 	c.mu.Unlock()
 
 	// A hang is one in a fresh process, and one that ends there is an ordinary input.
-	if w.timeout < timeout || executor.Mode(c.mode.Load()) != executor.Fork {
+	if r.Time < timeout || executor.Mode(c.mode.Load()) != executor.Fork && !w.step.forked {
 		if r = w.run(input, executor.Options{Timeout: timeout}); r.Status != executor.TimedOut {
 			w.consider(input, r)
 			return
@@ -114,15 +115,19 @@ func (w *worker) trySuspect() {
 	defer w.suspected.since(time.Now())
 	s, spent := w.suspects[0], w.hangs.spent
 	w.suspects = w.suspects[1:]
-	w.step, w.timeout = step{origin: outdir.Origin{Sources: []int{s.parent.ID}, Op: "havoc"}}, w.hangAfter
+	w.step, w.timeout = step{origin: outdir.Origin{Sources: []int{s.parent.ID}, Op: "havoc"}, forked: true}, w.hangAfter
 	w.consider(s.input, w.run(s.input, executor.Options{Timeout: w.hangAfter}))
 	w.hangs.spent = spent
 }
 
-// hangDue lets the first hang be confirmed early, so that a short campaign has it too.
+// hangDue reports whether a hang's whole time can be spared. The first one's
+// can be early, if the queue is not growing.
 func (w *worker) hangDue() bool {
-	const firstAfter = 4 // times the limit for a hang
-	return w.within(&w.suspected, suspectShare) && time.Since(w.began) > firstAfter*w.hangAfter
+	part := suspectShare
+	if seeds := w.campaign.queue.Seeds(); w.suspected.spent == 0 && w.campaign.elapsed()-seeds[len(seeds)-1].Found > w.hangAfter {
+		part = idleSuspectShare
+	}
+	return float64(w.suspected.spent+w.hangAfter) <= part*float64(time.Since(w.began))
 }
 
 // saveHang saves a confirmed hang if it took an edge that no saved one did.

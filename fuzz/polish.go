@@ -25,7 +25,8 @@ func (w *worker) polish() error {
 	if state := c.stateNow(); state != status.GoalMet && state != status.Budget {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(c.ctx, min(polishTime, time.Second/2+time.Since(c.began)/2))
+	limit := min(polishTime, time.Second/2+time.Since(c.began)/10)
+	ctx, cancel := context.WithTimeout(c.ctx, limit)
 	defer cancel()
 	// The other workers have ended, so only the monitor reads the findings.
 	for _, goalsOnly := range []bool{true, false} {

@@ -14,8 +14,8 @@ import (
 // A turn of auto gives a mutant this many times its seed's time, and no less
 // than a scheduler's time slice. One that needs more may get it in considerSlow.
 const (
-	patience      = 12
-	leastPatience = 4 * time.Millisecond
+	patience      = 8
+	leastPatience = 2 * time.Millisecond
 )
 
 // steeredTurn is a turn of the auto strategy.
@@ -29,11 +29,9 @@ func (w *worker) steeredTurn() {
 	plan := c.steering.Next(c.elapsed())
 	seed := plan.Seed
 	data, runTime, trim := seed.Data, seed.RunTime, c.worthTrimming(seed)
-	w.timeout = min(max(patience*runTime, leastPatience), w.hangAfter)
 	c.mu.Unlock()
 
-	w.step = step{parent: seed}
-	w.allow(seed, data, runTime)
+	w.beginTurn(seed, data, runTime)
 	if trim {
 		data = w.trim(seed, data, began.Add(4*steer.Slice))
 	}
@@ -50,6 +48,12 @@ func (w *worker) steeredTurn() {
 	c.mu.Lock()
 	c.steering.Finish(plan, time.Since(began))
 	c.mu.Unlock()
+}
+
+// beginTurn sets the limits for the mutants of a seed.
+func (w *worker) beginTurn(seed *corpus.Seed, data []byte, runTime time.Duration) {
+	w.step, w.timeout = step{parent: seed}, min(max(patience*runTime, leastPatience), w.hangAfter)
+	w.allow(seed, data, runTime)
 }
 
 // standIn describes a mutant that could replace a slow seed: it runs the blocks

@@ -35,6 +35,7 @@ type worker struct {
 	hangAfter time.Duration
 	cutter    cutter
 	closeness closeness
+	rescuer   rescuer
 	standIn   standIn
 	solver    solver
 	cutSeen   *corpus.Seen // what cut runs have shown, and was run again uncut
@@ -42,6 +43,7 @@ type worker struct {
 	pendingAt uint64 // the findings' version that pending was made from
 	found     int    // seeds that it has added
 	fuzzing   bool   // it is past the seeds, and not yet minimising
+	cold      bool   // the last run's process is gone
 	reviewed  bool   // it has checked that inputs make a difference
 	strangers int    // unknown libraries that it has warned of
 
@@ -66,6 +68,7 @@ type step struct {
 	saved    *outdir.Entry // the input is already in the folder
 	queued   bool          // it goes into the queue even if it shows nothing new
 	imported bool
+	forked   bool // its run was in a fresh fork, whatever the mode
 }
 
 // share limits a side job to a part of a worker's time.
@@ -121,6 +124,7 @@ func (w *worker) fuzz() error {
 		w.takeImports()
 		if c.steering != nil {
 			w.steeredTurn()
+			w.rescue()
 		} else {
 			w.scheduledTurn()
 		}
@@ -146,6 +150,10 @@ func (w *worker) run(input []byte, o executor.Options) executor.Result {
 	if w.err != nil {
 		return executor.Result{Status: executor.Lost}
 	}
+	const freshChild = 10 * time.Millisecond // its fork and its first page faults, with a sanitizer
+	if w.cold && o.Mode != executor.Fork {
+		o.Timeout += freshChild
+	}
 	return w.count(w.exec.Run(input, o))
 }
 
@@ -160,6 +168,7 @@ func (w *worker) count(r executor.Result, err error) executor.Result {
 	if c.runs.Add(1) == c.config.MaxRuns {
 		c.stop(status.Budget)
 	}
+	w.cold = !r.Restored
 	w.lately.runs++
 	if r.Status == executor.Cut {
 		c.cut.Add(1)
@@ -185,7 +194,7 @@ func (w *worker) failed(err error) bool {
 // that shows nothing new, it neither allocates nor locks.
 func (w *worker) try(input []byte) bool {
 	o := w.uncut(w.timeout)
-	o.Countdown = w.cutter.countdown(w.rand)
+	w.cutter.limit(&o, w.rand)
 	r := w.run(input, o)
 	if r.Time > w.cutter.slow {
 		w.armHotSpots()
@@ -221,12 +230,14 @@ func (w *worker) consider(input []byte, r executor.Result) {
 	case executor.Cut:
 		// A part of a run has counts that no whole run has. They are news only once.
 		closer := w.closeness.peek(w.exec)
-		if closer || w.campaign.seen.Novel(counters) != corpus.NoNews && w.cutSeen.Add(counters) != corpus.NoNews {
+		if closer || w.isNews(counters, r) && w.cutSeen.Add(counters) != corpus.NoNews {
 			w.consider(input, w.run(input, w.uncut(w.timeout)))
 		}
 	case executor.Crashed:
+		w.adopt(input, true)
 		w.considerCrash(input, r)
 	case executor.TimedOut:
+		w.adopt(input, false)
 		w.considerSlow(input, r)
 	case executor.Lost:
 		if !w.hurried() {
@@ -235,10 +246,17 @@ func (w *worker) consider(input []byte, r executor.Result) {
 	}
 }
 
+// isNews reports whether a run's coverage is worth a seed. For auto, a run that
+// is far slower than its seed must have more to show than higher counts.
+func (w *worker) isNews(counters []byte, r executor.Result) bool {
+	news := w.campaign.seen.Novel(counters)
+	return news == corpus.NewEdge || news == corpus.NewBucket && (r.Time <= max(w.cutter.slow, leastPatience/4) || w.step.parent == nil)
+}
+
 func (w *worker) considerWhole(input []byte, r executor.Result) {
 	c, counters := w.campaign, w.exec.Counters()
 	why := steer.Reason{CloserAt: w.closeness.take(w.exec), Faster: w.standIn.fits(r, counters)}
-	wanted := w.step.queued || why != steer.Coverage || c.seen.Novel(counters) != corpus.NoNews
+	wanted := w.step.queued || why != steer.Coverage || w.isNews(counters, r)
 	varied := r.AtGoal && c.findings.varied(counters)
 	wanted = (wanted || varied) && !r.Rejected && (w.step.saved == nil || w.step.queued)
 	sanitize := w.checker != nil && (wanted || w.checker.wants(w, r))

@@ -167,6 +167,11 @@ func (s *Steering) survey(c *course) {
 	}
 }
 
+// Leads reports whether running a block would bring some course nearer.
+func (s *Steering) Leads(b analysis.BlockID) bool {
+	return !s.ran(b) && slices.ContainsFunc(s.courses, func(c *course) bool { return c.steps[b] != far })
+}
+
 // running returns the seeds that run a block.
 func (s *Steering) running(block analysis.BlockID) (entries []*entry) {
 	for _, e := range s.entries[s.first[block]-1:] {

@@ -48,6 +48,8 @@ type Plan struct {
 	Blocking []analysis.BlockID
 	Attempts int  // earlier turns at Front
 	AtGoal   bool // Front is a goal's own block
+	// Relevance gives each block the decisions between it and the course's places.
+	Relevance []uint8
 	// Fresh lists blocks that no earlier seed ran.
 	Fresh []analysis.BlockID
 	// Slow says that the seed takes several times as long as most.
@@ -138,6 +140,7 @@ func (s *Steering) Next(elapsed time.Duration) Plan {
 		plan.entry = s.nextAtFront(c, plan.front)
 		plan.Front, plan.Blocking = plan.front.block, c.blocking(plan.entry.seed)
 		plan.Attempts, plan.AtGoal = plan.front.turns, plan.front.goal
+		plan.Relevance = c.relevance
 		plan.front.turns++
 	} else {
 		plan.entry = s.nextWide()
