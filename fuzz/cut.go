@@ -21,12 +21,13 @@ import (
 // By the paper's law, each armed block ends a run with one probability. The auto
 // strategy instead ends a run at its first dead block, and arms the loops in which
 // slow runs have spent their time. A mutant may go round those a few times as
-// often as its seed does before it is cut.
+// often as its seed does, and map a few times as much memory, before it is cut.
 type cutter struct {
 	guards      []byte
 	armed       bool    // some block can end a run by the paper's law
 	probability float64 // of the paper's law, in this turn
 	allowance   uint32  // of auto, in this turn; 0 if nothing is cut
+	mapLimit    uint64  // of auto, in this turn
 	slow        time.Duration
 	hot         []analysis.BlockID // what auto has armed
 	counted     int                // how many of those the allowance takes into account
@@ -81,9 +82,11 @@ func (w *worker) allow(seed *corpus.Seed, data []byte, runTime time.Duration) {
 	// A cut ends a persistent loop's process, which costs more than it saves.
 	if !c.config.uses(partCut) || executor.Mode(c.mode.Load()) == executor.Loop || c.elapsed() < c.options.Cut.WarmUp ||
 		c.aim.directed() && !c.aim.mayCut() || c.findings.wantHangs {
-		k.allowance, k.slow = 0, never
+		k.allowance, k.mapLimit, k.slow = 0, 0, never
 		return
 	}
+	const leastMapped = 8 << 20 // faulting this in takes as long as some dozens of runs
+	k.mapLimit = factor*seed.Mapped + leastMapped
 	k.allowance, k.slow = uint32(min(factor*w.rounds(seed, data)+least, 1<<24)), slowFactor*runTime
 }
 
@@ -107,19 +110,22 @@ func (w *worker) rounds(seed *corpus.Seed, data []byte) (rounds uint64) {
 	return rounds
 }
 
-// countdown draws the number of armed blocks that end the next run.
-func (k *cutter) countdown(r *rng.Rand) uint32 {
+// limit draws the limits of the next run.
+func (k *cutter) limit(o *executor.Options, r *rng.Rand) {
 	if k.probability > 0 {
-		return r.Geometric(k.probability)
+		o.Countdown = r.Geometric(k.probability)
+		return
 	}
 	// Each doubling is a quarter as likely as the last. So the mean stays small,
-	// and yet no length of run is ruled out. One run in 2^14 is not cut at all.
-	const mostDoublings = 7
+	// and yet no length of run is ruled out.
+	const mostDoublings, mapFreelyIn = 7, 64
 	doublings := bits.TrailingZeros64(r.Uint64()) / 2
-	if doublings >= mostDoublings {
-		return 0
+	if doublings < mostDoublings {
+		o.Countdown = k.allowance << doublings
 	}
-	return k.allowance << doublings
+	if !r.OneIn(mapFreelyIn) {
+		o.MapLimit = k.mapLimit << doublings
+	}
 }
 
 // armHotSpots arms the loops and recursions that filled their counters in the

@@ -24,7 +24,7 @@ const (
 // keep adds an input to the queue. Its run has left w.counters and r.
 func (w *worker) keep(input []byte, r executor.Result, why steer.Reason) {
 	c := w.campaign
-	seed := &corpus.Seed{Data: slices.Clone(input), Hash: corpus.Hash(w.counters), RunTime: r.Time,
+	seed := &corpus.Seed{Data: slices.Clone(input), Hash: corpus.Hash(w.counters), RunTime: r.Time, Mapped: r.Mapped,
 		Found: c.elapsed(), Parent: corpus.NoParent, Depth: 1,
 		Trimmed: why.CloserAt != steer.NoFront} // trimming keeps the path, not the operands
 	if parent := w.step.parent; parent != nil {

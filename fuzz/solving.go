@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,10 +15,11 @@ import (
 )
 
 const (
-	// Shares of a worker's time for solving all of a seed's comparisons, and for
-	// those that block it.
+	// Shares of a worker's time for solving all of a seed's comparisons, those that
+	// block it, and those near the goal.
 	solveShare   = 0.3
-	unblockShare = 0.2
+	unblockShare = 0.15
+	aroundShare  = 0.2
 	// loggedPerBlock is how many executions of a block's comparisons the solver sees.
 	loggedPerBlock = 32
 	// mostBlockers is how many of a seed's fronts are worked on together.
@@ -27,11 +29,11 @@ const (
 // solver is a worker's state for solving comparisons.
 type solver struct {
 	*solve.Solver
-	solving, unblocking share
-	solved              []*solved // by seed: set once all of its comparisons have been tried
-	styles              map[seedAtFront]mutate.Style
-	log                 []rt.Comparison
-	blocks              []analysis.BlockID
+	solving, unblocking, around share
+	solved                      []*solved // by seed: set once all of its comparisons have been tried
+	styles                      map[seedAtFront]mutate.Style
+	log                         []rt.Comparison
+	blocks                      []analysis.BlockID
 }
 
 // solved holds the bytes that a seed's path depends on, which its children mostly share.
@@ -60,6 +62,9 @@ func (w *worker) solveFor(plan steer.Plan, data []byte) mutate.Style {
 	w.step.op = "solve"
 	if _, known := s.styles[key]; !known && plan.Front != steer.NoFront && (plan.Attempts == 0 || w.within(&s.unblocking, unblockShare)) {
 		s.styles[key] = w.unblock(plan, data)
+		if plan.Attempts > 0 && c.config.uses(partRelevance) && w.within(&s.around, aroundShare) {
+			w.solveAround(plan, data)
+		}
 	}
 	s.solved = append(s.solved, make([]*solved, max(plan.Seed.ID+1-len(s.solved), 0))...)
 	if promising := len(plan.Fresh) > 0 || plan.Front != steer.NoFront; promising && s.solved[plan.Seed.ID] == nil && w.within(&s.solving, solveShare) {
@@ -92,10 +97,29 @@ func (w *worker) solveAll(plan steer.Plan, data []byte) {
 		return 2
 	}
 	job := solve.Job{Input: data, Budget: min(len(data)+least, most), Priority: priority, Covered: c.seen.Covered}
-	if parent := plan.Seed.Parent; parent != corpus.NoParent && s.solved[parent] != nil && s.solved[parent].length == len(data) {
-		job.Frozen = s.solved[parent].frozen
+	job.Frozen = s.frozen(plan.Seed, data)
+	s.solved[plan.Seed.ID] = &solved{len(data), s.Solve(job, w.solveRunner(s.blocks, loggedPerBlock)).Frozen}
+	w.exec.Watch(nil, 0)
+}
+
+// frozen returns the bytes that a seed's path is known to depend on, or its parent's.
+func (s *solver) frozen(seed *corpus.Seed, data []byte) []mutate.Range {
+	for _, id := range []int{seed.ID, seed.Parent} {
+		if id >= 0 && id < len(s.solved) && s.solved[id] != nil && s.solved[id].length == len(data) {
+			return s.solved[id].frozen
+		}
 	}
-	s.solved[plan.Seed.ID] = &solved{len(data), s.Solve(job, w.solveRunner(s.blocks)).Frozen}
+	return nil
+}
+
+// solveAround turns the comparisons nearest to the goal, whether or not some
+// other input has. A front often tests a flag or a pointer that one of them set.
+func (w *worker) solveAround(plan steer.Plan, data []byte) {
+	const budget, fewest, doublings, logged = 1500, 16, 4, 256
+	s := &w.solver
+	defer s.around.since(time.Now())
+	blocks := w.nearestComparisons(plan, fewest<<w.rand.Intn(doublings))
+	s.Solve(solve.Job{Input: data, Budget: budget, Frozen: s.frozen(plan.Seed, data)}, w.solveRunner(blocks, logged))
 	w.exec.Watch(nil, 0)
 }
 
@@ -105,17 +129,13 @@ func (w *worker) unblock(plan steer.Plan, data []byte) (style mutate.Style) {
 	c, s := w.campaign, &w.solver
 	defer s.unblocking.since(time.Now())
 	if plan.AtGoal {
-		if c.config.uses(partFocus) {
-			frozen := s.Depends(data, budget, func(input []byte) bool { return w.runs(input, plan.Front) })
-			style.Focus = mutate.NewFocus(len(data), frozen, nil)
-		}
-		return style
+		return w.aimAtGoal(plan, data)
 	}
 	blockers := w.blockers(plan)
 	job := solve.Job{Input: data, Budget: budget, Covered: c.seen.Covered, Priority: func(b analysis.BlockID) int {
 		return min(slices.Index(blockers, b), 1)
 	}}
-	result := s.Unblock(job, w.solveRunner(blockers))
+	result := s.Unblock(job, w.solveRunner(blockers, loggedPerBlock))
 	w.exec.Watch(nil, 0)
 	if result.Closest != nil && !c.stopped.Load() {
 		w.watchFronts(plan, data)
@@ -126,6 +146,40 @@ func (w *worker) unblock(plan steer.Plan, data []byte) (style mutate.Style) {
 		style.Focus = mutate.NewFocus(len(data), result.Frozen, result.Hot)
 	}
 	return style
+}
+
+// aimAtGoal finds, for a seed that reaches the goal, the bytes that get it there
+// and those that the code around the goal reads. A crash takes a change to the
+// second kind that spares the first.
+func (w *worker) aimAtGoal(plan steer.Plan, data []byte) (style mutate.Style) {
+	const budget, nearest = 300, 4
+	s := &w.solver
+	if !w.campaign.config.uses(partVariety) {
+		return style
+	}
+	near := s.Unblock(solve.Job{Input: data, Budget: budget}, w.solveRunner(w.nearestComparisons(plan, nearest), loggedPerBlock))
+	w.exec.Watch(nil, 0)
+	if style.Tokens = near.Tokens; w.campaign.config.uses(partFocus) {
+		if len(near.Hot) == 0 {
+			near.Frozen = s.Depends(data, budget, func(input []byte) bool { return w.runs(input, plan.Front) })
+		}
+		style.Focus = mutate.NewFocus(len(data), near.Frozen, near.Hot)
+	}
+	return style
+}
+
+// nearestComparisons returns the n blocks of a seed's trace that compare
+// something and are most relevant to the goal.
+func (w *worker) nearestComparisons(plan steer.Plan, n int) []analysis.BlockID {
+	s := &w.solver
+	s.blocks = s.blocks[:0]
+	for b := range plan.Seed.Trace.All() {
+		if len(w.campaign.aim.program.Blocks[b].Compares) > 0 {
+			s.blocks = append(s.blocks, b)
+		}
+	}
+	slices.SortStableFunc(s.blocks, func(a, b analysis.BlockID) int { return cmp.Compare(plan.Relevance[a], plan.Relevance[b]) })
+	return s.blocks[:min(len(s.blocks), n)]
 }
 
 // blockers returns the turn's front and the nearest others that the seed runs.
@@ -153,18 +207,18 @@ func (w *worker) runs(input []byte, block analysis.BlockID) bool {
 // limited returns the options of a run that may be cut only for being slow.
 func (w *worker) limited() executor.Options {
 	o := w.uncut(w.timeout)
-	o.Countdown = w.cutter.allowance
+	o.Countdown, o.MapLimit = w.cutter.allowance, w.cutter.mapLimit
 	return o
 }
 
 // solveRunner lets the solver run inputs. Whatever they find is kept.
-func (w *worker) solveRunner(blocks []analysis.BlockID) solve.Runner {
+func (w *worker) solveRunner(blocks []analysis.BlockID, logged int) solve.Runner {
 	c, s := w.campaign, &w.solver
 	var logging, measured bool
 	var path uint64 // of the job's input, which is logged first, up to the dead block that may end its run
 	watch := func(on bool) {
 		if on && !logging {
-			w.exec.Watch(blocks, loggedPerBlock)
+			w.exec.Watch(blocks, logged)
 		} else if logging && !on {
 			w.exec.Watch(nil, 0)
 		}

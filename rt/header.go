@@ -27,7 +27,7 @@ var constants = map[string]any{
 
 	"EventCut": EventCut, "EventGoal": EventGoal, "EventRejected": EventRejected,
 	"EventRestored": EventRestored, "EventEscaped": EventEscaped, "EventWrote": EventWrote,
-	"EventStranger": EventStranger, "EventNoFork": EventNoFork,
+	"EventStranger": EventStranger, "EventNoFork": EventNoFork, "EventNoInput": EventNoInput,
 
 	"FeatureSharedInput": FeatureSharedInput, "FeatureMutator": FeatureMutator,
 	"FeatureCrossOver": FeatureCrossOver, "FeatureThreads": FeatureThreads,

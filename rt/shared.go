@@ -19,6 +19,7 @@ type Control struct {
 	Mode         uint32 // one of the Mode constants
 	InputSize    uint32
 	Countdown    uint64 // armed blocks until the cut, or NoCut
+	MapLimit     uint64 // bytes that a restored run may map before it is cut, or 0
 	Profile      uint32 // one of the Profile constants
 	CompareLimit uint32 // log entries per block
 	Custom       uint32 // one of the Custom constants
@@ -28,6 +29,7 @@ type Control struct {
 	// The answer.
 	Status      uint32 // as wait(2) gives it
 	Events      uint32 // the Event bits
+	Mapped      uint64 // bytes that a restored run asked mmap for
 	Comparisons uint32 // entries in the comparison log
 	Escape      uint32 // the system call behind EventEscaped
 
@@ -70,7 +72,7 @@ const (
 // NoCut is the Countdown of a run that must not be cut.
 const NoCut = 1 << 62
 
-// AbortSignal makes the fork server kill the run that Control.Abort names. If
+// AbortSignal makes the fork server end the run that Control.Abort names. If
 // the driver is gone, the server kills everything and exits. Programs that use
 // real-time signals count up from the lowest, so this is one of the highest.
 const AbortSignal = 62
@@ -110,6 +112,7 @@ const (
 	EventWrote                // the runtime wrote the input file, and the program may have changed it
 	EventStranger             // Control.Stranger is filled in
 	EventNoFork               // the server could not fork; Status is errno
+	EventNoInput              // the runtime could not write the input file, so the run counts for nothing
 )
 
 // What the runtime found at start-up.

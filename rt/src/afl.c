@@ -58,8 +58,10 @@ static void afl_serve(bool wants_shared_input) {
   afl.input = input;
   afl.announced = true;
   afl.looping = getenv("__AFL_PERSISTENT");
+  take_sigchld();
 
-  for (int child = 0, status = 0;;) {
+  int child = 0, status = 0;
+  for (;;) {
     uint32_t timed_out;
     if (!afl_receive(&timed_out)) break;
     bool stopped = child && WIFSTOPPED(status);
@@ -69,6 +71,7 @@ static void afl_serve(bool wants_shared_input) {
     } else if ((child = fork_plainly()) == 0) {
       SYS(close, AFL_REQUESTS);
       SYS(close, AFL_ANSWERS);
+      return_sigchld();
       afl.map[0] = 1;
       return;
     }
@@ -76,6 +79,7 @@ static void afl_serve(bool wants_shared_input) {
     while (SYS(wait4, child, &status, afl.looping ? WUNTRACED : 0, 0) == -EINTR) continue;
     if (!afl_send(status)) break;
   }
+  if (child > 0 && WIFSTOPPED(status)) SYS(kill, child, SIGKILL);
   leave(1);
 }
 

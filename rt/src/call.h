@@ -21,6 +21,7 @@ static void escape(long number) {
   SYS(rt_sigaction, SIGSYS, &l->sigsys_action, 0, sizeof l->mask);
   SYS(close, l->pagemap);
   for (int fd = 0; fd < 3; fd++) SYS(close, l->standard[fd]);
+  if (l->folder) SYS(close, l->folder);
   __fgo.control->escape = number;
   note_event(FGO_EVENT_ESCAPED);
 }

@@ -60,11 +60,11 @@ static bool descriptor_call(struct call *c) {
   unsigned fd = a[0];
   switch (c->number) {
   case SYS_read:
-    if (!is_simulated(fd)) break;
+    if (!is_simulated(fd) || is_null((void *)a[1]) || a[2] < 0) break;
     l->positions[fd] += *result = read_input((void *)a[1], a[2], l->positions[fd]);
     return true;
   case SYS_pread64:
-    if (!is_simulated(fd) || a[3] < 0) break;
+    if (!is_simulated(fd) || is_null((void *)a[1]) || a[2] < 0 || a[3] < 0) break;
     *result = read_input((void *)a[1], a[2], a[3]);
     return true;
   case SYS_lseek:

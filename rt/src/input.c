@@ -7,6 +7,10 @@
 static inline bool has_fd(uint64_t set, long fd) { return (unsigned)fd < MAX_FDS && (set >> (unsigned)fd & 1); }
 static inline bool is_simulated(long fd) { return has_fd(__fgo.lasting->run.simulated, fd); }
 
+// Such an address gets EFAULT from the kernel, and would crash a simulated call.
+// Programs pass one after an allocation has failed.
+static inline bool is_null(const void *address) { return (uintptr_t)address < 16 * PAGE; }
+
 static size_t input_size(void) {
   struct fgo_control *control = __fgo.control;
   return control->input_size < control->max_input ? control->input_size : control->max_input;
@@ -28,7 +32,7 @@ static bool opens_stale_input(long fd) {
 // status is known. That spares the kernel a look-up.
 static bool names_known_input(const char *path) {
   const char *known = (const char *)__fgo.control->input_path;
-  if ((uintptr_t)path < PAGE || !is_stale_input(&__fgo.lasting->input_status)) return false;
+  if (is_null(path) || !is_stale_input(&__fgo.lasting->input_status)) return false;
   while (*known && *known == *path) known++, path++;
   return *known == *path;
 }
@@ -39,8 +43,10 @@ static void write_input_out(void) {
   l->run.input_on_disk = true;
   note_event(FGO_EVENT_WROTE);
   long file = SYS(open, __fgo.control->input_path, O_WRONLY);
-  SYS(pwrite64, file, __fgo.input, input_size(), 0);
-  SYS(ftruncate, file, input_size());
+  struct stat status;
+  if (SYS(fstat, file, &status) || status.st_ino != __fgo.control->input_inode ||
+      SYS(pwrite64, file, __fgo.input, input_size(), 0) != (long)input_size() || SYS(ftruncate, file, input_size()))
+    note_event(FGO_EVENT_NO_INPUT);
   SYS(close, file);
   for (int fd = 0; fd < MAX_FDS; fd++)
     if (is_simulated(fd)) SYS(lseek, fd, l->positions[fd], SEEK_SET);

@@ -37,9 +37,11 @@ __asm__(".text\n"
         "  jmp *%rcx\n");
 
 CALLED_FROM_ASM bool __fgo_on_syscall(struct call *c) {
-  if (journal_call(c)) return true;
-  escape(c->number);
-  return false;
+  __fgo.lasting->run.in_call = true;
+  bool done = journal_call(c);
+  if (!done) escape(c->number);
+  __fgo.lasting->run.in_call = false;
+  return done;
 }
 
 static uint8_t *emit(uint8_t *at, const void *bytes, size_t n) {
@@ -83,7 +85,8 @@ static void rewrite_site(uint8_t *after, int32_t number) {
   if (l->unwritable[(uintptr_t)after % COUNT(l->unwritable)] == after) return;
   if (offset < 8 || offset > PAGE - 8 || stub + STUB_BYTES > l->stubs_end) return;
   if ((uintptr_t)(stub > after ? stub - after : after - stub) > INT32_MAX - STUB_AREA) return;
-  bool loads = after[-7] == 0xb8 && same_bytes(after - 6, (const char *)&number, sizeof number);
+  bool loads = after[-7] == 0xb8 && after[-8] != 0x41 && // with that prefix it loads %r8d
+               same_bytes(after - 6, (const char *)&number, sizeof number);
   if (!loads && (!same_bytes(after - 2, checked, 8) || is_jumped_to(after))) {
     l->unwritable[(uintptr_t)after % COUNT(l->unwritable)] = after;
     return;
@@ -100,8 +103,22 @@ static void rewrite_site(uint8_t *after, int32_t number) {
   l->stubs += STUB_BYTES;
 }
 
+// Ends a run that is out of time as if it had been killed, and keeps its process
+// if the journal is complete.
+static void end_overdue_run(void) {
+  struct lasting *l = __fgo.lasting;
+  if (!l->selector || __fgo.control->abort != __fgo.control->taken) return;
+  if (l->run.in_call) SYS(kill, l->child, SIGKILL);
+  l->run.mask_changed = true; // by this handler
+  end_restored_run(SIGKILL);
+}
+
 static void on_trap(int signal, siginfo_t *info, void *context) {
   greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+  if (info->si_code == SI_USER && info->si_pid == __fgo.lasting->server) {
+    end_overdue_run();
+    return;
+  }
   if (info->si_code != TRAPPED_BY_DISPATCH) {
     escape(SYS_kill);
     SYS(kill, SYS(getpid), signal);

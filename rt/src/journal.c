@@ -5,8 +5,30 @@
 
 #include <sys/time.h>
 
-// Signal actions, masks and stacks, the umask and timers: the old value is
-// saved at the first change. SIGSYS must stay ours and unblocked.
+// Keeps a signal's handler from blocking SIGSYS, as its first system call would
+// then kill the process. Reports whether the signal has a handler.
+static bool admit_sigsys(int signal) {
+  struct kernel_action action;
+  if (SYS(rt_sigaction, signal, 0, &action, sizeof action.mask)) return false;
+  if (action.handler == SIG_DFL || action.handler == SIG_IGN) return false;
+  if (action.mask & SIGNAL_BIT(SIGSYS)) {
+    action.mask &= ~SIGNAL_BIT(SIGSYS);
+    SYS(rt_sigaction, signal, &action, 0, sizeof action.mask);
+  }
+  return true;
+}
+
+static bool remember_folder(void) {
+  struct lasting *l = __fgo.lasting;
+  if (l->folder) return true;
+  long here = SYS(open, ".", O_PATH), copy = SYS(fcntl, here, F_DUPFD_CLOEXEC, MAX_FDS);
+  SYS(close, here);
+  if (copy > 0) l->folder = copy;
+  return copy > 0;
+}
+
+// Signal actions, masks and stacks, the umask, the folder and timers: the old
+// value is saved at the first change. SIGSYS must stay ours and unblocked.
 static bool setting_call(struct call *c) {
   struct lasting *l = __fgo.lasting;
   long *a = c->argument;
@@ -16,7 +38,9 @@ static bool setting_call(struct call *c) {
     if (a[1] && a[0] >= 1 && a[0] <= 64 && !(l->run.handlers & SIGNAL_BIT(a[0])) &&
         SYS(rt_sigaction, a[0], 0, &l->actions[a[0] - 1], sizeof l->mask) == 0)
       l->run.handlers |= SIGNAL_BIT(a[0]);
-    break;
+    c->number = perform(c);
+    if (a[1] && !c->number && (((struct kernel_action *)a[1])->mask & SIGNAL_BIT(SIGSYS))) admit_sigsys(a[0]);
+    return true;
   case SYS_rt_sigprocmask:
     if (a[1] && a[0] != SIG_UNBLOCK && (*(uint64_t *)a[1] & SIGNAL_BIT(SIGSYS))) return false;
     l->run.mask_changed |= a[1] != 0;
@@ -26,6 +50,11 @@ static bool setting_call(struct call *c) {
     break;
   case SYS_umask:
     l->run.umask_changed = true;
+    break;
+  case SYS_chdir:
+  case SYS_fchdir:
+    if (!remember_folder()) return false;
+    l->run.folder_changed = true;
     break;
   case SYS_setitimer:
     if (a[0] != ITIMER_REAL) return false;
@@ -40,7 +69,7 @@ static bool setting_call(struct call *c) {
 
 static bool status_call(struct call *c, bool of_input, struct stat *file) {
   const struct stat *known = &__fgo.lasting->input_status;
-  of_input = of_input && is_stale_input(known);
+  of_input = of_input && !is_null(file) && is_stale_input(known);
   if (of_input) copy_bytes(file, known, sizeof *file);
   c->number = correct_size(of_input ? 0 : perform(c), file);
   return true;
@@ -61,7 +90,7 @@ static bool journal_call(struct call *c) {
   case SYS_brk: case SYS_mmap: case SYS_munmap: case SYS_mremap: case SYS_mprotect: case SYS_madvise:
     return memory_call(c);
   case SYS_rt_sigaction: case SYS_rt_sigprocmask: case SYS_sigaltstack: case SYS_umask:
-  case SYS_alarm: case SYS_setitimer:
+  case SYS_alarm: case SYS_setitimer: case SYS_chdir: case SYS_fchdir:
     return setting_call(c);
   case SYS_stat: case SYS_lstat:
     return status_call(c, names_known_input((const char *)a[0]), (struct stat *)a[1]);
@@ -99,12 +128,14 @@ static bool undo_journal(void) {
   struct journal *run = &l->run;
   uint64_t pending = 0;
   if (run->timer_set) SYS(alarm, 0);
-  if (run->mask_changed && (SYS(rt_sigpending, &pending, sizeof pending) || pending)) return false;
+  // A run that ends inside a signal handler, or jumps out of one, leaves signals blocked.
+  bool may_block = run->mask_changed || run->handlers || l->handled;
+  if ((may_block || l->mask) && (SYS(rt_sigpending, &pending, sizeof pending) || pending)) return false;
   for (uint64_t set = run->handlers; set; set &= set - 1)
     SYS(rt_sigaction, __builtin_ctzll(set) + 1, &l->actions[__builtin_ctzll(set)], 0, sizeof l->mask);
-  // A run that ends inside a signal handler leaves that signal blocked.
-  if (run->mask_changed || run->handlers) SYS(rt_sigprocmask, SIG_SETMASK, &l->mask, 0, sizeof l->mask);
+  if (may_block) SYS(rt_sigprocmask, SIG_SETMASK, &l->mask, 0, sizeof l->mask);
   if (run->altstack_changed && SYS(sigaltstack, &l->altstack, 0)) return false;
+  if (run->folder_changed && SYS(fchdir, l->folder)) return false;
   if (run->umask_changed) SYS(umask, l->umask);
   for (uint64_t set = run->opened; set; set &= set - 1) SYS(close, __builtin_ctzll(set));
   for (int fd = 0; fd < 3; fd++)

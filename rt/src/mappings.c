@@ -1,5 +1,8 @@
 // The system calls of a restored run that map memory.
 #include "call.h"
+#include "probes.c"
+
+#define HOPELESS_BYTES (1UL << 40) // a request this large fails at once
 
 enum {
   CLEARED_BY_HAND = 1 << 18, // above this many bytes, dropping the pages is quicker
@@ -59,6 +62,17 @@ static bool clear_pages(uintptr_t begin, uintptr_t end) {
   return begin >= end;
 }
 
+// Reports whether this run has already claimed any part of a range.
+static bool was_claimed(uintptr_t begin, uintptr_t end) {
+  struct lasting *l = __fgo.lasting;
+  for (unsigned word = 0; word < COUNT(l->run.claimed); word++)
+    for (uint64_t set = l->run.claimed[word]; set; set &= set - 1) {
+      const struct region *claim = &l->claims[64 * word + __builtin_ctzll(set)];
+      if (claim->begin < end && begin < claim->end) return true;
+    }
+  return false;
+}
+
 // Puts reserved address space to use, as a sanitizer's allocator does on every
 // run. The pages stay, and are zeroed like any others, so the same claim by a
 // later run costs nothing.
@@ -69,11 +83,10 @@ static bool claim_pages(struct call *c, uintptr_t begin, uintptr_t end) {
   if (i == l->reserved_count) return false;
   while (at < l->claim_count && !(l->claims[at].begin == begin && l->claims[at].end == end)) at++;
   if (at == MAX_CLAIMS || end - begin > MAX_CLAIM_BYTES) return false;
-  uint64_t *claimed = &l->run.claimed[at / 64], bit = 1ULL << at % 64;
-  c->number = at == l->claim_count || (*claimed & bit) ? perform(c) : (long)begin;
+  c->number = at == l->claim_count || was_claimed(begin, end) ? perform(c) : (long)begin;
   if (failed(c->number)) return true;
   if (at == l->claim_count) l->claims[l->claim_count++] = (struct region){.begin = begin, .end = end};
-  *claimed |= bit;
+  l->run.claimed[at / 64] |= 1ULL << at % 64;
   return true;
 }
 
@@ -95,12 +108,21 @@ static bool earlier_memory_call(struct call *c) {
   return true;
 }
 
+// A run that maps far more than its seed did is about to spend its time on page faults.
+static void count_mapped(size_t size) {
+  struct fgo_control *control = __fgo.control;
+  if (size > HOPELESS_BYTES) return;
+  control->mapped += size;
+  if (control->map_limit && control->mapped > control->map_limit) __fgo_noway();
+}
+
 // A run may do as it likes with the mappings that it made.
 static bool memory_call(struct call *c) {
   long *a = c->argument, number = c->number;
   if (number == SYS_brk) return move_break(a[0], &c->number);
   if (__fgo.lasting->run.mapping_count == MAX_MAPPINGS) return false;
   bool fresh = number == SYS_mmap && !(a[3] & MAP_FIXED);
+  if (fresh || number == SYS_mremap) count_mapped(fresh ? a[1] : a[2] > a[1] ? a[2] - a[1] : 0);
   if (!fresh && !owns_pages(a[0], a[1])) return earlier_memory_call(c);
   if (number == SYS_mmap && (a[3] & MAP_GROWSDOWN)) return false;
   if (number == SYS_mremap && (a[3] & ~MREMAP_MAYMOVE)) return false;

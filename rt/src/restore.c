@@ -61,7 +61,8 @@ static void start_restoring(void) {
     return;
   }
   for (int fd = 0; fd < 3; fd++) l->standard[fd] = SYS(fcntl, fd, F_DUPFD_CLOEXEC, MAX_FDS);
-  SYS(rt_sigprocmask, SIG_BLOCK, 0, &l->mask, sizeof l->mask);
+  l->mask &= ~SIGNAL_BIT(SIGSYS);
+  SYS(rt_sigprocmask, SIG_SETMASK, &l->mask, 0, sizeof l->mask);
   copy_bytes(l->thread_block, thread_block(), sizeof l->thread_block);
   l->faults = -1;
   begin_restored_run();

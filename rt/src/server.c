@@ -6,21 +6,44 @@
 #include <sys/wait.h>
 #include <wchar.h>
 
+// Lists the server's children, or the first of them, and returns how many.
+static unsigned list_children(int *pids, unsigned capacity) {
+  char list[4096];
+  unsigned n = 0;
+  list[0] = 0;
+  read_text("/proc/thread-self/children", list, sizeof list);
+  for (const char *at = list; *at && n < capacity; at++) {
+    pids[n] = scan_number(&at, 10);
+    if (*at != ' ') break; // the list was cut short in this number
+    n++;
+  }
+  return n;
+}
+
+static bool is_helper(int pid) {
+  struct lasting *l = __fgo.lasting;
+  for (unsigned i = 0; i < l->helper_count; i++)
+    if (l->helpers[i] == pid) return true;
+  return false;
+}
+
 // Kills whatever a run left running. The server adopts all of it, since it is
 // a subreaper.
 static void sweep_children(void) {
-  char list[4096];
-  while (SYS(wait4, -1, 0, WNOHANG | __WALL, 0) != -ECHILD) {
-    list[0] = 0;
-    read_text("/proc/thread-self/children", list, sizeof list);
-    if (!list[0]) return;
-    for (const char *at = list; *at; at++) {
-      long pid = scan_number(&at, 10);
-      if (*at != ' ') break; // the list was cut short in this number
-      SYS(kill, pid, SIGKILL);
-      SYS(wait4, pid, 0, __WALL, 0);
+  int pids[2 * COUNT(__fgo.lasting->helpers)];
+  for (bool found = true; found && SYS(wait4, -1, 0, WNOHANG | __WALL, 0) != -ECHILD;) {
+    found = false;
+    for (unsigned i = list_children(pids, COUNT(pids)); i-- > 0;) {
+      if (is_helper(pids[i]) || SYS(kill, pids[i], SIGKILL)) continue;
+      SYS(wait4, pids[i], 0, __WALL, 0);
+      found = true;
     }
   }
+}
+
+// The server must hear the driver, and must run none of the program's handlers.
+static uint64_t server_mask(void) {
+  return (__fgo.lasting->mask | __fgo.lasting->handled) & ~SIGNAL_BIT(FGO_ABORT_SIGNAL);
 }
 
 static void on_abort(int signal) {
@@ -30,10 +53,15 @@ static void on_abort(int signal) {
     set_handler(signal, SIG_DFL, 0, NULL);
     SYS(kill, SYS(getpid), signal);
   } else if (SYS(getppid) != l->driver || control->abort == FGO_ABORT_ALL) {
+    l->helper_count = 0;
     sweep_children();
     SYS(kill, 0, SIGKILL);
   } else if (l->child && control->abort == control->taken && control->taken != control->done) {
-    SYS(kill, l->child, SIGKILL);
+    // A restoring child gets one chance to end the run itself.
+    bool ask = control->mode == FGO_MODE_RESTORE && !control->refusal && !(control->events & FGO_EVENT_ESCAPED) &&
+               l->warned != control->taken;
+    l->warned = control->taken;
+    SYS(kill, l->child, ask ? SIGSYS : SIGKILL);
   }
 }
 
@@ -42,6 +70,8 @@ static NORETURN void run_child(uint32_t mode) {
   l->child = SYS(getpid);
   l->looping = mode == FGO_MODE_LOOP;
   SYS(prctl, PR_SET_PDEATHSIG, SIGKILL);
+  return_sigchld();
+  if (server_mask() != l->mask) SYS(rt_sigprocmask, SIG_SETMASK, &l->mask, 0, sizeof l->mask);
   if (mode == FGO_MODE_RESTORE) start_restoring();
   begin_probes();
   __fgo_resume(&l->start);
@@ -65,7 +95,7 @@ static NORETURN void serve_requests(void) {
         l->child = child;
         while (SYS(wait4, child, &status, 0, 0) == -EINTR) continue;
         l->child = 0;
-        if (l->sweep) sweep_children();
+        sweep_children();
       }
     }
     if (LOAD(control->taken) != control->done) answer(status);
@@ -98,9 +128,15 @@ static void serve(uint32_t features) {
   if (__fgo.control->sets_locale) preload_locale();
   l->server = SYS(getpid);
   l->driver = SYS(getppid);
-  l->sweep = SYS(wait4, -1, 0, WNOHANG | __WALL, 0) == -ECHILD;
+  l->helper_count = list_children(l->helpers, COUNT(l->helpers));
   SYS(prctl, PR_SET_CHILD_SUBREAPER, 1);
+  for (int signal = 1; signal <= 64; signal++)
+    if (admit_sigsys(signal)) l->handled |= SIGNAL_BIT(signal);
+  take_sigchld();
   set_handler(FGO_ABORT_SIGNAL, on_abort, 0, NULL);
+  SYS(rt_sigprocmask, SIG_BLOCK, 0, &l->mask, sizeof l->mask);
+  uint64_t mask = server_mask();
+  SYS(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
   SYS(prctl, PR_SET_PDEATHSIG, FGO_ABORT_SIGNAL);
 
   // The driver keeps the output up to here, to explain a failed start.

@@ -36,7 +36,8 @@ struct journal {
   uint64_t replaced;  // standard descriptors that it closed or replaced
   uint64_t simulated; // descriptors of the input file, whose reads come from shared memory
   uint64_t handlers;  // signals whose action it changed
-  bool input_on_disk, mask_changed, umask_changed, timer_set, altstack_changed;
+  bool input_on_disk, mask_changed, umask_changed, timer_set, altstack_changed, folder_changed;
+  volatile bool in_call; // a system call may have been made and not yet noted
   unsigned mapping_count;
   uint64_t claimed[MAX_CLAIMS / 64]; // the claims that it has made
 };
@@ -47,8 +48,11 @@ struct lasting {
   volatile char selector;    // the kernel diverts system calls while this is 1
   struct context start;      // where every run begins
   int driver, server, child; // process ids; in a child, child is its own
+  uint32_t warned;           // the last request whose child was asked to end it
   bool looping;              // this child runs the program's persistent loop
-  bool sweep;                // the server's children are all ours to kill
+  int helpers[64];           // processes that the program started before the server
+  unsigned helper_count;
+  uint64_t handled; // signals that had a handler by then
 
   bool snapshot_taken, input_is_stdin;
   uint32_t refusal;
@@ -68,6 +72,7 @@ struct lasting {
   struct journal run;
   uint64_t inherited; // descriptors that were open at the snapshot
   int standard[3];    // copies of descriptors 0 to 2
+  int folder;         // the working folder, once a run has left it; else 0
   uint64_t positions[MAX_FDS];
   struct range mappings[MAX_MAPPINGS];
   uintptr_t first_break, program_break, kernel_break;
@@ -93,6 +98,14 @@ struct sealed {
 CALLED_FROM_ASM struct sealed __fgo;
 
 static inline void note_event(uint32_t event) { __atomic_fetch_or(&__fgo.control->events, event, __ATOMIC_RELAXED); }
+
+// A fork server must learn how its children end, even if the program ignores
+// SIGCHLD or has a handler that reaps them. Each child gets the action back.
+static struct kernel_action child_action;
+static void take_sigchld(void) { set_handler(SIGCHLD, SIG_DFL, 0, &child_action); }
+static void return_sigchld(void) {
+  if (child_action.handler || child_action.flags) SYS(rt_sigaction, SIGCHLD, &child_action, 0, sizeof child_action.mask);
+}
 
 // Tells the driver how the run ended.
 static void answer(uint32_t status) {

@@ -100,8 +100,9 @@ struct kernel_action {
 #define HAS_RESTORER 0x04000000
 #define SIGNAL_BIT(signal) (1ULL << ((signal) - 1))
 
+// No handler of the program can interrupt one of these.
 static void set_handler(int signal, void *handler, unsigned long flags, struct kernel_action *old) {
-  struct kernel_action action = {handler, flags | HAS_RESTORER, __fgo_sigreturn, 0};
+  struct kernel_action action = {handler, flags | HAS_RESTORER, __fgo_sigreturn, ~0ULL};
   SYS(rt_sigaction, signal, &action, old, sizeof action.mask);
 }
 

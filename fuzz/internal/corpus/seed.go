@@ -26,6 +26,7 @@ type Seed struct {
 	Trace    Trace
 	Hash     uint64        // of the bucketed counters
 	RunTime  time.Duration // of one uncut run
+	Mapped   uint64        // bytes of memory that such a run maps, if known
 	Found    time.Duration // since the campaign began
 	Parent   int           // ID of the seed that it was mutated from, or NoParent
 	Depth    int           // 1 without a parent, else one more than the parent's

@@ -59,6 +59,9 @@ type Options struct {
 	// Countdown ends the run at that many blocks armed with rt.ActCut, or at the
 	// first with rt.ActStop, unless one with rt.ActGoal came first. 0 never cuts.
 	Countdown uint32
+	// MapLimit cuts a restored run once it has mapped this many bytes, with the
+	// same exception. 0 never does.
+	MapLimit uint64
 }
 
 // Status says how a run ended.
@@ -68,7 +71,7 @@ type Status uint8
 const (
 	Exited   Status = iota
 	Crashed         // a signal ended it
-	TimedOut        // it was killed at the time-out
+	TimedOut        // it was ended at the time-out
 	Cut             // the countdown ran out
 	Lost            // it wrecked the fork server or the counters, so nothing is known
 )
@@ -79,9 +82,10 @@ type Result struct {
 	Signal   syscall.Signal // if Crashed
 	ExitCode int            // if Exited
 	Time     time.Duration
-	AtGoal   bool // a block armed with rt.ActGoal ran
-	Rejected bool // the harness asked that the input not be kept
-	Restored bool // its process outlived it
+	Mapped   uint64 // bytes, if it was restored
+	AtGoal   bool   // a block armed with rt.ActGoal ran
+	Rejected bool   // the harness asked that the input not be kept
+	Restored bool   // its process outlived it
 }
 
 // Executor runs inputs in one program.
@@ -130,6 +134,7 @@ func Start(config Config) (_ *Executor, err error) {
 		return nil, err
 	}
 	e.armed = make([]byte, len(e.memory.guards))
+	e.Arm(nil)
 	if err := e.startFirstServer(); err != nil {
 		return nil, err
 	}
@@ -166,6 +171,7 @@ func (e *Executor) Strangers() []string { return e.strangers }
 // Arm sets every block's guard. The slice is indexed by BlockID and is copied.
 func (e *Executor) Arm(guards []byte) {
 	clear(e.armed[copy(e.armed, guards):])
+	copy(e.armed, canary[:])
 	copy(e.memory.guards, e.armed)
 	e.watched = e.watched[:0]
 }
@@ -178,9 +184,7 @@ func (e *Executor) ArmBlock(b analysis.BlockID, actions byte) {
 
 // ArmAll gives every block the same guard.
 func (e *Executor) ArmAll(actions byte) {
-	guards := bytes.Repeat([]byte{actions}, len(e.armed))
-	clear(guards[:rt.ReservedSlots])
-	e.Arm(guards)
+	e.Arm(bytes.Repeat([]byte{actions}, len(e.armed)))
 }
 
 // Run runs one input. An error means that the executor is no longer usable.
@@ -197,6 +201,7 @@ func (e *Executor) Run(input []byte, o Options) (Result, error) {
 	clear(e.memory.counters)
 	c := e.memory.control
 	c.Mode, c.Events, c.Countdown = modes[o.Mode], 0, rt.NoCut
+	c.MapLimit, c.Mapped = o.MapLimit, 0
 	if o.Countdown != 0 {
 		c.Countdown = uint64(o.Countdown)
 	}
@@ -206,11 +211,38 @@ func (e *Executor) Run(input []byte, o Options) (Result, error) {
 	answered := e.await(began, o.Timeout, e.runCancelled)
 	elapsed := now() - began
 	timedOut := !answered && !e.server.dead.Load()
-	if !answered && !e.abort() {
+	repeated := false
+	if !answered {
+		answered, repeated = e.abort()
+	}
+	if !answered {
 		e.stopServer()
 		return Result{Status: Lost, Time: elapsed}, nil
 	}
-	return e.result(elapsed, timedOut)
+	if !e.memory.intact(e.input.path) {
+		e.stopServer()
+		if status := syscall.WaitStatus(c.Status); !timedOut && status.Signaled() {
+			return Result{Status: Crashed, Signal: status.Signal(), Time: elapsed}, nil
+		}
+		return Result{Status: Lost, Time: elapsed}, nil
+	}
+	if c.Events&rt.EventNoInput != 0 && o.Mode == Restore {
+		return e.runAgainForked(input, o)
+	}
+	r, err := e.result(elapsed, timedOut)
+	if timedOut && r.Restored && (repeated || r.Status != TimedOut) {
+		e.settle()
+	}
+	return r, err
+}
+
+// runAgainForked repeats a run for which the runtime could not write the input
+// file. The driver then writes it, or says why it cannot.
+func (e *Executor) runAgainForked(input []byte, o Options) (Result, error) {
+	clear(e.memory.hits)
+	clear(e.memory.ticks)
+	o.Mode = Fork
+	return e.Run(input, o)
 }
 
 // deliver puts the input where the program will look for it. A restoring child
@@ -285,12 +317,13 @@ func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) 
 	}
 	r := Result{
 		Time:     elapsed,
+		Mapped:   c.Mapped,
 		AtGoal:   events&rt.EventGoal != 0,
 		Rejected: events&rt.EventRejected != 0,
 		Restored: events&rt.EventRestored != 0,
 	}
 	switch {
-	case timedOut && status.Signaled() && status.Signal() == syscall.SIGKILL:
+	case timedOut && (status.Signal() == syscall.SIGKILL || status.Signal() == syscall.SIGSYS):
 		r.Status = TimedOut
 	case status.Signaled():
 		r.Status, r.Signal = Crashed, status.Signal()
@@ -304,6 +337,8 @@ func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) 
 		if r.AtGoal = false; r.Status != Crashed {
 			r.Status = Lost
 		}
+	} else if r.Status == Crashed {
+		copy(e.memory.guards, e.armed) // it may have run over a library's
 	}
 	return r, nil
 }

@@ -109,17 +109,17 @@ func (f *inputFile) lstat(file *unix.Stat_t) bool {
 }
 
 // watch starts to watch for anyone opening or reading the file. The function
-// that it returns stops, and reports whether someone did.
+// that it returns stops, and reports whether someone did, or may have.
 func (f *inputFile) watch() func() bool {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
-		return func() bool { return false }
+		return func() bool { return true }
 	}
-	_, _ = unix.InotifyAddWatch(fd, f.path, unix.IN_OPEN|unix.IN_ACCESS)
+	_, err = unix.InotifyAddWatch(fd, f.path, unix.IN_OPEN|unix.IN_ACCESS)
 	return func() bool {
 		n, _ := unix.Read(fd, make([]byte, 4096))
 		go unix.Close(fd) //nolint:errcheck // closing waits for a kernel grace period
-		return n > 0
+		return n > 0 || err != nil
 	}
 }
 

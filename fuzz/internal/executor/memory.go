@@ -100,11 +100,24 @@ func view[T any](m *memory, offset uint64, n int) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&m.whole[offset])), n)
 }
 
+// canary fills the guards' padding, so that an overflow of zeros shows too.
+var canary = head(bytes.Repeat([]byte{0x80}, rt.ReservedSlots))
+
+type head = [rt.ReservedSlots]byte
+
 // scribbled reports whether the program has written where no probe does. The
 // counters and guards follow its globals, so an overflow of one arrives here.
 func (m *memory) scribbled() bool {
-	type head = [rt.ReservedSlots]byte
-	return head(m.counters) != head{} || head(m.guards) != head{}
+	return head(m.counters) != head{} || head(m.guards) != canary
+}
+
+// intact reports whether the control block still holds the settings that the
+// driver writes only once, and on which every later run depends.
+func (m *memory) intact(inputPath string) bool {
+	const from, to = unsafe.Offsetof(m.initial.Size), unsafe.Offsetof(m.initial.Features)
+	c, settings := m.control, (*[to - from]byte)(unsafe.Pointer(&m.initial.Size))
+	return c.Version == rt.Version && c.CompareLimit == m.initial.CompareLimit && [to - from]byte(m.whole[from:to]) == *settings &&
+		string(c.InputPath[:len(inputPath)]) == inputPath && c.InputPath[len(inputPath)] == 0
 }
 
 // wipe puts everything but the control block into its state between runs.

@@ -56,9 +56,10 @@ func (e *Executor) Profile(input []byte, o Options, timed bool, into *Profile) (
 // ticks reads the time-stamp counter.
 func ticks() uint64
 
-// ready starts the server if the last run lost it, and clears that run's log.
+// ready starts the server if it was lost, and clears the last run's log.
 func (e *Executor) ready() error {
-	if e.server == nil {
+	if e.server == nil || e.server.dead.Load() {
+		e.stopServer()
 		return e.startServer()
 	}
 	e.forgetComparisons()

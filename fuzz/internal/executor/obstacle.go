@@ -17,8 +17,8 @@ var refusals = map[uint32]string{
 var escapes = map[int]string{
 	unix.SYS_CLONE: "starts a thread or a process", unix.SYS_CLONE3: "starts a thread or a process",
 	unix.SYS_FORK: "starts a process", unix.SYS_VFORK: "starts a process",
-	unix.SYS_EXECVE: "runs another program", unix.SYS_CHDIR: "changes its folder",
-	unix.SYS_PIPE: "makes a pipe", unix.SYS_PIPE2: "makes a pipe", unix.SYS_SOCKET: "makes a socket",
+	unix.SYS_EXECVE: "runs another program",
+	unix.SYS_PIPE:   "makes a pipe", unix.SYS_PIPE2: "makes a pipe", unix.SYS_SOCKET: "makes a socket",
 	unix.SYS_RT_SIGPROCMASK: "blocks all signals, as starting a thread does",
 	unix.SYS_RT_SIGRETURN:   "handles a signal", unix.SYS_TGKILL: "sends a signal", unix.SYS_KILL: "sends a signal",
 	unix.SYS_MMAP: "changes its earlier mappings", unix.SYS_MPROTECT: "changes its earlier mappings",

@@ -170,21 +170,34 @@ func (e *Executor) limitServer() error {
 	return nil
 }
 
-// abort kills the current run, and reports whether the server then answered.
-// The signal is repeated, since the run may not have been forked yet.
-func (e *Executor) abort() bool {
+// abort ends the current run, and reports whether an answer then came, and
+// whether that took more than one signal. The signal is repeated, since the run
+// may not have been forked yet, or may fail to end itself when it is asked.
+func (e *Executor) abort() (answered, repeated bool) {
 	const repeatAfter = 20 * time.Millisecond
-	for began := now(); now()-began < abortTimeout && !e.server.dead.Load(); {
+	for began := now(); now()-began < abortTimeout && !e.server.dead.Load(); repeated = true {
 		atomic.StoreUint32(&e.memory.control.Abort, e.request)
 		_ = e.server.process.Signal(syscall.Signal(rt.AbortSignal))
 		if e.await(now(), repeatAfter, nil) {
-			return true
+			return true, repeated
 		}
 		if atomic.LoadUint32(&e.memory.control.Request) != e.request {
-			return false // the program has overwritten the request, so no answer will match
+			break // the program has overwritten the request, so no answer will match
 		}
+		_ = e.server.process.Signal(syscall.SIGCONT) // the run may have stopped it
 	}
-	return false
+	return false, repeated
+}
+
+// settle waits until the server has dealt with every signal of an abort, and has
+// no child. A run that ends by itself just as it is aborted leaves a child that
+// is about to be killed, which must not take the next input with it.
+func (e *Executor) settle() {
+	e.memory.control.Mode = rt.ModeHello
+	e.send()
+	if !e.await(now(), abortTimeout, nil) {
+		e.stopServer()
+	}
 }
 
 // stopServer lets the server kill what it has adopted, and then kills the rest.
@@ -195,6 +208,7 @@ func (e *Executor) stopServer() {
 	}
 	atomic.StoreUint32(&e.memory.control.Abort, rt.AbortAll)
 	_ = s.process.Signal(syscall.Signal(rt.AbortSignal))
+	_ = s.process.Signal(syscall.SIGCONT)
 	kill := time.AfterFunc(time.Second, func() { _ = s.process.Kill() })
 	<-s.reaped
 	kill.Stop()
