@@ -112,7 +112,10 @@ func (r region) covers(f crashlog.Frame) bool {
 		if shared == 0 || slices.ContainsFunc(r.rivals, func(rival string) bool { return commonSuffix(parts, splitPath(rival)) > shared }) {
 			return false
 		}
-		if f.Line > 0 {
+		// A function's first and last lines may hold other functions too. Its inner
+		// lines may be a lambda's, which has a name of its own.
+		sharesLine := r.function != "" && f.Function != "" && (f.Line == r.from || f.Line == r.to)
+		if f.Line > 0 && !sharesLine {
 			return true
 		}
 	}
