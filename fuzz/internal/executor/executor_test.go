@@ -67,7 +67,7 @@ func blocksAt(t *testing.T, p *analysis.Program, source, mark string) (blocks []
 }
 
 func TestRestoringLeavesNoTrace(t *testing.T) {
-	const undone, noticed = "glhmfceuskaxqr", "DTPSFLE"
+	const undone, noticed = "glhmfceuskaxqrd", "TPSFLE"
 	for _, flags := range [][]string{{"-O1"}, {"-O0", "-static"}} {
 		e, _ := start(t, compileFile(t, "traces.c", append(flags, "-w", "-lm", "-pthread")...), "@@")
 		r := rng.New(1)
@@ -96,6 +96,26 @@ func TestRestoringLeavesNoTrace(t *testing.T) {
 				!slices.Equal(e.Counters(), counters[i]) && !strings.ContainsAny(input, "PT") { // those race with main
 				t.Fatalf("%v, %q: a fork gave %+v and restoring status %d, or other counters", flags, input, got, codes[i])
 			}
+		}
+	}
+}
+
+func TestATimeOutLeavesNoTrace(t *testing.T) {
+	for _, flags := range [][]string{{"-O1"}, {"-O1", "-fsanitize=address", "-DFIXED=(void *)0x500000000000"}} {
+		e, _ := start(t, compileFile(t, "traces.c", append(flags, "-w", "-lm", "-pthread")...), "@@")
+		kept := 0
+		for _, input := range slices.Repeat([]string{"ghmfw", "sukadw", "W", "W", "fz", "Tw"}, 5) {
+			slow := run(t, e, input, Options{Mode: Restore, Timeout: 20 * time.Millisecond})
+			next := run(t, e, "g", Options{Mode: Restore})
+			if slow.Status != TimedOut || next.Status != Exited || next.ExitCode != 1 {
+				t.Fatalf("%v: %q gave %+v, and the next run %+v", flags, input, slow, next)
+			}
+			if slow.Restored {
+				kept++
+			}
+		}
+		if kept == 0 {
+			t.Errorf("%v: every time-out cost a process (%s)", flags, e.Obstacle())
 		}
 	}
 }

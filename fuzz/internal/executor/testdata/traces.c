@@ -16,7 +16,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef FIXED
 #define FIXED ((void *)0x7e0000000000)
+#endif
 #define CHECK(ok) do { if (!(ok)) abort(); } while (0)
 
 static volatile int global = 7, exited;
@@ -26,6 +28,7 @@ static char start_folder[4096];
 static mode_t start_umask;
 static void *start_break;
 static int start_fd;
+static stack_t start_stack;
 static volatile sig_atomic_t handled;
 
 static void on_signal(int signal) { handled = signal; }
@@ -37,8 +40,10 @@ static int dive(int depth) { volatile char pad[4096]; pad[0] = depth; return dep
 __attribute__((constructor)) static void remember(void) {
   CHECK(getcwd(start_folder, sizeof start_folder));
   umask(start_umask = umask(0));
+  void *volatile heap = malloc(1); // the server allocates too, as it loads the locale
   start_break = sbrk(0);
   start_fd = free_fd();
+  sigaltstack(NULL, &start_stack);
 }
 
 static void check(void) {
@@ -54,7 +59,7 @@ static void check(void) {
   CHECK(umask(start_umask) == start_umask && fegetround() == FE_TONEAREST);
   CHECK(!sigaction(SIGUSR1, NULL, &action) && action.sa_handler == SIG_DFL);
   CHECK(!sigprocmask(SIG_BLOCK, NULL, &blocked) && !sigismember(&blocked, SIGUSR2));
-  CHECK(!sigaltstack(NULL, &stack) && (stack.ss_flags & SS_DISABLE));
+  CHECK(!sigaltstack(NULL, &stack) && stack.ss_sp == start_stack.ss_sp);
   CHECK(alarm(0) == 0);
   void *page = mmap(FIXED, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(page == FIXED && !munmap(page, 4096));
@@ -83,8 +88,12 @@ static void leave_trace(int what) {
   case 'x': if (!exited++) { exited = 0; atexit(on_exit_); exit(5); } break;
   case 'q': _exit(6);
   case 'r': dive(300); break;
+  case 'd': CHECK(!chdir("/")); break;
+  // These never end.
+  case 'w': for (;;) global++;
+  case 'W': for (;;) { close(open("/", O_RDONLY)); munmap(mmap(FIXED, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096); }
+  case 'z': for (;;) sleep(100);
   // These cannot be undone.
-  case 'D': CHECK(!chdir("/")); break;
   case 'T': pthread_create(&thread, NULL, idle, NULL); break;
   case 'P': if (!fork()) { pause(); } break;
   case 'S': signal(SIGUSR1, on_signal); raise(SIGUSR1); CHECK(handled); break;
