@@ -96,12 +96,12 @@ func frontendJob(j job, major int, output string) job {
 
 func backendJob(j job) job {
 	j = withLineTables(j).without(frontendOutputs...).without("-v", "-discard-value-names", "-Werror*", "-mlink-bitcode-file *")
-	j = j.with("-disable-llvm-passes", "-Wno-unknown-warning-option")
-	// Merged tails belong to no line, so a crash in one would not count for its
-	// goal. LLVM refuses the option if it is given twice.
-	if !j.hasPrefix("-enable-tail-merge", "--enable-tail-merge") {
-		j = j.with("-mllvm", "-enable-tail-merge=false")
+	if j.index("-no-integrated-as") > 0 {
+		// The probes would reach the assembler as they are, which is in AT&T syntax.
+		j = j.withoutBackendOption("-x86-asm-syntax")
 	}
+	// Merged tails belong to no line, so a crash in one would not count for its goal.
+	j = j.with("-disable-llvm-passes", "-Wno-unknown-warning-option", "-mllvm", "-enable-tail-merge=false")
 	j[len(j)-2], j[len(j)-1] = "ir", "-"
 	return j
 }

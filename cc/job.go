@@ -115,8 +115,27 @@ func (j job) source() string { return j[len(j)-1] }
 
 // with returns a frontend job with more flags, which override earlier ones.
 func (j job) with(flags ...string) job {
+	for i, flag := range flags {
+		if i > 0 && flags[i-1] == "-mllvm" {
+			j = j.withoutBackendOption(flag) // LLVM 14 refuses an option that is given twice
+		}
+	}
 	end := j.flagsEnd()
 	return slices.Concat(j[:end], flags, j[end:])
+}
+
+// withoutBackendOption drops an -mllvm option, whatever its value.
+func (j job) withoutBackendOption(option string) job {
+	name := func(option string) string {
+		name, _, _ := strings.Cut(strings.TrimLeft(option, "-"), "=")
+		return name
+	}
+	for i := j.flagsEnd() - 2; i > 0; i-- {
+		if j[i] == "-mllvm" && i+1 < j.flagsEnd() && name(j[i+1]) == name(option) {
+			j = slices.Concat(j[:i], j[i+2:])
+		}
+	}
+	return j
 }
 
 // without returns a frontend job that lacks some flags. A pattern is a flag, a

@@ -14,7 +14,7 @@ test_packages=(
 	afl++ gnuplot-nox gdb valgrind git python3 chromium zsh fish
 	nats-server util-linux bsdutils
 )
-slow_packages=(binutils-source googletest duktape-dev libstb-dev flex bison texinfo xz-utils dpkg-dev)
+slow_packages=(binutils-source googletest libgtest-dev libgmock-dev duktape-dev libstb-dev flex bison texinfo xz-utils dpkg-dev)
 
 tools=$PWD/.cache/tools
 PATH=$tools/go/bin:$tools/bin:$PATH:/usr/local/go/bin
