@@ -190,12 +190,11 @@ func (w *worker) sampleCutModel(input []byte, asRun executor.Result) {
 			unarmed += float64(hits)
 		}
 	}
+	whole, asRun = w.quickest(input, 0), w.quickest(input, w.rand.Geometric(k.probability))
 	w.exec.ArmAll(rt.ActStop)
-	o := w.uncut(w.timeout)
-	o.Countdown = longest
-	empty, err := w.exec.Run(input, o)
+	empty := w.quickest(input, longest)
 	w.exec.Arm(k.guards)
-	if w.failed(err) || empty.Status != executor.Cut {
+	if w.err != nil || empty.Status != executor.Cut {
 		return
 	}
 	c.mu.Lock()
@@ -203,6 +202,24 @@ func (w *worker) sampleCutModel(input []byte, asRun executor.Result) {
 	m := &c.cutModel
 	m.samples, m.armed, m.unarmed = m.samples+1, m.armed+armed, m.unarmed+unarmed
 	m.fixed, m.uncut, m.asRun = m.fixed+empty.Time, m.uncut+whole.Time, m.asRun+asRun.Time
+}
+
+// quickest returns the fastest of a few equal runs. One that was preempted
+// would outweigh a hundred others in the sums.
+func (w *worker) quickest(input []byte, countdown uint32) (best executor.Result) {
+	const tries = 3
+	o := w.uncut(w.timeout)
+	o.Countdown = countdown
+	for i := range tries {
+		r, err := w.exec.Run(input, o)
+		if w.failed(err) {
+			return executor.Result{Status: executor.Lost}
+		}
+		if i == 0 || r.Time < best.Time {
+			best = r
+		}
+	}
+	return best
 }
 
 // cutFigures returns the result's cut section. The lock is held.
