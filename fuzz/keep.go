@@ -50,6 +50,9 @@ func (w *worker) admit(seed *corpus.Seed, unstable []analysis.BlockID, why steer
 		c.findings.atGoal.Ignore(b)
 		c.tally.noteUnstable(b)
 	}
+	if why.Together != steer.NoFront {
+		w.together.seen.Add(w.counters) // also if steering has left that front behind
+	}
 	varied := atGoal && c.findings.wantVariety.Load() && c.findings.atGoal.Add(w.counters) != corpus.NoNews
 	if news == corpus.NoNews && !w.step.queued && !varied && why == steer.Coverage {
 		return nil

@@ -17,9 +17,9 @@ import (
 const (
 	// Shares of a worker's time for solving all of a seed's comparisons, those that
 	// block it, and those near the goal.
-	solveShare   = 0.3
-	unblockShare = 0.15
-	aroundShare  = 0.2
+	solveShare    = 0.3
+	unblockShare  = 0.15
+	togetherShare = 0.2
 	// loggedPerBlock is how many executions of a block's comparisons the solver sees.
 	loggedPerBlock = 32
 	// mostBlockers is how many of a seed's fronts are worked on together.
@@ -29,11 +29,12 @@ const (
 // solver is a worker's state for solving comparisons.
 type solver struct {
 	*solve.Solver
-	solving, unblocking, around share
-	solved                      []*solved // by seed: set once all of its comparisons have been tried
-	styles                      map[seedAtFront]mutate.Style
-	log                         []rt.Comparison
-	blocks                      []analysis.BlockID
+	solving, unblocking, together share
+	solved                        []*solved // by seed: set once all of its comparisons have been tried
+	styles                        map[seedAtFront]mutate.Style
+	combined                      map[seedAtFront]bool // solveTogether has had it
+	log                           []rt.Comparison
+	blocks                        []analysis.BlockID
 }
 
 // solved holds the bytes that a seed's path depends on, which its children mostly share.
@@ -55,16 +56,17 @@ func (w *worker) solveFor(plan steer.Plan, data []byte) mutate.Style {
 	if !c.config.uses(partSolve) {
 		return mutate.Style{}
 	}
-	if s.Solver == nil || len(s.styles) > mostStyles {
+	if s.Solver == nil || len(s.styles)+len(s.combined) > mostStyles {
 		s.Solver = solve.New(w.rand, solve.Config{Program: c.aim.program, MaxLen: c.config.MaxInput, Auto: c.tokens})
-		s.styles = map[seedAtFront]mutate.Style{}
+		s.styles, s.combined = map[seedAtFront]mutate.Style{}, map[seedAtFront]bool{}
 	}
 	w.step.op = "solve"
 	if _, known := s.styles[key]; !known && plan.Front != steer.NoFront && (plan.Attempts == 0 || w.within(&s.unblocking, unblockShare)) {
 		s.styles[key] = w.unblock(plan, data)
-		if plan.Attempts > 0 && c.config.uses(partRelevance) && w.within(&s.around, aroundShare) {
-			w.solveAround(plan, data)
-		}
+	}
+	if plan.Together != nil && !s.combined[key] && w.within(&s.together, togetherShare) {
+		s.combined[key] = true
+		w.solveTogether(plan, data)
 	}
 	s.solved = append(s.solved, make([]*solved, max(plan.Seed.ID+1-len(s.solved), 0))...)
 	if promising := len(plan.Fresh) > 0 || plan.Front != steer.NoFront; promising && s.solved[plan.Seed.ID] == nil && w.within(&s.solving, solveShare) {
@@ -78,15 +80,6 @@ func (w *worker) solveAll(plan steer.Plan, data []byte) {
 	const least, most = 400, 4000
 	c, s := w.campaign, &w.solver
 	defer s.solving.since(time.Now())
-	unseen := func(b analysis.BlockID) bool { return !c.seen.Covered(b) }
-	s.blocks = s.blocks[:0]
-	for b := range plan.Seed.Trace.All() {
-		if slices.ContainsFunc(c.aim.program.Blocks[b].Compares, func(site analysis.Compare) bool {
-			return len(site.Targets) == 0 || slices.ContainsFunc(site.Targets, unseen)
-		}) && (!c.aim.directed() || c.aim.distances.Classes[b] != analysis.Dead) {
-			s.blocks = append(s.blocks, b)
-		}
-	}
 	priority := func(b analysis.BlockID) int {
 		switch _, fresh := slices.BinarySearch(plan.Fresh, b); {
 		case slices.Contains(plan.Blocking, b):
@@ -98,8 +91,24 @@ func (w *worker) solveAll(plan steer.Plan, data []byte) {
 	}
 	job := solve.Job{Input: data, Budget: min(len(data)+least, most), Priority: priority, Covered: c.seen.Covered}
 	job.Frozen = s.frozen(plan.Seed, data)
-	s.solved[plan.Seed.ID] = &solved{len(data), s.Solve(job, w.solveRunner(s.blocks, loggedPerBlock)).Frozen}
+	s.solved[plan.Seed.ID] = &solved{len(data), s.Solve(job, w.solveRunner(w.openComparisons(plan.Seed, c.seen))).Frozen}
 	w.exec.Watch(nil, 0)
+}
+
+// openComparisons returns the blocks of a seed's trace that have a comparison
+// with a side that may not have been seen.
+func (w *worker) openComparisons(seed *corpus.Seed, seen *corpus.Seen) []analysis.BlockID {
+	c, s := w.campaign, &w.solver
+	unseen := func(b analysis.BlockID) bool { return !seen.Covered(b) }
+	s.blocks = s.blocks[:0]
+	for b := range seed.Trace.All() {
+		if slices.ContainsFunc(c.aim.program.Blocks[b].Compares, func(site analysis.Compare) bool {
+			return len(site.Targets) == 0 || slices.ContainsFunc(site.Targets, unseen)
+		}) && (!c.aim.directed() || c.aim.distances.Classes[b] != analysis.Dead) {
+			s.blocks = append(s.blocks, b)
+		}
+	}
+	return s.blocks
 }
 
 // frozen returns the bytes that a seed's path is known to depend on, or its parent's.
@@ -112,14 +121,15 @@ func (s *solver) frozen(seed *corpus.Seed, data []byte) []mutate.Range {
 	return nil
 }
 
-// solveAround turns the comparisons nearest to the goal, whether or not some
-// other input has. A front often tests a flag or a pointer that one of them set.
-func (w *worker) solveAround(plan steer.Plan, data []byte) {
-	const budget, fewest, doublings, logged = 1500, 16, 4, 256
+// solveTogether turns the comparisons near the goal whose other side no seed has
+// taken on its way to the turn's front.
+func (w *worker) solveTogether(plan steer.Plan, data []byte) {
+	const budget = 1000
 	s := &w.solver
-	defer s.around.since(time.Now())
-	blocks := w.nearestComparisons(plan, fewest<<w.rand.Intn(doublings))
-	s.Solve(solve.Job{Input: data, Budget: budget, Frozen: s.frozen(plan.Seed, data)}, w.solveRunner(blocks, logged))
+	defer s.together.since(time.Now())
+	blocks := w.openComparisons(plan.Seed, plan.Together)
+	s.Solve(solve.Job{Input: data, Budget: budget, Covered: plan.Together.Covered, Frozen: s.frozen(plan.Seed, data)},
+		w.solveRunner(blocks))
 	w.exec.Watch(nil, 0)
 }
 
@@ -135,7 +145,7 @@ func (w *worker) unblock(plan steer.Plan, data []byte) (style mutate.Style) {
 	job := solve.Job{Input: data, Budget: budget, Covered: c.seen.Covered, Priority: func(b analysis.BlockID) int {
 		return min(slices.Index(blockers, b), 1)
 	}}
-	result := s.Unblock(job, w.solveRunner(blockers, loggedPerBlock))
+	result := s.Unblock(job, w.solveRunner(blockers))
 	w.exec.Watch(nil, 0)
 	if result.Closest != nil && !c.stopped.Load() {
 		w.watchFronts(plan, data)
@@ -157,7 +167,7 @@ func (w *worker) aimAtGoal(plan steer.Plan, data []byte) (style mutate.Style) {
 	if !w.campaign.config.uses(partVariety) {
 		return style
 	}
-	near := s.Unblock(solve.Job{Input: data, Budget: budget}, w.solveRunner(w.nearestComparisons(plan, nearest), loggedPerBlock))
+	near := s.Unblock(solve.Job{Input: data, Budget: budget}, w.solveRunner(w.nearestComparisons(plan, nearest)))
 	w.exec.Watch(nil, 0)
 	if style.Tokens = near.Tokens; w.campaign.config.uses(partFocus) {
 		if len(near.Hot) == 0 {
@@ -212,13 +222,13 @@ func (w *worker) limited() executor.Options {
 }
 
 // solveRunner lets the solver run inputs. Whatever they find is kept.
-func (w *worker) solveRunner(blocks []analysis.BlockID, logged int) solve.Runner {
+func (w *worker) solveRunner(blocks []analysis.BlockID) solve.Runner {
 	c, s := w.campaign, &w.solver
 	var logging, measured bool
 	var path uint64 // of the job's input, which is logged first, up to the dead block that may end its run
 	watch := func(on bool) {
 		if on && !logging {
-			w.exec.Watch(blocks, logged)
+			w.exec.Watch(blocks, loggedPerBlock)
 		} else if logging && !on {
 			w.exec.Watch(nil, 0)
 		}

@@ -35,6 +35,7 @@ func (w *worker) steeredTurn() {
 	if trim {
 		data = w.trim(seed, data, began.Add(4*steer.Slice))
 	}
+	w.together = together{plan.Front, plan.Together}
 	style := w.solveFor(plan, data)
 	w.step = step{parent: seed}
 	w.watchFronts(plan, data)
@@ -42,7 +43,7 @@ func (w *worker) steeredTurn() {
 		w.standIn = standIn{plan.Fresh, runTime / standInFactor}
 	}
 	w.mutateFor(steer.Slice, data, style)
-	w.standIn = standIn{}
+	w.standIn, w.together = standIn{}, together{}
 	w.closeness.end(w.exec)
 
 	c.mu.Lock()
@@ -54,6 +55,20 @@ func (w *worker) steeredTurn() {
 func (w *worker) beginTurn(seed *corpus.Seed, data []byte, runTime time.Duration) {
 	w.step, w.timeout = step{parent: seed}, min(max(patience*runTime, leastPatience), w.hangAfter)
 	w.allow(seed, data, runTime)
+}
+
+// together is the coverage that a front has of its own, if it has any.
+type together struct {
+	front analysis.BlockID
+	seen  *corpus.Seen
+}
+
+// news returns the front if a run went through it and adds to its coverage, or else NoFront.
+func (t together) news(counters []byte) analysis.BlockID {
+	if t.seen == nil || counters[t.front] == 0 || t.seen.Novel(counters) != corpus.NewEdge {
+		return steer.NoFront
+	}
+	return t.front
 }
 
 // standIn describes a mutant that could replace a slow seed: it runs the blocks

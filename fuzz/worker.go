@@ -36,12 +36,14 @@ type worker struct {
 	cutter    cutter
 	closeness closeness
 	rescuer   rescuer
+	together  together
 	standIn   standIn
 	solver    solver
 	cutSeen   *corpus.Seen // what cut runs have shown, and was run again uncut
 	pending   []analysis.BlockID
 	pendingAt uint64 // the findings' version that pending was made from
 	found     int    // seeds that it has added
+	seeding   bool   // it runs inputs that a resume would run again
 	fuzzing   bool   // it is past the seeds, and not yet minimising
 	cold      bool   // the last run's process is gone
 	reviewed  bool   // it has checked that inputs make a difference
@@ -137,7 +139,8 @@ func (w *worker) fuzz() error {
 
 // hurried reports whether the campaign no longer waits for a slow run.
 func (w *worker) hurried() bool {
-	return w.fuzzing && w.campaign.stopped.Load() || w.campaign.ctx.Err() != nil
+	c := w.campaign
+	return w.fuzzing && c.stopped.Load() || w.seeding && c.timeUp.Load() || c.ctx.Err() != nil
 }
 
 // uncut returns the options of a run whose result is to be trusted.
@@ -229,7 +232,7 @@ func (w *worker) consider(input []byte, r executor.Result) {
 		w.considerWhole(input, r)
 	case executor.Cut:
 		// A part of a run has counts that no whole run has. They are news only once.
-		closer := w.closeness.peek(w.exec)
+		closer := w.closeness.peek(w.exec) || r.Time <= w.cutter.slow && w.together.news(counters) != steer.NoFront
 		if closer || w.isNews(counters, r) && w.cutSeen.Add(counters) != corpus.NoNews {
 			w.consider(input, w.run(input, w.uncut(w.timeout)))
 		}
@@ -255,7 +258,7 @@ func (w *worker) isNews(counters []byte, r executor.Result) bool {
 
 func (w *worker) considerWhole(input []byte, r executor.Result) {
 	c, counters := w.campaign, w.exec.Counters()
-	why := steer.Reason{CloserAt: w.closeness.take(w.exec), Faster: w.standIn.fits(r, counters)}
+	why := steer.Reason{CloserAt: w.closeness.take(w.exec), Together: w.together.news(counters), Faster: w.standIn.fits(r, counters)}
 	wanted := w.step.queued || why != steer.Coverage || w.isNews(counters, r)
 	varied := r.AtGoal && c.findings.varied(counters)
 	wanted = (wanted || varied) && !r.Rejected && (w.step.saved == nil || w.step.queued)

@@ -2,6 +2,7 @@ package steer
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -39,8 +40,9 @@ type front struct {
 	block   analysis.BlockID
 	steps   uint8
 	spent   time.Duration
-	entries []*entry // the seeds that run it
-	closest *entry   // the seed that brought its operands closest
+	entries []*entry     // the seeds that run it
+	closest *entry       // the seed that brought its operands closest
+	beside  *corpus.Seen // see together
 	turns   int
 	goal    bool
 }
@@ -120,7 +122,7 @@ func (s *Steering) extend(c *course, e *entry, closerAt analysis.BlockID) {
 	c.rate(e)
 	for b := range e.seed.Trace.All() {
 		if c.isFront[b] {
-			c.frontAt[b].entries = append(c.frontAt[b].entries, e)
+			c.frontAt[b].add(e)
 		}
 	}
 	if f := c.frontAt[closerAt]; f != nil {
@@ -165,6 +167,42 @@ func (s *Steering) survey(c *course) {
 		f.steps = c.steps[b]
 		c.fronts, c.frontAt[b], c.isFront[b] = append(c.fronts, f), f, true
 	}
+}
+
+func (f *front) add(e *entry) {
+	if f.entries = append(f.entries, e); f.beside != nil {
+		f.noteBeside(e)
+	}
+}
+
+func (f *front) noteBeside(e *entry) {
+	for b := range e.seed.Trace.All() {
+		f.beside.Ignore(b)
+	}
+}
+
+// together gives a front that does not yield a coverage of its own. What it tests
+// may be set by code that only other seeds run, so code is news again if no seed
+// has run it beside the front. That holds within a radius, which doubles as the
+// turns grow fourfold.
+func (s *Steering) together(c *course, f *front) *corpus.Seen {
+	const firstAfter, firstRadius = 4, 6
+	if s.options.IgnoreRelevance || f.goal || f.turns < firstAfter || 2*len(f.entries) > len(s.entries)+firstAfter {
+		return nil
+	}
+	if growth := f.turns / firstAfter; f.beside == nil || f.turns%firstAfter == 0 && bits.OnesCount(uint(growth)) == 1 && bits.Len(uint(growth))%2 == 1 {
+		radius := int(f.steps) + firstRadius<<(bits.Len(uint(growth))/2)
+		f.beside = corpus.NewSeen((len(s.first) + 63) &^ 63)
+		for b, relevance := range c.relevance {
+			if int(relevance) > radius {
+				f.beside.Ignore(analysis.BlockID(b))
+			}
+		}
+		for _, e := range f.entries {
+			f.noteBeside(e)
+		}
+	}
+	return f.beside
 }
 
 // Leads reports whether running a block would bring some course nearer.
@@ -223,6 +261,9 @@ func (s *Steering) nextAtFront(c *course, f *front) (best *entry) {
 		w := s.weight(e) * float64(uint64(1)<<min(2*e.waypoints, 60))
 		if !s.options.IgnoreRelevance {
 			w *= 1 + 16/(1+max(float64(c.seeds[e.seed.ID])-float64(f.steps), 0))
+		}
+		if e.together == f.block {
+			w = max(w, 8)
 		}
 		if e == f.closest {
 			w *= 32

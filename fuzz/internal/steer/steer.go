@@ -34,11 +34,12 @@ const NoFront analysis.BlockID = -1
 // Reason says why a seed was kept, other than for its coverage.
 type Reason struct {
 	CloserAt analysis.BlockID // the front whose operands it brought closer, or NoFront
+	Together analysis.BlockID // the front beside which it ran some block first, or NoFront
 	Faster   bool             // it runs its parent's fresh blocks in far less time
 }
 
 // Coverage is the Reason of most seeds.
-var Coverage = Reason{CloserAt: NoFront}
+var Coverage = Reason{CloserAt: NoFront, Together: NoFront}
 
 // Plan is one turn.
 type Plan struct {
@@ -50,6 +51,9 @@ type Plan struct {
 	AtGoal   bool // Front is a goal's own block
 	// Relevance gives each block the decisions between it and the course's places.
 	Relevance []uint8
+	// Together, unless nil, has seen the blocks near the goal that some seed runs
+	// as well as Front, and all that are not near.
+	Together *corpus.Seen
 	// Fresh lists blocks that no earlier seed ran.
 	Fresh []analysis.BlockID
 	// Slow says that the seed takes several times as long as most.
@@ -64,7 +68,8 @@ type Plan struct {
 type entry struct {
 	seed      *corpus.Seed
 	fresh     []analysis.BlockID
-	closer    bool // it was kept for bringing a front's operands closer
+	together  analysis.BlockID // as in its Reason
+	closer    bool             // it was kept for bringing a front's operands closer
 	spent     time.Duration
 	finds     int // seeds with fresh blocks that were made from it
 	waypoints int // how many it runs
@@ -102,7 +107,7 @@ func (s *Steering) ran(b analysis.BlockID) bool { return s.first[b] != 0 }
 
 // Add takes in the queue's next seed.
 func (s *Steering) Add(seed *corpus.Seed, why Reason) {
-	e := &entry{seed: seed, closer: why.CloserAt != NoFront}
+	e := &entry{seed: seed, closer: why.CloserAt != NoFront, together: why.Together}
 	for b := range seed.Trace.All() {
 		if !s.ran(b) {
 			s.first[b] = int32(seed.ID) + 1
@@ -140,7 +145,7 @@ func (s *Steering) Next(elapsed time.Duration) Plan {
 		plan.entry = s.nextAtFront(c, plan.front)
 		plan.Front, plan.Blocking = plan.front.block, c.blocking(plan.entry.seed)
 		plan.Attempts, plan.AtGoal = plan.front.turns, plan.front.goal
-		plan.Relevance = c.relevance
+		plan.Relevance, plan.Together = c.relevance, s.together(c, plan.front)
 		plan.front.turns++
 	} else {
 		plan.entry = s.nextWide()
