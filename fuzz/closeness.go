@@ -16,6 +16,7 @@ import (
 // new order of magnitude.
 type closeness struct {
 	active, atGoal bool
+	front          analysis.BlockID
 	sites          map[site]*record
 }
 
@@ -44,7 +45,7 @@ func (w *worker) watchFronts(plan steer.Plan, data []byte) {
 	if k.sites == nil {
 		k.sites = map[site]*record{}
 	}
-	k.active, k.atGoal = true, plan.AtGoal
+	k.active, k.atGoal, k.front = true, plan.AtGoal, plan.Front
 	w.exec.Watch(w.blockers(plan), executions)
 	w.run(data, w.limited())
 	k.take(w.exec)
@@ -58,7 +59,7 @@ func (k *closeness) end(e *executor.Executor) {
 // peek reports whether the last run beat a record.
 func (k *closeness) peek(e *executor.Executor) bool { return k.scan(e, false) != steer.NoFront }
 
-// take notes the records that the last run beat, and returns the block of one, or NoFront.
+// take notes the records that the last run beat, and returns the turn's front if it beat any, or else NoFront.
 func (k *closeness) take(e *executor.Executor) analysis.BlockID { return k.scan(e, true) }
 
 func (k *closeness) scan(e *executor.Executor, note bool) analysis.BlockID {
@@ -81,7 +82,7 @@ func (k *closeness) scan(e *executor.Executor, note bool) analysis.BlockID {
 			}
 		}
 		if now := best.with(entry, k.atGoal); now != *best {
-			closer = analysis.BlockID(entry.Block)
+			closer = k.front
 			if note {
 				*best = now
 			}

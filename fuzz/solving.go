@@ -193,10 +193,15 @@ func (w *worker) nearestComparisons(plan steer.Plan, n int) []analysis.BlockID {
 }
 
 // blockers returns the turn's front and the nearest others that the seed runs.
+// A front may only test the outcome of a comparison just before it, or in a helper.
 func (w *worker) blockers(plan steer.Plan) []analysis.BlockID {
+	const stalledAfter, neighbours = 16, 3
 	blocks := []analysis.BlockID{plan.Front}
+	if len(w.campaign.aim.program.Blocks[plan.Front].Compares) == 0 || plan.Attempts >= stalledAfter {
+		blocks = append(blocks, w.nearestComparisons(plan, neighbours)...)
+	}
 	for _, b := range plan.Blocking {
-		if b != plan.Front && len(blocks) < mostBlockers {
+		if !slices.Contains(blocks, b) && len(blocks) < mostBlockers {
 			blocks = append(blocks, b)
 		}
 	}

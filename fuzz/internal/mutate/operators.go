@@ -41,6 +41,8 @@ var operators = [...]operator{
 	{"overwrite from donor", 6, 8, overwriteOp((*Mutator).donorBlock)},
 	{"overwrite from donor in place", 4, 1, (*Mutator).overwriteAligned},
 	{"insert from donor", 6, 14, insertOp((*Mutator).donorBlock)},
+	{"graft from donor", 4, 2, (*Mutator).graft},
+	{"append", 3, 3, (*Mutator).appendBytes},
 }
 
 var (
@@ -100,6 +102,54 @@ func (m *Mutator) overwriteAligned(lo, hi int) bool {
 	n := m.blockLen(hi - lo)
 	at := m.r.Between(lo, hi-n)
 	copy(m.buf[at:at+n], data[at:])
+	return true
+}
+
+// graft takes what a donor has from the point where it stops agreeing with the
+// input, and puts it in at that point or at the end. Relatives tend to part where a
+// record begins, so the mutant gets the records of both. The search starts at a
+// random offset, since a header's length field differs too.
+func (m *Mutator) graft(lo, hi int) bool {
+	data := m.donorData()
+	shared := min(hi, len(data))
+	if shared <= lo {
+		return false
+	}
+	at := m.r.Between(lo, shared-1)
+	if m.r.Bool() {
+		at = min(lo+m.r.Intn(16), at)
+	}
+	for at < shared && data[at] == m.buf[at] {
+		at++
+	}
+	if m.r.OneIn(4) {
+		at = max(at-m.r.Between(1, 4), lo) // the record's tag or length may have begun alike
+	}
+	n := min(len(data)-at, m.room(), largeBlock)
+	if n <= 0 {
+		return false
+	}
+	if m.r.Bool() {
+		n = m.blockLen(n)
+	}
+	to := at
+	if m.r.Bool() {
+		to = hi
+	}
+	copy(m.open(to, n), data[at:])
+	return true
+}
+
+// appendBytes gives a parser that has used up its input something more to compare.
+func (m *Mutator) appendBytes(_, hi int) bool {
+	if m.room() == 0 {
+		return false
+	}
+	if gap := m.open(hi, m.blockLen(m.room())); m.r.Bool() {
+		m.r.Fill(gap)
+	} else {
+		fill(gap, m.someByte())
+	}
 	return true
 }
 
