@@ -16,6 +16,7 @@ import (
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/triage"
 )
 
@@ -26,6 +27,7 @@ type aim struct {
 	targets   []target.Target
 	entries   []target.Entry      // what the targets were made from
 	distances *analysis.Distances // nil if undirected
+	warnings  []string            // from reading distances
 	nothing   bool                // the targets were sound, and named no code
 
 	sanitized, baseline *build // nil unless given
@@ -50,12 +52,42 @@ func (c *campaign) launchOf(path string, libraryPath []string) launch.Spec {
 		MemLimit: c.config.MemLimit, LibraryPath: libraryPath}
 }
 
+// checkInputFile refuses a file for -f that may be the user's. What a killed
+// campaign left there is its own.
+func (c *campaign) checkInputFile(seeds []outdir.Seed, saved savedAim) error {
+	config := &c.config
+	file, err := os.Stat(config.InputFile)
+	if err != nil {
+		return nil
+	}
+	isIt := func(path string) bool {
+		other, err := os.Stat(path)
+		return err == nil && os.SameFile(file, other)
+	}
+	read := slices.Concat([]string{config.Program, config.Sanitized, config.Baseline, config.DistanceFile}, config.Libraries, config.Dictionaries)
+	for _, seed := range seeds {
+		read = append(read, seed.Path)
+	}
+	if slices.ContainsFunc(read, isIt) {
+		return fmt.Errorf("-f would overwrite %s, which the campaign reads; name another file", config.InputFile)
+	}
+	if isIt(saved.InputFile) {
+		if last, err := status.Load(filepath.Join(config.Output, config.Instance)); err != nil || last.State == status.Running {
+			return nil
+		}
+	}
+	return launch.CheckInputFile(config.InputFile)
+}
+
 func (c *campaign) takeAim(seeds []outdir.Seed) (_ *aim, err error) {
 	var saved savedAim
 	if c.config.Seeds == Resume {
 		if saved, err = readSavedAim(filepath.Join(c.config.Output, c.config.Instance)); err != nil {
 			return nil, err
 		}
+	}
+	if err := c.checkInputFile(seeds, saved); err != nil {
+		return nil, err
 	}
 	entries := c.config.Targets
 	if len(entries) == 0 && c.config.DistanceFile == "" {
@@ -74,6 +106,7 @@ func (c *campaign) takeAim(seeds []outdir.Seed) (_ *aim, err error) {
 	if err != nil {
 		return nil, err
 	}
+	c.warnings = slices.Concat(c.warnings, a.warnings, saved.missing(&c.config))
 	if a.sanitized, err = c.loadBuild("--sanitized", c.config.Sanitized); err != nil {
 		return nil, err
 	}
@@ -121,7 +154,7 @@ func (a *aim) readDistances(path string) (err error) {
 	if file == nil || err != nil {
 		return err
 	}
-	a.program, a.targets, a.distances = file.Program, file.Targets, file.Distances
+	a.program, a.targets, a.distances, a.warnings = file.Program, file.Targets, file.Distances, file.Warnings
 	for _, t := range a.targets {
 		if t.IsGoal() && path != "" {
 			a.entries = append(a.entries, target.Entry{Spec: t.Spec, File: t.File, Line: t.Line, EndLine: t.EndLine})

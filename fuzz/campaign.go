@@ -59,7 +59,8 @@ type campaign struct {
 	seen       *corpus.Seen  // by uncut runs that ended by themselves
 	timeout    time.Duration // of an ordinary run; set once the seeds have run
 
-	stopped             atomic.Bool
+	stopped, timeUp     atomic.Bool
+	seeding             atomic.Bool   // the runs are of inputs that a resume would run again
 	runs, cut, restored atomic.Uint64 // in this invocation
 	mode                atomic.Uint32 // an executor.Mode
 
@@ -107,6 +108,9 @@ func Run(ctx context.Context, config Config) (Outcome, error) {
 		c.warn(fmt.Sprintf("--strategy %s has no use for %s", config.Strategy, strings.Join(flags, ", ")))
 	}
 	if c.aim.nothing {
+		for _, crash := range c.before.result.Crashes { // nothing runs, so they stand
+			c.findings.bugs = append(c.findings.bugs, &bug{Crash: crash})
+		}
 		c.loaded = true
 		c.stop(status.GoalMet)
 	} else {
@@ -128,9 +132,6 @@ func (c *campaign) prepare() (seeds []outdir.Seed, err error) {
 		if seeds, c.before.notices, err = outdir.ReadSeeds(c.config.Seeds, c.config.MaxInput); err != nil {
 			return nil, err
 		}
-	}
-	if err := c.config.checkInputFile(seeds); err != nil {
-		return nil, err
 	}
 	if c.aim, err = c.takeAim(seeds); err != nil {
 		return nil, err
@@ -167,7 +168,10 @@ func (c *campaign) work(seeds []outdir.Seed) error {
 	}
 	defer context.AfterFunc(c.ctx, func() { c.stop(status.Interrupted) })()
 	if c.config.MaxTime > 0 {
-		deadline := time.AfterFunc(c.config.MaxTime-time.Since(c.began), func() { c.stop(status.Budget) })
+		deadline := time.AfterFunc(c.config.MaxTime-time.Since(c.began), func() {
+			c.stop(status.Budget)
+			c.timeUp.Store(true)
+		})
 		defer deadline.Stop()
 	}
 	defer c.startMonitor()()

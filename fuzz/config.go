@@ -12,7 +12,6 @@ import (
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/cluster"
 	"fgo/fuzz/internal/executor"
-	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/schedule"
 )
 
@@ -127,25 +126,6 @@ func (c *Config) check() error {
 		return fmt.Errorf("-G takes 1 to %d bytes, not %d", maxMaxInput, c.MaxInput)
 	case c.DistanceFile != "" && len(c.Targets) > 0:
 		return errors.New("--distance takes the place of targets; give one or the other")
-	}
-	return nil
-}
-
-// checkInputFile refuses a file for -f that the campaign also reads, since it
-// would be overwritten.
-func (c *Config) checkInputFile(seeds []outdir.Seed) error {
-	file, err := os.Stat(c.InputFile)
-	if err != nil {
-		return nil
-	}
-	paths := slices.Concat([]string{c.Program, c.Sanitized, c.Baseline, c.DistanceFile}, c.Libraries, c.Dictionaries)
-	for _, seed := range seeds {
-		paths = append(paths, seed.Path)
-	}
-	for _, path := range paths {
-		if other, err := os.Stat(path); err == nil && os.SameFile(file, other) {
-			return fmt.Errorf("-f would overwrite %s, which the campaign reads; name another file", c.InputFile)
-		}
 	}
 	return nil
 }

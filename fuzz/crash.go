@@ -76,7 +76,7 @@ func (w *worker) replay(input []byte, novel bool, signal syscall.Signal) bool {
 	}
 	crash := outcome.Crash
 	c.mu.Lock()
-	known := c.findings.bug(crash.ID) != nil
+	known := c.findings.bug(crash.ID).stands()
 	c.mu.Unlock()
 	isNew := true
 	if !known {
@@ -122,7 +122,7 @@ func (w *worker) record(found *bug, text string, novel bool) error {
 	defer c.mu.Unlock()
 	f := &c.findings
 	b := f.bug(found.ID)
-	isFirst := b == nil || b.Gone
+	isFirst := b == nil || b.Gone || found.crash != nil && !b.stands()
 	// A bug that the baseline has too must not close a goal: a new one may lie behind it.
 	var hits []int
 	if found.crash != nil && found.New && (isFirst || b.New) {
@@ -201,8 +201,9 @@ func (c *campaign) reproduce(b *bug, input string) string {
 
 // recheck replays the input of a bug that an earlier invocation saved.
 func (w *worker) recheck(saved outdir.Bug) {
-	w.step = step{saved: &outdir.Entry{Path: saved.Path}}
-	input := saved.Data[:min(len(saved.Data), w.campaign.config.MaxInput)]
+	c := w.campaign
+	w.step = step{saved: &outdir.Entry{Path: saved.Path, Origin: outdir.Origin{Time: c.elapsed(), Execs: c.execs(), Op: "resume"}}}
+	input := saved.Data[:min(len(saved.Data), c.config.MaxInput)]
 	r := w.run(input, executor.Options{Timeout: w.hangAfter})
 	w.counters = append(w.counters[:0], w.exec.Counters()...)
 	w.replay(saved.Data, true, r.Signal)

@@ -61,8 +61,11 @@ func (f *findings) bug(id string) *bug {
 	return nil
 }
 
+// stands reports whether a fresh process has shown the bug in this invocation.
+func (b *bug) stands() bool { return b != nil && b.crash != nil }
+
 // counts reports whether a bug fails a gate, or ends an undirected campaign.
-func (b *bug) counts() bool { return b.New && !b.Gone && b.crash != nil }
+func (b *bug) counts() bool { return b.New && b.stands() }
 
 // carryOver gives what was seen anew the times at which it was first seen, and
 // keeps the bugs that were not.

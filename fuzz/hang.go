@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/triage"
 )
 
 // Shares of a worker's time for giving runs that timed out their full time.
@@ -36,7 +36,8 @@ func (w *worker) considerSlow(input []byte, r executor.Result) {
 		}
 	}
 	timeout := w.hangAfter
-	if w.step.parent != nil {
+	// A run that has had the full time needs no more than it has just taken.
+	if spent := w.timeout >= w.hangAfter; w.step.parent != nil && (!spent || c.findings.timedOut.Novel(w.exec.Counters()) != corpus.NewEdge) {
 		spare := time.Duration(w.slowShare(r)*float64(time.Since(w.began))) - w.hangs.spent
 		if timeout = min(timeout, spare); timeout < min(leastMore*w.timeout, w.hangAfter) || c.stopped.Load() {
 			return
@@ -85,13 +86,18 @@ func (w *worker) slowShare(r executor.Result) float64 {
 	return slowShare
 }
 
-// passedGoal reports whether a run that was killed had left every pending goal
-// block that it entered, and so was not stuck before the goal's line.
+// passedGoal reports whether the counters of a run that was killed prove that it
+// got to the line of every pending goal whose block it entered.
 func (w *worker) passedGoal(counters []byte) bool {
-	ran := func(b analysis.BlockID) bool { return counters[b] != 0 }
-	return !slices.ContainsFunc(w.pending, func(b analysis.BlockID) bool {
-		return counters[b] == 1 && !slices.ContainsFunc(w.campaign.aim.program.Blocks[b].Succs, ran)
-	})
+	a := w.campaign.aim
+	for i, t := range a.targets {
+		for _, b := range t.Blocks {
+			if t.IsGoal() && counters[b] != 0 && slices.Contains(w.pending, b) && !triage.Passed(a.program, &a.targets[i], b, counters) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // suspect remembers an input that outlasted all the time that could be spared.

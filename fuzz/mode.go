@@ -12,6 +12,10 @@ import (
 
 var modeNames = [...]string{executor.Fork: "fork", executor.Restore: "restore", executor.Loop: "loop"}
 
+// tooSlowToCompare is a run's time beyond which repeating it in each mode would
+// hold up the campaign.
+const tooSlowToCompare = time.Second / 2
+
 func (c *campaign) setMode(mode executor.Mode, reason string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -38,6 +42,9 @@ func (w *worker) chooseMode(samples [][]byte) {
 	case traits.Persistent && c.config.Executor == auto:
 		c.setMode(executor.Loop, "the program has a persistent loop of its own")
 		return
+	case c.config.Timeout == 0 && w.hangAfter > longestTimeout && c.config.Executor == auto:
+		c.setMode(executor.Fork, "every run takes far longer than a fork")
+		return
 	}
 
 	var forked, restored time.Duration
@@ -48,7 +55,7 @@ func (w *worker) chooseMode(samples [][]byte) {
 			break
 		}
 		slow, ok := w.observe(sample, executor.Fork)
-		if slow.Status != executor.Exited {
+		if slow.Status != executor.Exited || slow.Time > tooSlowToCompare {
 			continue
 		}
 		fast, _ := w.observe(sample, executor.Restore)
@@ -101,7 +108,7 @@ func (w *worker) observe(input []byte, mode executor.Mode) (last observation, st
 			steady = steady && now.agrees(last)
 			now.Time = min(now.Time, last.Time)
 		}
-		if last = now; r.Status != executor.Exited || w.campaign.stopped.Load() {
+		if last = now; r.Status != executor.Exited || r.Time > tooSlowToCompare || w.campaign.stopped.Load() {
 			return last, false
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"fgo/analysis"
@@ -97,7 +98,10 @@ func (c *campaign) finish() (Outcome, error) {
 	c.leaveCluster(r)
 	c.screen.Close()
 	if loaded && (c.err == nil || c.queue.Len() > 0 || len(r.Crashes) > 0) {
-		c.fail(screen.Summary(c.config.Summary, &r, filepath.Join(c.config.Output, c.config.Instance)))
+		err := screen.Summary(c.config.Summary, &r, filepath.Join(c.config.Output, c.config.Instance))
+		if !errors.Is(err, syscall.EPIPE) { // its reader has seen enough
+			c.fail(err)
+		}
 	}
 	return Outcome{
 		Interrupted: c.state == status.Interrupted,

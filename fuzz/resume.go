@@ -24,8 +24,8 @@ type earlier struct {
 	notices              []string
 }
 
-// aimFile keeps the targets, for a resume that names none, and the libraries
-// that the program opens.
+// aimFile keeps the targets, for a resume that names none, the libraries that
+// the program opens, and the flags that findings depend on.
 const (
 	aimFile   = "aim.json"
 	aimFormat = 1
@@ -35,6 +35,23 @@ type savedAim struct {
 	Format    int            `json:"format"`
 	Entries   []target.Entry `json:"entries"`
 	Libraries []string       `json:"libraries"`
+	InputFile string         `json:"input_file,omitempty"`
+	Sanitized string         `json:"sanitized,omitempty"`
+	Baseline  string         `json:"baseline,omitempty"`
+}
+
+// missing returns a warning for each of those flags that a resume leaves out.
+func (s savedAim) missing(config *Config) (warnings []string) {
+	for _, f := range []struct{ flag, then, now, effect string }{
+		{"-f", s.InputFile, config.InputFile, "the program may get no input"},
+		{"--sanitized", s.Sanitized, config.Sanitized, "bugs that only that build shows count as gone"},
+		{"--baseline", s.Baseline, config.Baseline, "every bug counts as new"},
+	} {
+		if f.then != "" && f.now == "" {
+			warnings = append(warnings, fmt.Sprintf("this campaign ran with %s %s; without it, %s", f.flag, f.then, f.effect))
+		}
+	}
+	return warnings
 }
 
 func readSavedAim(dir string) (saved savedAim, err error) {
@@ -50,7 +67,11 @@ func readSavedAim(dir string) (saved savedAim, err error) {
 }
 
 func (c *campaign) saveAim(strangers ...string) error {
-	saved := savedAim{Format: aimFormat, Entries: c.aim.entries, Libraries: strangers}
+	saved := savedAim{Format: aimFormat, Entries: c.aim.entries, Libraries: strangers,
+		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline}
+	if c.config.InputFile != "" {
+		saved.InputFile, _ = filepath.Abs(c.config.InputFile) // without it, a resume asks for the file's removal
+	}
 	for _, module := range c.aim.program.Modules {
 		if module.Opened {
 			saved.Libraries = append(saved.Libraries, module.Path)
@@ -110,11 +131,16 @@ func (w *worker) reload(saved *outdir.Saved) error {
 	c.mu.Lock()
 	c.findings.carryOver(&c.before.result)
 	c.loaded = true
+	c.seeding.Store(true)
+	c.noteChange()
 	c.judgeEnd()
 	c.mu.Unlock()
 
-	for _, entry := range saved.Queue {
+	for i, entry := range saved.Queue {
 		if c.stopped.Load() {
+			if c.stateNow() == status.Budget {
+				c.warn(fmt.Sprintf("the budget ran out after %d of the queue's %d inputs, so this result is incomplete; resume with a higher -E or -V", i, len(saved.Queue)))
+			}
 			break
 		}
 		w.offer(entry.Data, step{saved: &entry, queued: true})

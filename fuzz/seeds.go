@@ -37,6 +37,8 @@ func (w *worker) load(seeds []outdir.Seed) (err error) {
 	c := w.campaign
 	w.hangAfter = orDefault(c.config.Timeout, longestTimeout)
 	saved := c.before.saved
+	c.seeding.Store(saved == nil)
+	defer c.seeding.Store(false)
 	if saved == nil {
 		c.mu.Lock()
 		c.loaded = true
@@ -149,6 +151,8 @@ func (w *worker) offerSeed(seed outdir.Seed) {
 	name := textfile.Printable(orDefault(seed.Path, seed.Name))
 	switch r := w.offer(seed.Data, step{origin: outdir.Origin{Seed: seed.Name}, queued: true}); {
 	case c.ctx.Err() != nil || w.err != nil:
+	case r.Status == executor.Lost && w.hurried():
+		c.warn(fmt.Sprintf("the time ran out while the seed %s was running; raise -V, or lower -t", name))
 	case r.Status == executor.Crashed:
 		c.warn(fmt.Sprintf("the seed %s crashes the program, so it is not mutated", name))
 	case r.Status == executor.TimedOut:

@@ -73,6 +73,9 @@ func (w *worker) takeMessage(m cluster.Message) {
 	c := w.campaign
 	if m.Kind == cluster.Stop {
 		c.screen.Event(fmt.Sprintf("node %s has met its goal, and stops the campaign", textfile.Printable(m.Node)))
+		if c.config.Until != "" {
+			c.warn(fmt.Sprintf("node %s stopped the campaign before --until was met here; it may have another build or other targets", textfile.Printable(m.Node)))
+		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.tally.stoppedByPeer = true

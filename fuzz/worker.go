@@ -43,7 +43,6 @@ type worker struct {
 	pending   []analysis.BlockID
 	pendingAt uint64 // the findings' version that pending was made from
 	found     int    // seeds that it has added
-	seeding   bool   // it runs inputs that a resume would run again
 	fuzzing   bool   // it is past the seeds, and not yet minimising
 	cold      bool   // the last run's process is gone
 	reviewed  bool   // it has checked that inputs make a difference
@@ -140,7 +139,7 @@ func (w *worker) fuzz() error {
 // hurried reports whether the campaign no longer waits for a slow run.
 func (w *worker) hurried() bool {
 	c := w.campaign
-	return w.fuzzing && c.stopped.Load() || w.seeding && c.timeUp.Load() || c.ctx.Err() != nil
+	return w.fuzzing && c.stopped.Load() || c.seeding.Load() && c.timeUp.Load() || c.ctx.Err() != nil
 }
 
 // uncut returns the options of a run whose result is to be trusted.
@@ -299,6 +298,12 @@ func (w *worker) reviewProgram() {
 		if seed.Hash != seeds[0].Hash {
 			return
 		}
+	}
+	c.mu.Lock()
+	endsDiffer := c.tally.hangs > 0 || len(c.findings.bugs) > 0
+	c.mu.Unlock()
+	if endsDiffer {
+		return
 	}
 	message := "every input takes the same path; check that the program reads its input (@@ for a file, else standard input)"
 	if output := w.outputOn(seeds[0].Data); output != "" {

@@ -79,7 +79,14 @@ func (r *resolver) add(goal Target, waypoints []Target) {
 	r.specs[goal.Spec] = kind
 	if goal.IsGoal() && !slices.ContainsFunc(goal.Blocks, r.program.Routed) {
 		goal.Unrouted = true
-		goal.note("no known path of calls leads there from the program's entry")
+		called := func(b analysis.BlockID) bool {
+			return r.program.Routed(r.program.Funcs[r.program.Blocks[b].Func].Entry)
+		}
+		if slices.ContainsFunc(goal.Blocks, called) {
+			goal.note("no known path leads there within its function; it may follow a call that never returns")
+		} else {
+			goal.note("no known path of calls leads there from the program's entry")
+		}
 	}
 	r.targets = append(r.targets, goal)
 	for _, w := range waypoints {

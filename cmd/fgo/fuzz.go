@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -109,6 +111,8 @@ func runFuzz(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	// A campaign outlives the reader of its log. Ignoring the signal would pass that on to the program.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	outcome, err := fuzz.Run(c.Context, config)
 	switch {
 	case outcome.Failed:

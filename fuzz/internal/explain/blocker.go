@@ -21,6 +21,10 @@ func (e *Explainer) blocker(w way, run Coverage) *status.Blocker {
 		if e.search.isEntry(from) {
 			return &status.Blocker{Kind: status.NothingRan, Message: "No run got as far as " + e.funcName(from) + "."}
 		}
+		if e.program.Funcs[e.program.Blocks[from].Func].Entry != from {
+			return &status.Blocker{Kind: status.NoRoute, Message: "No path from the start of " + e.funcName(from) +
+				" leads there. Look for a call before it that never returns, or an endless loop."}
+		}
 		return &status.Blocker{Kind: status.NoRoute, Next: e.entryPlace(from),
 			Message: "There is no route from the program's entry: fgo found no call that leads from there to " + e.funcName(from) + "."}
 	}
@@ -46,7 +50,7 @@ func (e *Explainer) blocker(w way, run Coverage) *status.Blocker {
 	case e.program.Blocks[to].LandingPad:
 		b.Kind, b.Message = status.NoThrow, "The way to the goal is an exception, and this call never threw one."
 	case !slices.ContainsFunc(block.Succs, func(s analysis.BlockID) bool { return run.Ran(s) && !e.program.Blocks[s].LandingPad }):
-		b.Kind, b.Message = status.NoReturn, "Runs never get past this line: a call does not return, or the program crashes."
+		b.Kind, b.Message = status.NoReturn, "Runs never get past this line: a call does not return, or the program crashes or outlasts the time-out (-t)."
 	default:
 		b.Kind, b.Message, b.Needs = status.Branch, "This branch never went the way that leads to the goal.", needs(block, to)
 	}

@@ -4,6 +4,8 @@
 package launch
 
 import (
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 )
@@ -36,4 +38,12 @@ func (s Spec) UsesStdin() bool {
 	return s.InputFile == "" && !slices.ContainsFunc(s.Args, func(arg string) bool {
 		return strings.Contains(arg, Placeholder)
 	})
+}
+
+// CheckInputFile refuses a path for Spec.InputFile if writing there would destroy something.
+func CheckInputFile(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		return fmt.Errorf("-f would overwrite %s, which is not empty; move or remove it, or name another file", path)
+	}
+	return nil
 }

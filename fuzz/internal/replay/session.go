@@ -53,6 +53,9 @@ func open(o Options) (_ *session, err error) {
 	if s.isInput(o.InputFile) {
 		return nil, fmt.Errorf("-f %s would overwrite an input; copy the input elsewhere and give -i the copy", o.InputFile)
 	}
+	if err := launch.CheckInputFile(o.InputFile); err != nil {
+		return nil, err
+	}
 	if s.config, err = configure(o); err != nil {
 		return nil, err
 	}
@@ -115,6 +118,7 @@ func (s *session) close() (err error) {
 	}
 	if s.runner != nil {
 		err = s.runner.Close()
+		_ = os.Remove(s.config.Launch.InputFile) // there may be none
 	}
 	return errors.Join(err, os.RemoveAll(s.scratch))
 }

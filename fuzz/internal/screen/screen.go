@@ -60,9 +60,10 @@ func (a *announcer) first(kind, key string) bool {
 	return true
 }
 
-// opening returns the lines that describe the campaign, once it has chosen its executor.
+// opening returns the lines that describe the campaign, once it has chosen
+// its executor and its time-out.
 func (a *announcer) opening(r *status.Result) []string {
-	if r.Executor == "" || !a.first("executor", r.Executor) {
+	if r.Executor == "" || r.TimeoutMS == 0 || !a.first("executor", r.Executor) {
 		return nil
 	}
 	aim := "no goal"

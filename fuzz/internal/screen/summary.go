@@ -27,7 +27,7 @@ func Summary(w io.Writer, r *status.Result, dir string) error {
 	s.line("%s Covered %s.", words.Effort(r), words.Coverage(r))
 	s.goals()
 	s.bugs()
-	if facts := words.Cut(r); r.CutExecs > 0 {
+	if facts := words.Cut(r); r.Cut != nil && r.CutExecs > 0 {
 		s.heading("Cuts")
 		for _, f := range facts {
 			s.line("  %-16s%s", f.Label, f.Value)

@@ -101,6 +101,18 @@ func (c *Crash) Reached(p *analysis.Program, t *target.Target, counters []byte) 
 	})
 }
 
+// Passed reports whether the counters alone prove that a run which entered a
+// goal's block got to the goal's line, wherever the run was stopped.
+func Passed(p *analysis.Program, t *target.Target, b analysis.BlockID, counters []byte) bool {
+	again := counters[b] > 1 && len(p.Blocks[b].Callees) == 0 // and not by recursion
+	return again || lineIndex(p, t, b) <= 0 || wasLeft(p, b, counters)
+}
+
+// lineIndex returns the place of a goal's first line among a block's, or -1.
+func lineIndex(p *analysis.Program, t *target.Target, b analysis.BlockID) int {
+	return slices.IndexFunc(p.Blocks[b].Lines, func(l analysis.Line) bool { return t.Covers(frameOf(p, l)) })
+}
+
 // wasLeft reports whether the counters prove that a block ran to its end: a
 // successor ran that nothing else can have led to.
 func wasLeft(p *analysis.Program, b analysis.BlockID, counters []byte) bool {
@@ -119,8 +131,7 @@ func wasLeft(p *analysis.Program, b analysis.BlockID, counters []byte) bool {
 // of a goal's blocks is known to have got to the goal's line, because the
 // crash happened earlier in the block or in something called from there.
 func (c *Crash) StoppedBefore(p *analysis.Program, t *target.Target, b analysis.BlockID, count byte) bool {
-	lines := p.Blocks[b].Lines
-	goal := slices.IndexFunc(lines, func(l analysis.Line) bool { return t.Covers(frameOf(p, l)) })
+	lines, goal := p.Blocks[b].Lines, lineIndex(p, t, b)
 	switch {
 	case goal <= 0, c.Kind == crashlog.Leak, slices.ContainsFunc(c.stack, t.Covers):
 		return false
