@@ -89,6 +89,7 @@ func (c *campaign) takeAim(seeds []outdir.Seed) (_ *aim, err error) {
 	if err := c.checkInputFile(seeds, saved); err != nil {
 		return nil, err
 	}
+	c.trial = outdir.NewTrial(outdir.Options{Path: c.config.Output, ID: c.config.Instance})
 	entries := c.config.Targets
 	if len(entries) == 0 && c.config.DistanceFile == "" {
 		entries = saved.Entries
@@ -113,7 +114,7 @@ func (c *campaign) takeAim(seeds []outdir.Seed) (_ *aim, err error) {
 	if a.baseline, err = c.loadBuild("--baseline", c.config.Baseline); err != nil {
 		return nil, err
 	}
-	judge, err := c.newJudge(a, "")
+	judge, err := c.newJudge(a, c.trial.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -178,12 +179,10 @@ func (c *campaign) loadProgram(seeds []outdir.Seed, earlier []string, entries []
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "fgo-")
-	if err != nil {
-		return p, nil // the campaign itself needs only its output folder
+	if c.trial.Path == "" {
+		return p, nil
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // an empty folder at worst
-	e, err := executor.Start(executor.Config{Launch: c.launchOf(p.Path, p.LibraryPath), Program: p, Dir: scratch,
+	e, err := executor.Start(executor.Config{Launch: c.launchOf(p.Path, p.LibraryPath), Program: p, Dir: c.trial.Path,
 		MaxInput: c.config.MaxInput, Cancel: c.ctx.Done()})
 	if err != nil {
 		return nil, err

@@ -46,6 +46,7 @@ type campaign struct {
 	options schedule.Options
 	ctx     context.Context
 	aim     *aim
+	trial   outdir.Trial
 	dir     *outdir.Dir
 	node    *cluster.Node // nil outside a cluster
 	screen  screen.Screen
@@ -63,6 +64,7 @@ type campaign struct {
 	seeding             atomic.Bool   // the runs are of inputs that a resume would run again
 	runs, cut, restored atomic.Uint64 // in this invocation
 	mode                atomic.Uint32 // an executor.Mode
+	longStageTold       sync.Once
 
 	mu         sync.Mutex
 	strategy   schedule.Strategy // nil with auto
@@ -92,10 +94,11 @@ func Run(ctx context.Context, config Config) (Outcome, error) {
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), config.Workers+1))
 
 	seeds, err := c.prepare()
-	if err != nil {
-		return Outcome{}, err
+	if err == nil {
+		err = c.openFolder()
 	}
-	if err := c.openFolder(); err != nil {
+	if err != nil {
+		c.trial.Undo()
 		return Outcome{}, err
 	}
 	defer c.dir.Close() //nolint:errcheck // it only unlocks, and removes scratch files
@@ -119,7 +122,7 @@ func Run(ctx context.Context, config Config) (Outcome, error) {
 	return c.finish()
 }
 
-// prepare does all that can fail on the user's input, before any folder is made.
+// prepare does all that can fail on the user's input, before the folder is opened.
 func (c *campaign) prepare() (seeds []outdir.Seed, err error) {
 	for _, path := range c.config.Dictionaries {
 		tokens, err := mutate.LoadDictionary(path)

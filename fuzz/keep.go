@@ -183,7 +183,7 @@ func (w *worker) store(seed *corpus.Seed, newEdge bool) error {
 		c.tally.found++
 		c.tally.lastFind = time.Now()
 	}
-	if c.node != nil && !w.step.imported {
+	if c.node != nil { // which sends nothing that came from the cluster
 		c.node.PublishInput(seed.Data)
 	}
 	return nil

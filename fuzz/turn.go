@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"fmt"
 	"time"
 
 	"fgo/fuzz/internal/corpus"
@@ -25,6 +26,12 @@ func (w *worker) scheduledTurn() {
 	}
 	w.step = step{parent: seed}
 	w.cutter.setProbability(turn.CutProbability)
+	const longStage = 1 << 10 // bytes; the stage makes over a hundred runs for each
+	if turn.Deterministic && len(data) > longStage {
+		c.longStageTold.Do(func() {
+			c.screen.Event(fmt.Sprintf("AFL's deterministic stage takes long on an input of %d bytes; -d skips it", len(data)))
+		})
+	}
 	if turn.Deterministic && !w.mutator.Deterministic(data, seed.Hash, w.tryForPath) {
 		return
 	}

@@ -12,9 +12,9 @@ test_packages=(
 	llvm-14 llvm-19 llvm-22 lld binutils gcc g++
 	make autoconf automake libtool cmake ninja-build meson ccache
 	afl++ gnuplot-nox gdb valgrind git python3 chromium zsh fish
-	nats-server util-linux bsdutils
+	nats-server util-linux bsdutils libstb-dev
 )
-slow_packages=(binutils-source googletest libgtest-dev libgmock-dev duktape-dev libstb-dev flex bison texinfo xz-utils dpkg-dev)
+slow_packages=(binutils-source googletest libgtest-dev libgmock-dev duktape-dev flex bison texinfo xz-utils dpkg-dev)
 
 tools=$PWD/.cache/tools
 PATH=$tools/go/bin:$tools/bin:$PATH:/usr/local/go/bin

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -118,7 +121,13 @@ func TestEveryNodeGetsEveryBug(t *testing.T) {
 
 	nodes[2] = w.startNode("charlie", url(2), "-", "")
 	nodes[2].awaitBugs(five)
-	nodes[2].await("the harmless input is imported", func() bool { return w.count("charlie/node/queue/*sync:*") > 0 })
+	nodes[2].await("the harmless input is imported", func() bool {
+		imports, _ := filepath.Glob(w.path("charlie/node/queue/*sync:*"))
+		return slices.ContainsFunc(imports, func(path string) bool {
+			data, _ := os.ReadFile(path)
+			return string(data) == "harmless secret"
+		})
+	})
 
 	// The resumed node has no --until, so only the call to stop ends it.
 	nodes[0].whisper("final")

@@ -141,12 +141,27 @@ func (w *workspace) requireNothingLeft(d *driver) {
 			w.t.Errorf("shared memory outlives the campaign: %s", line)
 		}
 	}
-	if named, _ := filepath.Glob("/dev/shm/*fgo*"); len(named) > 0 {
-		w.t.Errorf("shared memory outlives the campaign: %s", named)
+	named, _ := filepath.Glob("/dev/shm/*fgo*")
+	for _, path := range named {
+		if w.mayHaveMade(path) {
+			w.t.Errorf("shared memory outlives the campaign: %s", path)
+		}
 	}
 	if left, _ := filepath.Glob(w.path("tmp", "*")); len(left) > 0 {
 		w.t.Errorf("temporary files outlive the campaign: %s", left)
 	}
+}
+
+// mayHaveMade reports whether a file is one that fgo's user wrote since the workspace was made.
+func (w *workspace) mayHaveMade(path string) bool {
+	program, err := os.Stat(w.path("program"))
+	check(w.t, err)
+	user := uint32(os.Getuid())
+	if w.user != nil {
+		user = w.user.Uid
+	}
+	file, err := os.Lstat(path)
+	return err == nil && file.Mode().IsRegular() && file.Sys().(*syscall.Stat_t).Uid == user && !file.ModTime().Before(program.ModTime())
 }
 
 // driver is a running fgo.

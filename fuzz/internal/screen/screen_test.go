@@ -67,6 +67,13 @@ Details: fgo report 'my out'
 	}
 }
 
+func TestSummaryHasCutsOnlyWithTheirModel(t *testing.T) {
+	var text strings.Builder
+	if err := Summary(&text, &status.Result{Execs: 10, CutExecs: 5}, "out"); err != nil || strings.Contains(text.String(), "Cuts") {
+		t.Errorf("error %v, summary:\n%s", err, &text)
+	}
+}
+
 func TestPlainLogSaysEachThingOnce(t *testing.T) {
 	var out strings.Builder
 	log, r := &plain{out: &out}, statustest.Result("")
