@@ -118,6 +118,9 @@ func pipeline() []pass {
 // Instrument adds probes and the unit's summary to IR that clang made with
 // FrontendFlags. Equal inputs give equal outputs.
 func Instrument(text []byte, opts Options) (Result, error) {
+	if len(text) > bigModule {
+		text = nameBigTypes(text)
+	}
 	result, err := instrument(string(text), opts)
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: cannot instrument the IR of clang %d: %w", opts.Source, opts.ClangMajor, err)
