@@ -229,3 +229,21 @@ func FuzzParseStub(f *testing.F) {
 		}
 	})
 }
+
+func FuzzLoaderConfiguration(f *testing.F) {
+	f.Add("/a /b # /c\ninclude ld.so.conf [\n")
+	path := filepath.Join(f.TempDir(), "ld.so.conf")
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "include") { // keep it to its own folder
+			text = strings.NewReplacer("/", "_", "..", "_").Replace(text)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		for _, folder := range configuredFolders(path, map[string]bool{}) {
+			if folder == "" || strings.ContainsAny(folder, "# \n") || !strings.Contains(text, folder) {
+				t.Errorf("%q lists the folder %q", text, folder)
+			}
+		}
+	})
+}

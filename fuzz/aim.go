@@ -80,12 +80,7 @@ func (c *campaign) checkInputFile(seeds []outdir.Seed, saved savedAim) error {
 }
 
 func (c *campaign) takeAim(seeds []outdir.Seed) (_ *aim, err error) {
-	var saved savedAim
-	if c.config.Seeds == Resume {
-		if saved, err = readSavedAim(filepath.Join(c.config.Output, c.config.Instance)); err != nil {
-			return nil, err
-		}
-	}
+	saved := c.before.aim
 	if err := c.checkInputFile(seeds, saved); err != nil {
 		return nil, err
 	}
@@ -158,10 +153,21 @@ func (a *aim) readDistances(path string) (err error) {
 	a.program, a.targets, a.distances, a.warnings = file.Program, file.Targets, file.Distances, file.Warnings
 	for _, t := range a.targets {
 		if t.IsGoal() && path != "" {
-			a.entries = append(a.entries, target.Entry{Spec: t.Spec, File: t.File, Line: t.Line, EndLine: t.EndLine})
+			a.entries = append(a.entries, entryOf(t))
 		}
 	}
 	return nil
+}
+
+// entryOf returns a request for a distance file's goal, to be resolved on a resume.
+func entryOf(t target.Target) target.Entry {
+	if t.Report != nil {
+		return target.Entry{Spec: t.Spec, Report: t.Report}
+	}
+	if e, err := target.ParseSpec(t.Spec); err == nil && e.Line == 0 {
+		return e // a whole function
+	}
+	return target.Entry{Spec: t.Spec, File: t.File, Line: t.Line, EndLine: t.EndLine}
 }
 
 // loadProgram reads the graph and tries the program out. Instrumented libraries

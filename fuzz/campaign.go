@@ -7,10 +7,12 @@
 package fuzz
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -64,6 +66,7 @@ type campaign struct {
 	seeding             atomic.Bool   // the runs are of inputs that a resume would run again
 	runs, cut, restored atomic.Uint64 // in this invocation
 	mode                atomic.Uint32 // an executor.Mode
+	reloading           atomic.Bool   // the queue lacks some of the folder's inputs
 	longStageTold       sync.Once
 
 	mu         sync.Mutex
@@ -84,6 +87,14 @@ type campaign struct {
 // Run runs a campaign until its goal is met, its budget is spent or ctx ends.
 func Run(ctx context.Context, config Config) (Outcome, error) {
 	c := &campaign{ctx: ctx, began: time.Now(), state: status.Running, seed: rand.Uint64N(1 << 53)}
+	if config.Seeds == resume {
+		saved, err := readSavedAim(filepath.Join(config.Output, config.Instance))
+		if err != nil {
+			return Outcome{}, err
+		}
+		c.before.aim = saved
+		config.MaxInput, config.Timeout = cmp.Or(config.MaxInput, saved.MaxInput), cmp.Or(config.Timeout, saved.Timeout)
+	}
 	if err := config.check(); err != nil {
 		return Outcome{}, err
 	}
@@ -131,7 +142,7 @@ func (c *campaign) prepare() (seeds []outdir.Seed, err error) {
 		}
 		c.dictionary = append(c.dictionary, tokens...)
 	}
-	if c.config.Seeds != "" && c.config.Seeds != Resume {
+	if c.config.Seeds != "" && c.config.Seeds != resume {
 		if seeds, c.before.notices, err = outdir.ReadSeeds(c.config.Seeds, c.config.MaxInput); err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,7 @@ type Config struct {
 	DistanceFile   string
 	AllowNoTargets bool
 
-	Seeds        string // a folder or a file; Resume goes on with Output
+	Seeds        string // a folder or a file; "-" goes on with Output
 	Output       string
 	Instance     string // the name among instances that share Output
 	MainInstance bool
@@ -63,8 +64,8 @@ type Config struct {
 	Summary     io.Writer // gets the closing summary
 }
 
-// Resume, as Config.Seeds, goes on with the campaign in the output folder.
-const Resume = "-"
+// resume, as Config.Seeds, goes on with the campaign in the output folder.
+const resume = "-"
 
 const (
 	untilReached = "reached"
@@ -94,8 +95,8 @@ func (c *Config) uses(part string) bool {
 
 // check fills in the defaults, and refuses what cannot work.
 func (c *Config) check() error {
-	c.Strategy, c.Executor = orDefault(c.Strategy, auto), orDefault(c.Executor, auto)
-	c.Workers, c.MaxInput = orDefault(c.Workers, 1), orDefault(c.MaxInput, executor.DefaultMaxInput)
+	c.Strategy, c.Executor = cmp.Or(c.Strategy, auto), cmp.Or(c.Executor, auto)
+	c.Workers, c.MaxInput = cmp.Or(c.Workers, 1), cmp.Or(c.MaxInput, executor.DefaultMaxInput)
 	problems := []error{
 		oneOf("--strategy", c.Strategy, append([]string{auto}, schedule.Names()...)),
 		oneOf("--executor", c.Executor, []string{auto, "fork", "restore"}),
@@ -128,14 +129,6 @@ func (c *Config) check() error {
 		return errors.New("--distance takes the place of targets; give one or the other")
 	}
 	return nil
-}
-
-func orDefault[T comparable](value, otherwise T) T {
-	var zero T
-	if value == zero {
-		return otherwise
-	}
-	return value
 }
 
 func oneOf(flag, value string, choices []string) error {

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,9 @@ const (
 )
 
 func (w *worker) mayReplay(atGoal bool) bool {
+	if w.step.parent == nil && w.step.saved == nil { // a seed or an import
+		return true
+	}
 	if atGoal && w.campaign.findings.uncrashed.Load() {
 		return w.within(&w.crashes, goalCrashShare)
 	}
@@ -35,8 +39,7 @@ func (w *worker) mayReplay(atGoal bool) bool {
 func (w *worker) considerCrash(input []byte, r executor.Result) {
 	c, counters := w.campaign, w.exec.Counters()
 	novel := c.findings.crashed.Novel(counters) == corpus.NewEdge
-	offered := w.step.parent == nil && w.step.saved == nil // a seed or an import
-	if !novel && !offered && !w.mayReplay(r.AtGoal) {
+	if !novel && !w.mayReplay(r.AtGoal) {
 		return
 	}
 	defer w.crashes.since(time.Now())
@@ -59,6 +62,14 @@ func (w *worker) considerCrash(input []byte, r executor.Result) {
 	case r.Signal != syscall.SIGKILL: // that one comes from outside
 		w.noteElusive(input, r.Signal, mode)
 	}
+}
+
+// considerFreshCrash looks into a fork's crash on an input whose own run, which
+// w.counters still holds, ended well.
+func (w *worker) considerFreshCrash(input []byte, r executor.Result) {
+	counters := slices.Clone(w.counters)
+	w.considerCrash(input, r)
+	w.counters = counters
 }
 
 // replay runs an input in a fresh process, records its crash, and reports
@@ -92,7 +103,7 @@ func (w *worker) replay(input []byte, novel bool, signal syscall.Signal) bool {
 		}
 	}
 	found := &bug{crash: crash, sanitized: runner == w.judge.sanitized, data: slices.Clone(input), Crash: status.Crash{
-		ID: crash.ID, Kind: crash.Kind, New: isNew, Flaky: crash.Flaky, Signal: int(orDefault(crash.Signal, signal)),
+		ID: crash.ID, Kind: crash.Kind, New: isNew, Flaky: crash.Flaky, Signal: int(cmp.Or(crash.Signal, signal)),
 	}}
 	for _, f := range crash.Frames {
 		found.Frames = append(found.Frames, status.Frame{Function: f.Function, File: f.File, Line: f.Line})
@@ -197,16 +208,6 @@ func (c *campaign) reproduce(b *bug, input string) string {
 		return "cp " + status.Quote(path) + " " + status.Quote(spec.InputFile) + " && " + status.Command(spec.Path, spec.Args, spec.InputFile)
 	}
 	return status.Command(spec.Path, spec.Args, path)
-}
-
-// recheck replays the input of a bug that an earlier invocation saved.
-func (w *worker) recheck(saved outdir.Bug) {
-	c := w.campaign
-	w.step = step{saved: &outdir.Entry{Path: saved.Path, Origin: outdir.Origin{Time: c.elapsed(), Execs: c.execs(), Op: "resume"}}}
-	input := saved.Data[:min(len(saved.Data), c.config.MaxInput)]
-	r := w.run(input, executor.Options{Timeout: w.hangAfter})
-	w.counters = append(w.counters[:0], w.exec.Counters()...)
-	w.replay(saved.Data, true, r.Signal)
 }
 
 // considerLost looks at an input that wrecked the server or the counters. A

@@ -1,7 +1,6 @@
 package fuzz
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -66,44 +65,6 @@ func (b *bug) stands() bool { return b != nil && b.crash != nil }
 
 // counts reports whether a bug fails a gate, or ends an undirected campaign.
 func (b *bug) counts() bool { return b.New && b.stands() }
-
-// carryOver gives what was seen anew the times at which it was first seen, and
-// keeps the bugs that were not.
-func (f *findings) carryOver(old *status.Result) {
-	flaky := map[string]bool{}
-	for _, crash := range old.Crashes {
-		b := f.bug(crash.ID)
-		if b == nil {
-			crash.Gone = !crash.Flaky
-			f.bugs = append(f.bugs, &bug{Crash: crash})
-			for _, spec := range crash.GoalsCrashed {
-				flaky[spec] = flaky[spec] || crash.Flaky
-			}
-			continue
-		}
-		b.FirstS, b.Count, b.MinimizedInput = crash.FirstS, max(b.Count, crash.Count), crash.MinimizedInput
-		b.Flaky = b.Flaky || crash.Flaky
-	}
-	slices.SortStableFunc(f.bugs, func(a, b *bug) int { return cmp.Compare(a.FirstS, b.FirstS) })
-	for i := range f.targets {
-		t := &f.targets[i]
-		at := slices.IndexFunc(old.Targets, func(o status.Target) bool { return o.Spec == t.Spec && o.Role == t.Role })
-		if at < 0 {
-			continue
-		}
-		was := old.Targets[at]
-		if flaky[t.Spec] && was.Status == status.TargetCrashed {
-			t.Status = status.TargetCrashed
-		}
-		if t.Reached() && was.Reached() {
-			t.ReachedS, t.ReachedExecs = was.ReachedS, was.ReachedExecs
-			t.ReachedInput = orDefault(t.ReachedInput, was.ReachedInput)
-		}
-		if t.Status == status.TargetCrashed && was.Status == status.TargetCrashed {
-			t.CrashedS, t.CrashInput = was.CrashedS, orDefault(t.CrashInput, was.CrashInput)
-		}
-	}
-}
 
 // open reports whether there is more to find out about a goal.
 func (c *campaign) open(t *status.Target) bool {

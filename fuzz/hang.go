@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -68,7 +69,7 @@ func (w *worker) considerSlow(input []byte, r executor.Result) {
 		w.replay(input, false, 0)
 	case r.AtGoal && w.runsPending(w.counters):
 		if outcome, err := w.judge.plain.Run(c.ctx, input); !w.failed(err) {
-			w.noteReach(input, orDefault(outcome.Hang, outcome.Crash), w.counters)
+			w.noteReach(input, cmp.Or(outcome.Hang, outcome.Crash), w.counters)
 		}
 	}
 }

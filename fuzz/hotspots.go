@@ -2,7 +2,11 @@ package fuzz
 
 import (
 	"io"
+	"slices"
 
+	"fgo/analysis"
+	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/explain"
 	"fgo/fuzz/internal/report"
 )
 
@@ -13,4 +17,37 @@ func Hotspots(w io.Writer, dir string, top int) error {
 		return err
 	}
 	return campaign.Hotspots(w, top)
+}
+
+// timedHeat returns the hot-spots that a SpotFuzz strategy has found. The lock is held.
+func (c *campaign) timedHeat() (heat []explain.Heat) {
+	const most = 200
+	if c.hotSpots == nil {
+		return nil
+	}
+	listed := map[analysis.BlockID]bool{}
+	for _, e := range slices.Concat(c.hotSpots.ByHits(most), c.hotSpots.ByTime(most)) {
+		if !listed[e.Block] {
+			listed[e.Block] = true
+			heat = append(heat, explain.Heat{Block: e.Block, MeanHits: e.MeanHits, MeanNS: e.Nanos})
+		}
+	}
+	return heat
+}
+
+// countedHeat returns each block's mean hits over the seeds that run it.
+func countedHeat(seeds []*corpus.Seed, blocks int) (heat []explain.Heat) {
+	hits, runners := make([]float64, blocks), make([]int32, blocks)
+	for _, seed := range seeds {
+		for b, n := range seed.Trace.All() {
+			hits[b] += float64(n)
+			runners[b]++
+		}
+	}
+	for b, n := range runners {
+		if n > 0 {
+			heat = append(heat, explain.Heat{Block: analysis.BlockID(b), MeanHits: hits[b] / float64(n)})
+		}
+	}
+	return heat
 }

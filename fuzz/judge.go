@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ func (j *judge) close() {
 }
 
 // best returns the runner that sees most.
-func (j *judge) best() *triage.Runner { return orDefault(j.sanitized, j.plain) }
+func (j *judge) best() *triage.Runner { return cmp.Or(j.sanitized, j.plain) }
 
 // check refuses builds that cannot give the verdicts asked for. Without line
 // tables a crash cannot be placed, which is an error only if one must be.

@@ -1,8 +1,8 @@
 package fuzz
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"fgo/fuzz/internal/corpus"
@@ -130,9 +130,7 @@ func (w *worker) audit(seed *corpus.Seed, r executor.Result) bool {
 		return true
 	}
 	if fresh.Status == executor.Crashed {
-		counters := slices.Clone(w.counters)
-		w.considerCrash(seed.Data, fresh)
-		w.counters = counters
+		w.considerFreshCrash(seed.Data, fresh)
 		return false
 	}
 	if again, steady := w.observe(seed.Data, executor.Fork); !steady || again.path == seed.Hash {
@@ -163,7 +161,7 @@ func (w *worker) reviewMode() {
 		return
 	}
 	if c.config.Executor == auto && executor.Mode(c.mode.Load()) == executor.Restore && w.lately.restored*leastOneIn < w.lately.runs {
-		c.fallBack(orDefault(w.exec.Obstacle(), "most runs crash or hang"))
+		c.fallBack(cmp.Or(w.exec.Obstacle(), "most runs crash or hang"))
 	}
 	w.lately.runs, w.lately.restored = 0, 0
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"fgo/analysis"
-	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/explain"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/schedule"
@@ -141,6 +140,9 @@ func (c *campaign) publish(r *status.Result) error {
 
 // writeDetails writes queue.json and what fgo report and fgo hotspots read.
 func (c *campaign) writeDetails(r *status.Result) error {
+	if c.behindFolder() {
+		return nil
+	}
 	c.mu.Lock()
 	var scores []schedule.Score
 	if c.steering != nil {
@@ -165,37 +167,4 @@ func (c *campaign) writeDetails(r *status.Result) error {
 		return err
 	}
 	return c.dir.WriteJSON(explain.File, c.explainer().Insight(r.Targets, coverage, heat))
-}
-
-// timedHeat returns the hot-spots that a SpotFuzz strategy has found. The lock is held.
-func (c *campaign) timedHeat() (heat []explain.Heat) {
-	const most = 200
-	if c.hotSpots == nil {
-		return nil
-	}
-	listed := map[analysis.BlockID]bool{}
-	for _, e := range slices.Concat(c.hotSpots.ByHits(most), c.hotSpots.ByTime(most)) {
-		if !listed[e.Block] {
-			listed[e.Block] = true
-			heat = append(heat, explain.Heat{Block: e.Block, MeanHits: e.MeanHits, MeanNS: e.Nanos})
-		}
-	}
-	return heat
-}
-
-// countedHeat returns each block's mean hits over the seeds that run it.
-func countedHeat(seeds []*corpus.Seed, blocks int) (heat []explain.Heat) {
-	hits, runners := make([]float64, blocks), make([]int32, blocks)
-	for _, seed := range seeds {
-		for b, n := range seed.Trace.All() {
-			hits[b] += float64(n)
-			runners[b]++
-		}
-	}
-	for b, n := range runners {
-		if n > 0 {
-			heat = append(heat, explain.Heat{Block: analysis.BlockID(b), MeanHits: hits[b] / float64(n)})
-		}
-	}
-	return heat
 }

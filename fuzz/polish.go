@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -89,7 +90,7 @@ func (w *worker) shrinkReach(ctx context.Context, i int) error {
 	if !fresh(first) {
 		return nil
 	}
-	small, _ := triage.Minimize(ctx, first, polishRuns, reaches(w.uncut(orDefault(c.timeout, w.hangAfter))))
+	small, _ := triage.Minimize(ctx, first, polishRuns, reaches(w.uncut(cmp.Or(c.timeout, w.hangAfter))))
 	if !fresh(small) {
 		return nil
 	}

@@ -27,10 +27,13 @@ func (w *worker) runsPending(counters []byte) bool {
 }
 
 // confirmReach runs an input that entered a goal's block in a fresh process.
+// It leaves w.counters as they are.
 func (w *worker) confirmReach(input []byte) {
-	r := w.run(input, executor.Options{Timeout: w.hangAfter})
-	if r.Status == executor.Exited && r.AtGoal {
+	switch r := w.run(input, executor.Options{Timeout: w.hangAfter}); {
+	case r.Status == executor.Exited && r.AtGoal:
 		w.noteReach(input, nil, w.exec.Counters())
+	case r.Status == executor.Crashed:
+		w.considerFreshCrash(input, r)
 	}
 }
 

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/cluster"
-	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
 )
@@ -18,6 +16,7 @@ import (
 // earlier is what the output folder held when the campaign started.
 type earlier struct {
 	saved                *outdir.Saved // nil for a new campaign
+	aim                  savedAim
 	result               status.Result
 	elapsed              time.Duration
 	execs, cut, restored uint64
@@ -38,6 +37,8 @@ type savedAim struct {
 	InputFile string         `json:"input_file,omitempty"`
 	Sanitized string         `json:"sanitized,omitempty"`
 	Baseline  string         `json:"baseline,omitempty"`
+	MaxInput  int            `json:"max_input,omitempty"`
+	Timeout   time.Duration  `json:"timeout_ns,omitempty"` // if -t gave one
 }
 
 // missing returns a warning for each of those flags that a resume leaves out.
@@ -68,7 +69,7 @@ func readSavedAim(dir string) (saved savedAim, err error) {
 
 func (c *campaign) saveAim(strangers ...string) error {
 	saved := savedAim{Format: aimFormat, Entries: c.aim.entries, Libraries: strangers,
-		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline}
+		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline, MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
 	if c.config.InputFile != "" {
 		saved.InputFile, _ = filepath.Abs(c.config.InputFile) // without it, a resume asks for the file's removal
 	}
@@ -86,7 +87,7 @@ func (c *campaign) openFolder() (err error) {
 		Program:     append([]string{c.aim.program.Path}, c.config.Args...),
 		CommandLine: cluster.RedactArgs(c.config.CommandLine),
 	}
-	if c.config.Seeds != Resume {
+	if c.config.Seeds != resume {
 		o.Seeds = c.config.Seeds
 		c.dir, err = outdir.Create(o)
 		return err
@@ -101,55 +102,7 @@ func (c *campaign) openFolder() (err error) {
 	b.elapsed, b.execs = b.saved.Stats.Elapsed, b.saved.Stats.Execs
 	b.cut, b.restored = b.result.CutExecs, b.result.RestoredExecs
 	b.notices = append(b.notices, b.saved.Notices...)
+	c.reloading.Store(true)
 	c.tally.crashes, c.tally.hangs, c.tally.history = len(b.saved.Crashes), len(b.saved.Hangs), b.result.History
 	return nil
-}
-
-// reload runs again all that the folder holds. The program may have been
-// rebuilt, so a verdict stands only if it is seen anew; it then keeps its time.
-func (w *worker) reload(saved *outdir.Saved) error {
-	c := w.campaign
-	for _, bug := range saved.Bugs {
-		w.recheck(bug)
-	}
-	for _, t := range c.before.result.Targets {
-		if t.CrashInput != nil {
-			if data, err := os.ReadFile(filepath.Join(c.dir.Path(), filepath.Clean("/"+*t.CrashInput))); err == nil {
-				w.recheck(outdir.Bug{Path: *t.CrashInput, Data: data})
-			}
-		}
-	}
-	var harmless []outdir.Entry
-	for _, entry := range slices.Concat(saved.Reached, saved.Crashes) {
-		if w.offer(entry.Data, step{saved: &entry}).Status == executor.Exited {
-			harmless = append(harmless, entry)
-		}
-	}
-	if c.ctx.Err() != nil || w.err != nil {
-		return w.err
-	}
-	c.mu.Lock()
-	c.findings.carryOver(&c.before.result)
-	c.loaded = true
-	c.seeding.Store(true)
-	c.noteChange()
-	c.judgeEnd()
-	c.mu.Unlock()
-
-	for i, entry := range saved.Queue {
-		if c.stopped.Load() {
-			if c.stateNow() == status.Budget {
-				c.warn(fmt.Sprintf("the budget ran out after %d of the queue's %d inputs, so this result is incomplete; resume with a higher -E or -V", i, len(saved.Queue)))
-			}
-			break
-		}
-		w.offer(entry.Data, step{saved: &entry, queued: true})
-	}
-	// After a fix, the inputs that used to crash are the closest seeds there are.
-	for _, entry := range harmless {
-		if !c.stopped.Load() {
-			w.offer(entry.Data, step{origin: outdir.Origin{Seed: "earlier-finding"}})
-		}
-	}
-	return w.err
 }

@@ -79,7 +79,7 @@ func (w *worker) checkSanitized(input []byte, atGoal bool) {
 		w.replay(input, false, 0)
 		return
 	}
-	r, err := k.exec.Run(input, executor.Options{Timeout: slowdown * w.timeout})
+	r, err := k.exec.Run(input, executor.Options{Timeout: slowdown * w.hangAfter})
 	if w.failed(err) || r.Status != executor.Crashed {
 		return
 	}

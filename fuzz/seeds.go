@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -35,7 +36,7 @@ func ownSeeds(maxInput int) (seeds []outdir.Seed) {
 // executor's mode and the time-out.
 func (w *worker) load(seeds []outdir.Seed) (err error) {
 	c := w.campaign
-	w.hangAfter = orDefault(c.config.Timeout, longestTimeout)
+	w.hangAfter = cmp.Or(c.config.Timeout, longestTimeout)
 	saved := c.before.saved
 	c.seeding.Store(saved == nil)
 	defer c.seeding.Store(false)
@@ -87,7 +88,7 @@ func (w *worker) load(seeds []outdir.Seed) (err error) {
 		return w.explainNoSeed(samples[0])
 	}
 	c.mu.Lock()
-	c.timeout = orDefault(c.config.Timeout, w.automaticTimeout())
+	c.timeout = cmp.Or(c.config.Timeout, w.automaticTimeout())
 	c.mu.Unlock()
 	return c.dir.SeedsDone()
 }
@@ -148,20 +149,32 @@ func (w *worker) choosePatience(samples [][]byte) {
 
 func (w *worker) offerSeed(seed outdir.Seed) {
 	c := w.campaign
-	name := textfile.Printable(orDefault(seed.Path, seed.Name))
+	name := textfile.Printable(cmp.Or(seed.Path, seed.Name))
 	switch r := w.offer(seed.Data, step{origin: outdir.Origin{Seed: seed.Name}, queued: true}); {
 	case c.ctx.Err() != nil || w.err != nil:
 	case r.Status == executor.Lost && w.hurried():
 		c.warn(fmt.Sprintf("the time ran out while the seed %s was running; raise -V, or lower -t", name))
 	case r.Status == executor.Crashed:
-		c.warn(fmt.Sprintf("the seed %s crashes the program, so it is not mutated", name))
+		w.warnOfSeed(fmt.Sprintf("the seed %s crashes the program, so it is not mutated", name))
 	case r.Status == executor.TimedOut:
-		c.warn(fmt.Sprintf("the seed %s runs longer than %v, so it is left out; -t sets the limit", name, w.hangAfter))
+		w.warnOfSeed(fmt.Sprintf("the seed %s runs longer than %v, so it is left out; -t sets the limit", name, w.hangAfter))
 	case r.Rejected:
-		c.warn(fmt.Sprintf("the harness returns -1 for the seed %s, so it is left out", name))
+		w.warnOfSeed(fmt.Sprintf("the harness returns -1 for the seed %s, so it is left out", name))
 	case r.Status == executor.Lost:
-		c.warn(fmt.Sprintf("the seed %s wrecks the fork server or its counters, so it is left out", name))
+		w.warnOfSeed(fmt.Sprintf("the seed %s wrecks the fork server or its counters, so it is left out", name))
 	}
+}
+
+// warnOfSeed reports a seed that is left out. Only the first few go into the
+// result, which must have room for other warnings.
+func (w *worker) warnOfSeed(line string) {
+	const most = 10
+	if w.badSeeds++; w.badSeeds <= most {
+		w.campaign.warn(line)
+		return
+	}
+	w.campaign.warn(fmt.Sprintf("more than %d seeds are left out; the log names the others", most))
+	w.campaign.screen.Event(line)
 }
 
 // automaticTimeout is AFL's: a multiple of the seeds' mean time.

@@ -39,6 +39,9 @@ func (c *campaign) snapshot() (status.Result, bool) {
 	if r.EdgesCovered > 0 {
 		r.Stability = new(1 - float64(len(c.tally.unstable))/float64(r.EdgesCovered))
 	}
+	if old := &c.before.result; c.behindFolder() {
+		r.QueueSize, r.EdgesCovered = max(r.QueueSize, old.QueueSize), max(r.EdgesCovered, old.EdgesCovered)
+	}
 	if seeds := c.queue.Seeds(); len(seeds) > 0 {
 		r.LastFindS = new(seeds[len(seeds)-1].Found.Seconds())
 	}
@@ -62,6 +65,10 @@ func (c *campaign) snapshot() (status.Result, bool) {
 	r.History = c.tally.history
 	return r, loaded
 }
+
+// behindFolder reports whether the folder knows more of the program's coverage than
+// a resumed campaign has loaded so far.
+func (c *campaign) behindFolder() bool { return c.reloading.Load() && c.sameBuild() }
 
 // speed returns the runs per second, smoothed over a few ticks.
 func (c *campaign) speed() float64 {

@@ -46,6 +46,7 @@ type worker struct {
 	fuzzing   bool   // it is past the seeds, and not yet minimising
 	cold      bool   // the last run's process is gone
 	reviewed  bool   // it has checked that inputs make a difference
+	badSeeds  int    // that it has left out
 	strangers int    // unknown libraries that it has warned of
 
 	rehearsing bool // its runs only choose the settings, so they spend no budget
@@ -211,7 +212,7 @@ func (w *worker) try(input []byte) bool {
 // offer runs an input that comes from outside, uncut and patiently.
 func (w *worker) offer(input []byte, from step) executor.Result {
 	w.step, w.timeout = from, w.hangAfter
-	input = input[:min(len(input), w.campaign.config.MaxInput)]
+	input = w.campaign.fitted(input)
 	o := w.uncut(w.hangAfter)
 	if o.Mode == executor.Loop { // a goal may lie before or after the loop
 		if r := w.run(input, executor.Options{Timeout: w.hangAfter}); r.Status == executor.Exited && r.AtGoal {

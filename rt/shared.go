@@ -125,7 +125,7 @@ const (
 
 // Why ModeRestore runs as ModeFork.
 const (
-	RefusalNone     = iota
+	_               = iota
 	RefusalKernel   // no syscall user dispatch
 	RefusalProc     // /proc/self/maps or pagemap cannot be read
 	RefusalMappings // too many or too large writable mappings

@@ -19,9 +19,9 @@ import (
 	"fgo/internal/textfile"
 )
 
-// MaxBytes is the size of the largest file that is read: json takes about 150
+// maxBytes is the size of the largest file that is read: json takes about 150
 // bytes per block, so this is room for well over a million.
-const MaxBytes = 256 << 20
+const maxBytes = 256 << 20
 
 // File is the content of a distance file, tied to a program.
 type File struct {
@@ -57,7 +57,7 @@ func printf(w *bufio.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w,
 // Load reads the distance file at path for p. It refuses one that is cut short or
 // does not fit p.
 func Load(path string, p *analysis.Program) (*File, error) {
-	text, err := textfile.ReadFile(path, MaxBytes)
+	text, err := textfile.ReadFile(path, maxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,12 @@
 package target
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"fgo/internal/textfile"
 )
@@ -196,6 +198,14 @@ func fuzzRead(f *testing.F, seeds ...string) {
 		targets := Resolve(p, entries)
 		if len(targets) == 0 || targets[0].Role != Goal {
 			t.Fatal("accepted input has no status")
+		}
+		var stored []Entry
+		data, err := json.Marshal(entries)
+		if err = errors.Join(err, json.Unmarshal(data, &stored)); err != nil {
+			t.Fatal(err)
+		}
+		if again := Render(Resolve(p, stored)); utf8.ValidString(text) && again != Render(targets) {
+			t.Errorf("once stored, %q becomes %q", Render(targets), again)
 		}
 		for _, target := range targets {
 			if (target.Resolution == Unresolved) != (len(target.Blocks) == 0) || target.Resolution != Exact && target.Reason == "" || target.Spec == "" {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -62,4 +63,18 @@ func TestDurations(t *testing.T) {
 			t.Errorf("%q is taken as %v", text, got)
 		}
 	}
+}
+
+func FuzzQuantities(f *testing.F) {
+	for _, seed := range []string{"30s", "1.5h", "2G", "none", "NaN", "1e400d", "-1", "18446744073709551615T"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if d, ok := parseDuration(text, time.Minute); ok && d < 0 {
+			t.Errorf("%q is the time %v", text, d)
+		}
+		if n, err := addressSpaceLimit(text); err == nil && n != 0 && (n < 5<<20 || n > math.MaxInt64) {
+			t.Errorf("%q is the size %d", text, n)
+		}
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -25,7 +26,19 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
+	keepDescriptors()
 	os.Exit(run(os.Args))
+}
+
+// keepDescriptors stops what fgo has inherited, such as make's job server or a CI
+// runner's pipe, from passing on to a program that may write anywhere.
+func keepDescriptors() {
+	entries, _ := os.ReadDir("/proc/self/fd") // fgo doctor reports a missing /proc
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 func run(args []string) int {

@@ -68,5 +68,6 @@ func readable(symbol string) string {
 	if name, _, _ := strings.Cut(symbol, "."); name != "" {
 		symbol = name
 	}
-	return demangle.Filter(symbol, demangle.NoParams)
+	const maxNameBits = 16 // nested templates can expand exponentially
+	return demangle.Filter(symbol, demangle.NoParams, demangle.MaxLength(maxNameBits))
 }

@@ -46,7 +46,7 @@ func solve(t *testing.T, runs int, program string, flags ...string) string {
 // Time decides how runs are shared out, so a campaign does not repeat exactly.
 // Each budget is over ten times what the puzzle takes as a rule.
 func TestReach(t *testing.T) {
-	for name, runs := range map[string]int{"magic": 200_000, "strings": 500_000, "lengths": 2_000_000, "mirage": 500_000, "counter": 2_000_000, "together": 1_000_000} {
+	for name, runs := range map[string]int{"magic": 200_000, "strings": 500_000, "lengths": 2_000_000, "mirage": 500_000, "counter": 2_000_000, "together": 1_000_000, "endless": 1_000_000} {
 		t.Run(name, func(t *testing.T) {
 			p := load(t, name)
 			solve(t, runs, p.build(t), "--target", p.goal, "--until", "reached")

@@ -124,6 +124,9 @@ func (f *inputFile) watch() func() bool {
 }
 
 func (f *inputFile) failure(err error) error {
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+		return fmt.Errorf("the disk is full, so the program's input cannot be written to %s; free some space, then continue with -i - (or start anew, if nothing was saved)", f.path)
+	}
 	return fmt.Errorf("cannot write the program's input to %s: %w", f.path, err)
 }
 

@@ -175,3 +175,14 @@ func TestInspectRefusesWhatIsNoProgram(t *testing.T) {
 		}
 	}
 }
+
+func FuzzSanitizerOptions(f *testing.F) {
+	f.Add("detect_leaks=1:suppressions='a b' abort_on_error=0")
+	f.Fuzz(func(t *testing.T, options string) {
+		env := map[string]string{"ASAN_OPTIONS": options}
+		mergeOptions(env, 0)
+		if merged := env["ASAN_OPTIONS"]; !strings.Contains(merged, options) || !strings.Contains(merged, requiredOptions(0)[0]) {
+			t.Errorf("%q became %q", options, merged)
+		}
+	})
+}

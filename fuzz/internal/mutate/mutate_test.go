@@ -230,3 +230,20 @@ func BenchmarkHavoc(b *testing.B) {
 		m.Havoc()
 	}
 }
+
+func TestLengthFieldFollowsTheLength(t *testing.T) {
+	input := append([]byte("RIFF\x28\x00\x00\x00"), bytes.Repeat([]byte("z"), 40)...)
+	mended := func(style Style) (n int) {
+		m := New(rng.New(1), fullConfig(1000))
+		m.Start(input, style)
+		for range 5000 {
+			if out := m.Havoc(); len(out) != len(input) && len(out) > 8 && Load(out[4:8], false) == uint64(len(out)-8) {
+				n++
+			}
+		}
+		return n
+	}
+	if with, without := mended(Style{MendLengths: true}), mended(Style{}); with < 100+10*without {
+		t.Errorf("%d mutants have the right length, and %d by chance", with, without)
+	}
+}

@@ -80,20 +80,6 @@ func Load(dir string) (*Result, error) {
 	return &r, nil
 }
 
-// LoadQueue reads the queue.json in dir.
-func LoadQueue(dir string) (Queue, error) {
-	path := filepath.Join(dir, QueueFile)
-	data, err := readBounded(path)
-	if err != nil {
-		return nil, err
-	}
-	var q Queue
-	if err := json.Unmarshal(data, &q); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return q, nil
-}
-
 // ReadVersioned decodes the JSON object in a file into value, after checking
 // that its "format" is the given one.
 func ReadVersioned(path string, format int, value any) error {

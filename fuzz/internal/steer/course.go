@@ -47,7 +47,8 @@ type front struct {
 	goal    bool
 }
 
-// Aim sets the places to steer for, in place of earlier ones.
+// Aim sets the places to steer for, in place of earlier ones. Waypoints follow
+// the goals, in the order in which a run passes them.
 func (s *Steering) Aim(places []Place) {
 	s.waypoints = map[analysis.BlockID][]int{}
 	var open []Place
@@ -235,10 +236,22 @@ func (s *Steering) share(c *course, elapsed time.Duration) float64 {
 	return least + (most-least)*float64(halfway)/float64(halfway+c.stalled)
 }
 
+// nextCourse shares the time evenly among goals. Waypoints come in their order:
+// the first that has not run counts as a goal, and the later ones ever less, so
+// that one which cannot run does not hold up the rest.
 func (s *Steering) nextCourse() (best *course) {
+	var least, rank float64
 	for _, c := range s.courses {
-		if len(c.fronts) > 0 && (best == nil || c.spent < best.spent) {
-			best = c
+		if len(c.fronts) == 0 {
+			continue
+		}
+		weight := 1.0
+		if c.places[0].Waypoint {
+			rank++
+			weight /= rank * rank
+		}
+		if b := behind(c.spent, weight); best == nil || b < least {
+			best, least = c, b
 		}
 	}
 	return best

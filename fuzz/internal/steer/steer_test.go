@@ -76,3 +76,24 @@ func TestStuckFrontLeavesTimeForOthers(t *testing.T) {
 		t.Errorf("after progress, the next turn is seed %d at front %d", plan.Seed.ID, plan.Front)
 	}
 }
+
+func TestWaypointsComeInOrder(t *testing.T) {
+	s := twoWays()
+	s.Aim([]Place{{Blocks: []analysis.BlockID{2}, Waypoint: true}, {Blocks: []analysis.BlockID{4}, Waypoint: true}, {Blocks: []analysis.BlockID{5}, Waypoint: true}})
+	turns := func() (byCourse [3]int) {
+		for range 3000 {
+			if i := slices.Index(s.courses, s.Next(0).course); i >= 0 {
+				byCourse[i]++
+			}
+		}
+		return byCourse
+	}
+	add(s, Coverage, 1, 3, 8)
+	if n := turns(); n[0] < 3*n[1] || n[1] < 2*n[2] || n[2] == 0 {
+		t.Errorf("turns by waypoint: %v", n)
+	}
+	add(s, Coverage, 1, 2, 8)
+	if n := turns(); n[0] != 0 || n[1] < 3*n[2] {
+		t.Errorf("turns by waypoint once the first has run: %v", n)
+	}
+}

@@ -1,5 +1,4 @@
-// Package campaign tests what the scripts beside it cannot.
-package campaign
+package tests
 
 import (
 	"os"
