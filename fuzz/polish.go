@@ -54,7 +54,7 @@ func (w *worker) shrinkBug(ctx context.Context, b *bug) error {
 	if b.sanitized {
 		runner = w.judge.sanitized
 	}
-	small, _, err := runner.Shrink(ctx, b.data, b.crash, polishRuns)
+	small, _, err := runner.Shrink(ctx, b.data, b.crash, polishRuns, w.crashesLike(b))
 	if err != nil && ctx.Err() == nil {
 		return err
 	}
@@ -69,6 +69,27 @@ func (w *worker) shrinkBug(ctx context.Context, b *bug) error {
 	defer c.mu.Unlock()
 	b.MinimizedInput, b.Reproduce = &path, c.reproduce(b, path)
 	return nil
+}
+
+// crashesLike returns a test of whether an input ends as a bug's does. It reads no
+// stack, so it is far quicker than a replay. It is nil if no executor shows the bug.
+func (w *worker) crashesLike(b *bug) func([]byte) bool {
+	exec, o := w.exec, w.uncut(w.hangAfter)
+	if b.sanitized {
+		exec, o.Mode = w.checker.exec, executor.Fork
+	}
+	if exec == nil {
+		return nil
+	}
+	want, err := exec.Run(w.campaign.fitted(b.data), o)
+	if err != nil || want.Status != executor.Crashed {
+		return nil
+	}
+	o.Timeout = min(o.Timeout, patience*max(want.Time, leastPatience))
+	return func(input []byte) bool {
+		r, err := exec.Run(w.campaign.fitted(input), o)
+		return err == nil && r.Status == executor.Crashed && r.Signal == want.Signal && r.AtGoal == want.AtGoal
+	}
 }
 
 // shrinkReach saves a small input that reaches a goal beside the first one.

@@ -88,7 +88,7 @@ func (s *session) shrink(ctx context.Context, data []byte, budget int) (small sh
 	var complete bool
 	switch {
 	case f.Crash != nil:
-		small.data, complete, err = s.runner.Shrink(ctx, data, f.Crash, budget)
+		small.data, complete, err = s.runner.Shrink(ctx, data, f.Crash, budget, nil)
 		small.about = f.Crash.String()
 		if s.counter != nil {
 			small.about += "; " + goalsText(s.specs(f.crashed))

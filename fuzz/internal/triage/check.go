@@ -162,22 +162,3 @@ func (r *Runner) Has(ctx context.Context, input []byte, crash *Crash) (bool, err
 	}
 	return false, nil
 }
-
-// Shrink minimises an input that causes a crash, keeping the same bug and the
-// goals that it hits. Each of at most budget runs takes a fresh process.
-func (r *Runner) Shrink(ctx context.Context, input []byte, crash *Crash, budget int) (result []byte, complete bool, err error) {
-	goals := crash.Goals(r.config.Targets)
-	search, stop := context.WithCancel(ctx)
-	defer stop()
-	result, complete = Minimize(search, input, budget, func(candidate []byte) bool {
-		var outcome Outcome
-		if outcome, err = r.Run(ctx, candidate); err != nil {
-			stop()
-		}
-		return crash.Equal(outcome.Crash) && slices.Equal(goals, outcome.Crash.Goals(r.config.Targets))
-	})
-	if ctx.Err() != nil {
-		return result, false, nil // what was found until then is good
-	}
-	return result, complete && err == nil, err
-}

@@ -144,7 +144,13 @@ func TestBaselineAndShrink(t *testing.T) {
 	// Its tail alone is another SEGV.
 	const input = "e, and then s"
 	c := crash(t, r, input)
-	if small, complete, err := r.Shrink(t.Context(), []byte(input), c, 100); string(small) != "e" || !complete || err != nil || c.Kind != crashlog.SEGV {
-		t.Errorf("Shrink = %q, %v, %v", small, complete, err)
+	for name, likely := range map[string]func([]byte) bool{
+		"no":    nil,
+		"right": func(input []byte) bool { return len(input) > 0 && input[0] == 'e' },
+		"wrong": func(input []byte) bool { return len(input) > 0 },
+	} {
+		if small, complete, err := r.Shrink(t.Context(), []byte(input), c, 100, likely); string(small) != "e" || !complete || err != nil || c.Kind != crashlog.SEGV {
+			t.Errorf("with %s quick test, Shrink = %q, %v, %v", name, small, complete, err)
+		}
 	}
 }

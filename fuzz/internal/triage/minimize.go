@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"math/bits"
 	"slices"
+	"time"
 )
 
 // filler replaces the bytes that do not matter. It is printable, and as a
@@ -83,4 +84,47 @@ func (m *minimizer) fillBlocks() {
 			}
 		}
 	}
+}
+
+// Shrink minimises an input that causes a crash, keeping the same bug and the
+// goals that it hits. Each of at most budget candidates takes a fresh process,
+// unless likely, which may be nil, turns it down first.
+func (r *Runner) Shrink(ctx context.Context, input []byte, crash *Crash, budget int, likely func([]byte) bool) (result []byte, complete bool, err error) {
+	goals := crash.Goals(r.config.Targets)
+	search, stop := context.WithCancel(ctx)
+	defer stop()
+	same := func(candidate []byte) bool {
+		var outcome Outcome
+		if outcome, err = r.Run(ctx, candidate); err != nil {
+			stop()
+		}
+		return crash.Equal(outcome.Crash) && slices.Equal(goals, outcome.Crash.Goals(r.config.Targets))
+	}
+	// As a rule the quick test alone ends at the same bug, which one run then proves.
+	if likely != nil {
+		half, cancel := halfOf(search)
+		result, complete = Minimize(half, input, budget, likely)
+		cancel()
+		if same(result) {
+			if complete {
+				return result, true, nil
+			}
+			input = result
+		}
+	}
+	result, complete = Minimize(search, input, budget, func(candidate []byte) bool {
+		return (likely == nil || likely(candidate)) && same(candidate)
+	})
+	if ctx.Err() != nil {
+		return result, false, nil // what was found until then is good
+	}
+	return result, complete && err == nil, err
+}
+
+// halfOf returns a context that ends halfway to the deadline of ctx, if that has one.
+func halfOf(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithTimeout(ctx, time.Until(deadline)/2)
+	}
+	return context.WithCancel(ctx)
 }
