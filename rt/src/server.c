@@ -107,6 +107,9 @@ static bool has_threads(void) {
   return SYS(stat, "/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;
 }
 
+// Weak, so that the driver can tell whether the program itself imports it.
+#pragma weak setlocale
+
 // The C library keeps a locale's files once it has read them. Reading them here
 // saves each run that calls setlocale some thirty system calls.
 static void preload_locale(void) {

@@ -305,3 +305,11 @@ int main(void) {}`)
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestLocaleIsLoadedOnlyForProgramsThatSetOne(t *testing.T) {
+	for body, want := range map[string]bool{"return 0;": false, `return !setlocale(LC_ALL, "");`: true} {
+		if path := testkit.Compile(t, "p.c", "#include <locale.h>\nint main(void) {"+body+"}"); imports(path, "setlocale") != want {
+			t.Errorf("%s imports setlocale: %v", body, !want)
+		}
+	}
+}

@@ -250,7 +250,7 @@ func tail(file *os.File) string {
 	return strings.Join(lines, "\n")
 }
 
-// imports reports whether an ELF file takes a symbol from a shared library.
+// imports reports whether an ELF file takes a symbol from a shared library, other than weakly.
 func imports(path, name string) bool {
 	file, err := elf.Open(path)
 	if err != nil {
