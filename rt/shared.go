@@ -35,7 +35,7 @@ type Control struct {
 
 	// Set before the program starts.
 	StartEarly              uint32 // serve before the program's constructors
-	SetsLocale              uint32 // the program calls setlocale
+	SetsLocale              uint32 // the program may call setlocale
 	InputDevice, InputInode uint64
 	Size                    uint64 // of the shared memory; the next fields are offsets into it
 	Counters, Guards        uint64 // a byte per slot

@@ -7,6 +7,7 @@
 enum {
   CLEARED_BY_HAND = 1 << 18, // above this many bytes, dropping the pages is quicker
   MAX_CLAIM_BYTES = 1 << 26,
+  PREFAULT_BYTES = 1 << 19,
 };
 
 static bool owns_pages(uintptr_t begin, size_t size) {
@@ -116,6 +117,19 @@ static void count_mapped(size_t size) {
   if (control->map_limit && control->mapped > control->map_limit) __fgo_noway();
 }
 
+// Any page fault makes the restore search for written pages, which is slow among a
+// sanitizer's reserved terabytes. So a small mapping, which goes with the run anyway,
+// takes its faults at once, and they are left out of the count.
+static long map_with_faults(struct call *c) {
+  struct lasting *l = __fgo.lasting;
+  long before = page_faults();
+  c->argument[3] |= MAP_POPULATE;
+  long at = perform(c), after = page_faults();
+  c->argument[3] &= ~MAP_POPULATE;
+  if (l->faults >= 0 && before >= 0 && after >= 0) l->faults += after - before;
+  return at;
+}
+
 // A run may do as it likes with the mappings that it made.
 static bool memory_call(struct call *c) {
   long *a = c->argument, number = c->number;
@@ -127,7 +141,8 @@ static bool memory_call(struct call *c) {
   if (number == SYS_mmap && (a[3] & MAP_GROWSDOWN)) return false;
   if (number == SYS_mremap && (a[3] & ~MREMAP_MAYMOVE)) return false;
   if (number == SYS_mmap && !(a[3] & MAP_ANONYMOUS) && is_simulated(a[4])) write_input_out();
-  c->number = perform(c);
+  bool prefault = fresh && __fgo.lasting->reserved_count && (size_t)a[1] <= PREFAULT_BYTES && !(a[3] & MAP_POPULATE);
+  c->number = prefault ? map_with_faults(c) : perform(c);
   if (failed(c->number)) return true;
   if (number == SYS_munmap || number == SYS_mremap) forget_mapping(a[0], a[1]);
   if (fresh || number == SYS_mremap) note_mapped(c->number, a[fresh ? 1 : 2]);

@@ -6,8 +6,6 @@
 // while the child's fault count stands still, so does the set of written pages.
 #include "state.h"
 
-#include <sys/resource.h>
-
 #define PAGE_PRESENT (1ULL << 63)
 #define PAGE_SWAPPED (1ULL << 62)
 #define PAGE_OF_FILE (1ULL << 61)
@@ -206,11 +204,6 @@ static bool rebuild_spans(void) {
   return l->heap.end - l->heap.begin <= MAX_REGION_BYTES && find_written_pages(l->regions, l->region_count) &&
          find_written_pages(l->claims, l->claim_count) && find_written_pages(&l->heap, 1) &&
          find_written_pages(&l->deep_stack, 1);
-}
-
-static long page_faults(void) {
-  struct rusage usage;
-  return SYS(getrusage, RUSAGE_THREAD, &usage) ? -1 : usage.ru_minflt + usage.ru_majflt;
 }
 
 // The C library keeps the thread's id here, and the snapshot has the server's.

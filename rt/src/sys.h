@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #define HIDDEN __attribute__((visibility("hidden")))
@@ -58,6 +59,11 @@ static inline void zero_bytes(void *to, size_t n) {
 
 static NORETURN void leave(int status) {
   for (;;) SYS(exit_group, status);
+}
+
+static inline long page_faults(void) {
+  struct rusage usage;
+  return SYS(getrusage, RUSAGE_THREAD, &usage) ? -1 : usage.ru_minflt + usage.ru_majflt;
 }
 
 // Maps zeroed memory between two inaccessible pages, so that no overflow runs

@@ -27,7 +27,7 @@ func speedRows() []speedRow {
 	afl, aflASan := arm{name: "afl++", variant: "afl"}, arm{name: "afl++-asan", variant: "afl-asan"}
 	return []speedRow{
 		{"fork", mainSubjects, fgo("fork", "--executor fork"), afl, false, 1},
-		{"aimed", mainSubjects[:2], fgo("aimed", "--executor fork --strategy fgo --cut-rule dead -e 0s"), afl, true, 1},
+		{"aimed", mainSubjects[:2], fgo("aimed", "--executor fork"), afl, true, 1},
 		{"default", mainSubjects, fgo("default", ""), afl, false, 1},
 		{"harness", []string{"stb_harness", "demangle_harness"}, fgo("harness", ""), afl, false, 1},
 		{"sanitized", mainSubjects, arm{name: "sanitized", variant: "fgo", helper: "fgo-asan"}, aflASan, false, 1},

@@ -127,7 +127,7 @@ func Start(config Config) (_ *Executor, err error) {
 	if e.memory, err = newMemory(config.Program, config.MaxInput); err != nil {
 		return nil, err
 	}
-	if imports(config.Launch.Path, "setlocale") {
+	if maySetLocale(config.Launch.Path) {
 		e.memory.initial.SetsLocale = 1
 	}
 	if e.input, err = newInputFile(config.Launch, config.Dir); err != nil {

@@ -308,7 +308,7 @@ int main(void) {}`)
 
 func TestLocaleIsLoadedOnlyForProgramsThatSetOne(t *testing.T) {
 	for body, want := range map[string]bool{"return 0;": false, `return !setlocale(LC_ALL, "");`: true} {
-		if path := testkit.Compile(t, "p.c", "#include <locale.h>\nint main(void) {"+body+"}"); imports(path, "setlocale") != want {
+		if path := testkit.Compile(t, "p.c", "#include <locale.h>\nint main(void) {"+body+"}"); maySetLocale(path) != want {
 			t.Errorf("%s imports setlocale: %v", body, !want)
 		}
 	}

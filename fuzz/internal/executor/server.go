@@ -250,13 +250,16 @@ func tail(file *os.File) string {
 	return strings.Join(lines, "\n")
 }
 
-// imports reports whether an ELF file takes a symbol from a shared library, other than weakly.
-func imports(path, name string) bool {
+// maySetLocale reports whether a program imports setlocale, which the runtime does
+// only weakly, or has a sanitizer that defines it and so hides whether it is called.
+func maySetLocale(path string) bool {
 	file, err := elf.Open(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close() //nolint:errcheck // it was only read
-	symbols, _ := file.ImportedSymbols()
-	return slices.ContainsFunc(symbols, func(s elf.ImportedSymbol) bool { return s.Name == name })
+	symbols, _ := file.DynamicSymbols()
+	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool {
+		return s.Name == "setlocale" && (s.Section != elf.SHN_UNDEF || elf.ST_BIND(s.Info) == elf.STB_GLOBAL)
+	})
 }
