@@ -140,8 +140,9 @@ const overrun = 5 * time.Minute
 func (c campaign) run(ctx context.Context, dir string) (outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(c.seconds)*time.Second+overrun)
 	defer cancel()
-	cmd := command(ctx, dir, aflEnv, c.args...)
+	cmd := command(ctx, dir, nil, c.args...) // fgo binds each worker to one of the trial's cores
 	if c.afl {
+		cmd.Env = append(cmd.Env, aflEnv...)
 		// AFL++ is at its best with its input file in memory.
 		if memory, err := os.MkdirTemp("/dev/shm", "fgo-bench"); err == nil {
 			defer func() { _ = os.RemoveAll(memory) }()

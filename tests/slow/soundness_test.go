@@ -150,7 +150,11 @@ func (w *witness) requireSound() {
 		maps.Copy(ran, run)
 	}
 	goals, deadRun := slices.Sorted(maps.Keys(ran)), 0
-	for i := 0; i < len(goals); i += 1 + len(goals)/goalsTried {
+	for i, b := range goals {
+		// In a program that loops over its files, only goals before that loop leave much dead.
+		if i%(1+len(goals)/goalsTried) != 0 && p.Funcs[p.Blocks[b].Func].Name != "main" {
+			continue
+		}
 		classes := p.Aim(goals[i : i+1]).Classes
 		for _, run := range w.runs {
 			goal, reached := run[goals[i]]
