@@ -13,6 +13,7 @@ import (
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/cluster"
 	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/schedule"
 )
 
@@ -73,8 +74,6 @@ const (
 	auto         = "auto"
 
 	maxWorkers = 1024
-	// maxMaxInput keeps the shared memory, which holds two inputs, within reason.
-	maxMaxInput = 256 << 20
 )
 
 // The parts of the auto strategy, as Config.Without names them.
@@ -123,13 +122,16 @@ func (c *Config) check() error {
 		return fmt.Errorf("-j takes 1 to %d workers, not %d", maxWorkers, c.Workers)
 	case c.Workers > 1 && c.InputFile != "":
 		return errors.New("workers cannot share the one file that -f names; use @@, or leave out -j")
-	case c.MaxInput < 1 || c.MaxInput > maxMaxInput:
-		return fmt.Errorf("-G takes 1 to %d bytes, not %d", maxMaxInput, c.MaxInput)
+	case c.MaxInput < 1 || c.MaxInput > launch.MaxInput:
+		return fmt.Errorf("-G takes 1 to %d bytes, not %d", launch.MaxInput, c.MaxInput)
 	case c.DistanceFile != "" && len(c.Targets) > 0:
 		return errors.New("--distance takes the place of targets; give one or the other")
 	}
 	return nil
 }
+
+// fitted cuts an input to the longest that the campaign runs.
+func (c *Config) fitted(input []byte) []byte { return input[:min(len(input), c.MaxInput)] }
 
 func oneOf(flag, value string, choices []string) error {
 	if slices.Contains(choices, value) {

@@ -81,13 +81,13 @@ func (w *worker) crashesLike(b *bug) func([]byte) bool {
 	if exec == nil {
 		return nil
 	}
-	want, err := exec.Run(w.campaign.fitted(b.data), o)
+	want, err := exec.Run(w.campaign.config.fitted(b.data), o)
 	if err != nil || want.Status != executor.Crashed {
 		return nil
 	}
 	o.Timeout = min(o.Timeout, patience*max(want.Time, leastPatience))
 	return func(input []byte) bool {
-		r, err := exec.Run(w.campaign.fitted(input), o)
+		r, err := exec.Run(w.campaign.config.fitted(input), o)
 		return err == nil && r.Status == executor.Crashed && r.Signal == want.Signal && r.AtGoal == want.AtGoal
 	}
 }

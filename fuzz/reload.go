@@ -52,7 +52,7 @@ func (w *worker) reloadVerdicts(saved *outdir.Saved) (harmless []outdir.Entry) {
 	// These go first, since a goal keeps the first input that reaches it.
 	for _, entry := range saved.Reached {
 		w.step = step{saved: &entry}
-		if r := w.run(c.fitted(entry.Data), executor.Options{Timeout: w.hangAfter}); r.Status == executor.Exited && r.AtGoal {
+		if r := w.run(c.config.fitted(entry.Data), executor.Options{Timeout: w.hangAfter}); r.Status == executor.Exited && r.AtGoal {
 			w.noteReach(entry.Data, nil, w.exec.Counters())
 		}
 	}
@@ -83,7 +83,7 @@ func (w *worker) reloadVerdicts(saved *outdir.Saved) (harmless []outdir.Entry) {
 func (w *worker) recheck(saved outdir.Bug) {
 	c := w.campaign
 	w.step = step{saved: &outdir.Entry{Path: saved.Path, Origin: outdir.Origin{Time: c.elapsed(), Execs: c.execs(), Op: "resume"}}}
-	r := w.run(c.fitted(saved.Data), executor.Options{Timeout: w.hangAfter})
+	r := w.run(c.config.fitted(saved.Data), executor.Options{Timeout: w.hangAfter})
 	w.counters = append(w.counters[:0], w.exec.Counters()...)
 	w.replay(saved.Data, true, r.Signal)
 }
@@ -110,7 +110,7 @@ func (w *worker) reloadHangs(hangs []outdir.Entry) {
 		if c.stopped.Load() {
 			return
 		}
-		if w.run(c.fitted(entry.Data), w.uncut(min(glimpse, w.hangAfter))).Status == executor.TimedOut {
+		if w.run(c.config.fitted(entry.Data), w.uncut(min(glimpse, w.hangAfter))).Status == executor.TimedOut {
 			c.mu.Lock()
 			c.findings.hung.Add(w.exec.Counters())
 			c.findings.timedOut.Add(w.exec.Counters())
@@ -118,9 +118,6 @@ func (w *worker) reloadHangs(hangs []outdir.Entry) {
 		}
 	}
 }
-
-// fitted cuts an input to the longest that the campaign runs.
-func (c *campaign) fitted(input []byte) []byte { return input[:min(len(input), c.config.MaxInput)] }
 
 // carryOver gives what was seen anew the times at which it was first seen, and
 // keeps the bugs that were not. A flaky one gets the benefit of the doubt for as

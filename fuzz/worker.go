@@ -212,7 +212,7 @@ func (w *worker) try(input []byte) bool {
 // offer runs an input that comes from outside, uncut and patiently.
 func (w *worker) offer(input []byte, from step) executor.Result {
 	w.step, w.timeout = from, w.hangAfter
-	input = w.campaign.fitted(input)
+	input = w.campaign.config.fitted(input)
 	o := w.uncut(w.hangAfter)
 	if o.Mode == executor.Loop { // a goal may lie before or after the loop
 		if r := w.run(input, executor.Options{Timeout: w.hangAfter}); r.Status == executor.Exited && r.AtGoal {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/status"
 )
 
@@ -19,7 +20,7 @@ const (
 	// silentAfter allows for an election and for clocks that differ a little.
 	silentAfter = time.Minute
 	// maxOverviewInput is the largest input of a finding that Inspect reads.
-	maxOverviewInput = 256 << 20
+	maxOverviewInput = launch.MaxInput
 )
 
 // Silent is the state of a node that was running when it was last heard of, long ago.

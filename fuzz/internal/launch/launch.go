@@ -47,3 +47,7 @@ func CheckInputFile(path string) error {
 	}
 	return nil
 }
+
+// MaxInput is the size of the largest input that fgo runs, saves or reads. An input
+// is held in memory several times over.
+const MaxInput = 256 << 20

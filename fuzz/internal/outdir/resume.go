@@ -12,11 +12,12 @@ import (
 	"strconv"
 	"strings"
 
+	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/status"
 )
 
-// maxSavedSize bounds the reading of any file in the folder; it is far above any input's size.
-const maxSavedSize = 256 << 20
+// maxSavedSize bounds the reading of any file in the folder.
+const maxSavedSize = launch.MaxInput
 
 // Saved is what an earlier campaign left. Inputs may be newer than Result, so
 // the campaign runs Reached, Bugs and Crashes again to learn what they show.

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"errors"
+	"fgo/fuzz/internal/launch"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,9 +10,6 @@ import (
 	"slices"
 	"strings"
 )
-
-// maxInput bounds one input, which is held in memory several times over.
-const maxInput = 256 << 20
 
 type input struct {
 	path string
@@ -62,8 +60,8 @@ func checkInput(path string, info fs.FileInfo) error {
 	switch {
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("the input %q is not a regular file; save it to one first", path)
-	case info.Size() > maxInput:
-		return fmt.Errorf("the input %q is over the limit of %d MiB", path, maxInput>>20)
+	case info.Size() > launch.MaxInput:
+		return fmt.Errorf("the input %q is over the limit of %d MiB", path, launch.MaxInput>>20)
 	}
 	return nil
 }
