@@ -80,9 +80,7 @@ func (c *connector) connectBlock(id BlockID) {
 			break
 		}
 	}
-	if b.Callees = b.Indirect; len(direct) > 0 {
-		b.Callees = append(sortedSet(direct), b.Indirect...)
-	}
+	b.Direct = sortedSet(direct)
 }
 
 // join is union, remembered so that blocks with the same calls share one list.
@@ -196,7 +194,7 @@ func (c *connector) addEntries() {
 func (c *connector) uncalledGlobals() (funcs []FuncID) {
 	called := make([]bool, len(c.defs))
 	for i := range c.p.Blocks {
-		for _, f := range c.p.Blocks[i].Direct() {
+		for _, f := range c.p.Blocks[i].Direct {
 			called[f] = called[f] || f != c.p.Blocks[i].Func
 		}
 	}

@@ -57,7 +57,10 @@ func link(objects []*object) (*Program, error) {
 		}
 	}
 	l.p.BuildID = hex.EncodeToString(hash.Sum(nil)[:16])
-	l.p.Blocks = filled(slots, Block{Func: NoFunc})
+	l.p.Blocks = make([]Block, slots)
+	for i := range l.p.Blocks {
+		l.p.Blocks[i].Func = NoFunc // a whole Block would pass the collector's write barrier
+	}
 	for _, m := range l.modules {
 		l.addModule(m)
 	}

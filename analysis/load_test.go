@@ -39,7 +39,7 @@ func (p *Program) calleesOf(t *testing.T, name string) (callees []FuncID) {
 	t.Helper()
 	f := p.Funcs[p.named(t, name)]
 	for _, b := range p.Blocks[f.Entry:][:f.Size] {
-		callees = append(callees, b.Callees...)
+		callees = slices.AppendSeq(callees, b.Callees())
 	}
 	return callees
 }

@@ -66,7 +66,7 @@ func newNarrowGraph(p *Program) *narrowGraph {
 	})
 	g.sites = newDigraph(len(p.Funcs)+len(g.lists), func(edge func(from, to int32)) {
 		for i := range p.Blocks {
-			for _, f := range p.Blocks[i].Direct() {
+			for _, f := range p.Blocks[i].Direct {
 				edge(int32(f), int32(i))
 			}
 			if g.listOf[i] >= 0 {

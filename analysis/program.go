@@ -3,12 +3,13 @@
 //
 // Calls through pointers and from outside code (code that fgo-cc did not compile)
 // are known only approximately, so the package keeps two sets of call edges. The
-// narrow edges are the likely callees; they are in Block.Callees and give
+// narrow edges are the likely callees; Block.Callees lists them. They give
 // distances and routes. The wide edges hold every callee that is possible, and
 // serve only to prove blocks dead.
 package analysis
 
 import (
+	"iter"
 	"sync"
 
 	"fgo/rt"
@@ -86,16 +87,29 @@ type Func struct {
 type Block struct {
 	Func     FuncID
 	Succs    []BlockID // only landing pads, after a call that does not return
-	Callees  []FuncID  // direct callees, then resolved indirect ones and callbacks
-	Indirect []FuncID  // the tail of Callees that is not called directly; blocks share these lists
+	Direct   []FuncID  // the functions that it calls by name
+	Indirect []FuncID  // resolved indirect callees and callbacks; blocks share these lists
 	Lines    []Line    // in order of execution; inlined code also lists its call sites
 	Compares []Compare
 	// LandingPad marks a block that is entered by an exception.
 	LandingPad bool
 }
 
-// Direct returns the functions that the block calls by name.
-func (b *Block) Direct() []FuncID { return b.Callees[:len(b.Callees)-len(b.Indirect)] }
+// Callees yields the direct callees and then the indirect ones. A function may be both.
+func (b *Block) Callees() iter.Seq[FuncID] {
+	return func(yield func(FuncID) bool) {
+		for _, list := range [...][]FuncID{b.Direct, b.Indirect} {
+			for _, f := range list {
+				if !yield(f) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// HasCallees reports whether the block calls any function of the program.
+func (b *Block) HasCallees() bool { return len(b.Direct)+len(b.Indirect) > 0 }
 
 // Line is a source position.
 type Line struct {

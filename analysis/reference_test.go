@@ -3,6 +3,7 @@ package analysis
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -88,7 +89,7 @@ func plainDistances(p *Program, goals []BlockID) (funcs, blocks []float64) {
 		var values []float64
 		for to, hops := range hopsFrom(FuncID(f), func(f FuncID) (callees []FuncID) {
 			for _, b := range p.Blocks[p.Funcs[f].Entry:][:p.Funcs[f].Size] {
-				callees = append(callees, b.Callees...)
+				callees = slices.AppendSeq(callees, b.Callees())
 			}
 			return callees
 		}) {
@@ -100,7 +101,7 @@ func plainDistances(p *Program, goals []BlockID) (funcs, blocks []float64) {
 	}
 	anchors := filled(len(p.Blocks), NoDistance)
 	for id, b := range p.Blocks {
-		for _, f := range b.Callees {
+		for f := range b.Callees() {
 			if funcs[f] != NoDistance && (anchors[id] == NoDistance || 10*funcs[f] < anchors[id]) {
 				anchors[id] = 10 * funcs[f]
 			}
@@ -144,7 +145,7 @@ func plainSteps(p *Program, goals []BlockID) []int32 {
 				rival := slices.ContainsFunc(b.Succs, func(o BlockID) bool { return o != s && !p.Blocks[o].LandingPad })
 				relax(s, map[bool]int32{true: 1}[rival || p.Blocks[s].LandingPad])
 			}
-			for _, f := range b.Direct() {
+			for _, f := range b.Direct {
 				relax(p.Funcs[f].Entry, 0)
 			}
 			for _, f := range b.Indirect {
@@ -256,6 +257,23 @@ func TestNoDeadBlockRunsBeforeAGoal(t *testing.T) {
 	}
 	if deadRun < 1000 || reached < 1000 {
 		t.Errorf("only %d runs met a dead block and %d the goal, which proves little", deadRun, reached)
+	}
+}
+
+// The lists of indirect callees grow with the program, so a copy for each block would be quadratic.
+func TestMemoryGrowsInStepWithTheProgram(t *testing.T) {
+	allocated := func(count int) float64 {
+		r := rand.New(rand.NewPCG(1, 3))
+		funcs := largeProgram(r, count, 39)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		p := sketch(t, funcs...)
+		p.Aim(randomGoals(r, p, 10))
+		runtime.ReadMemStats(&after)
+		return float64(after.TotalAlloc - before.TotalAlloc)
+	}
+	if ratio := allocated(10000) / allocated(1000); ratio > 11.5 {
+		t.Errorf("ten times the functions take %.1f times the memory", ratio)
 	}
 }
 

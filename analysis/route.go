@@ -71,7 +71,7 @@ func (g *narrowGraph) findRoutes(p *Program) {
 				id := blocks[i]
 				b := &p.Blocks[id]
 				visit(b.Succs...)
-				call(b.Direct(), id)
+				call(b.Direct, id)
 				if list := g.listOf[id]; list >= 0 && !seen[list] {
 					seen[list] = true
 					call(b.Indirect, id)

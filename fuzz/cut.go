@@ -147,7 +147,7 @@ func (w *worker) armHotSpots() {
 				arm(next)
 			}
 		}
-		for _, f := range block.Callees {
+		for f := range block.Callees() {
 			if entry := p.Funcs[f].Entry; int(entry) <= from && counters[entry] == 255 && k.guards[entry] == 0 && calls(p, f) {
 				arm(entry)
 			}
@@ -158,5 +158,5 @@ func (w *worker) armHotSpots() {
 // calls reports whether a function calls any: a leaf is in no recursion.
 func calls(p *analysis.Program, f analysis.FuncID) bool {
 	blocks := p.Blocks[p.Funcs[f].Entry:][:p.Funcs[f].Size]
-	return slices.ContainsFunc(blocks, func(b analysis.Block) bool { return len(b.Callees) > 0 })
+	return slices.ContainsFunc(blocks, func(b analysis.Block) bool { return b.HasCallees() })
 }

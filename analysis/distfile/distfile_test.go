@@ -48,11 +48,11 @@ func program() *analysis.Program {
 		Blocks: []analysis.Block{
 			{Func: analysis.NoFunc},
 			{Func: 0, Lines: at(0, 3), Succs: ids{2, 3}},
-			{Func: 0, Lines: at(0, 4), Succs: ids{3}, Callees: []analysis.FuncID{1}},
+			{Func: 0, Lines: at(0, 4), Succs: ids{3}, Direct: []analysis.FuncID{1}},
 			{Func: 0, Lines: at(0, 6)},
 			{Func: 1, Lines: at(1, 10), Succs: ids{5, 7}},
 			{Func: 1, Succs: ids{6}},
-			{Func: 1, Lines: at(1, 11), Succs: ids{7}, Callees: []analysis.FuncID{2}, Indirect: []analysis.FuncID{2}},
+			{Func: 1, Lines: at(1, 11), Succs: ids{7}, Indirect: []analysis.FuncID{2}},
 			{Func: 1, Lines: at(1, 13)},
 			{Func: 2, Lines: at(2, 20, 21, 22), Succs: ids{9}},
 			{Func: 2, Lines: at(2, 23)},

@@ -48,7 +48,7 @@ func (f *File) drawCalls(w *bufio.Writer, id analysis.FuncID) {
 	fn := f.Program.Funcs[id]
 	var direct, all []analysis.FuncID
 	for _, b := range f.Program.Blocks[fn.Entry:][:fn.Size] {
-		direct, all = append(direct, b.Direct()...), append(all, b.Callees...)
+		direct, all = append(direct, b.Direct...), slices.AppendSeq(all, b.Callees())
 	}
 	slices.Sort(direct)
 	slices.Sort(all)

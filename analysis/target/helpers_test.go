@@ -35,7 +35,7 @@ func sketch(functions ...string) *analysis.Program {
 		}
 		p.Funcs = append(p.Funcs, analysis.Func{Name: name, Symbol: name, Scope: id, Entry: entry, Size: int32(len(p.Blocks)) - int32(entry)})
 		if i > 0 {
-			p.Blocks[1].Callees = append(p.Blocks[1].Callees, analysis.FuncID(i))
+			p.Blocks[1].Direct = append(p.Blocks[1].Direct, analysis.FuncID(i))
 		}
 	}
 	return p

@@ -78,9 +78,12 @@ func (r *resolver) isCallChain(frames []Target) bool {
 func (x *index) blockCalls(id analysis.BlockID, wanted func(*function) bool) bool {
 	p := x.program
 	block := &p.Blocks[id]
-	return slices.ContainsFunc(block.Callees, func(callee analysis.FuncID) bool {
-		return p.Funcs[callee].Scope >= 0 && wanted(x.functions[p.Funcs[callee].Scope])
-	}) || slices.ContainsFunc(block.Lines, func(l analysis.Line) bool {
+	for callee := range block.Callees() {
+		if scope := p.Funcs[callee].Scope; scope >= 0 && wanted(x.functions[scope]) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(block.Lines, func(l analysis.Line) bool {
 		return l.Scope != p.Funcs[block.Func].Scope && wanted(x.functions[l.Scope])
 	})
 }

@@ -136,7 +136,7 @@ func (w *witness) requireSound() {
 	p, indirect := w.p, 0
 	for c := range w.calls {
 		from := &p.Blocks[c.from]
-		if c.from != 0 && !slices.Contains(from.Callees, c.to) {
+		if c.from != 0 && !slices.Contains(from.Direct, c.to) && !slices.Contains(from.Indirect, c.to) {
 			w.t.Errorf("%s calls %s without an edge", p.Funcs[from.Func].Name, p.Funcs[c.to].Name)
 		} else if !p.Routed(p.Funcs[c.to].Entry) {
 			w.t.Errorf("%s ran, but has no route", p.Funcs[c.to].Name)

@@ -44,7 +44,7 @@ func (e *Explainer) blocker(w way, run Coverage) *status.Blocker {
 	case e.isCall(from, to):
 		b.At, b.Next = e.callPlace(from, to), e.entryPlace(to)
 		b.Kind, b.Message = status.IndirectCall, "This indirect call may lead to "+e.funcName(to)+", but never did."
-		if !guessed(block, slices.Index(block.Callees, e.program.Blocks[to].Func)) {
+		if !guessed(block, e.program.Blocks[to].Func) {
 			b.Kind, b.Message = status.NoReturn, "Runs end just before this call to "+e.funcName(to)+", in a crash, an exit or a time-out."
 		}
 	case e.program.Blocks[to].LandingPad:

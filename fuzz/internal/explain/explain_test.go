@@ -53,10 +53,10 @@ func example(t *testing.T) *analysis.Program {
 	}
 	compare := analysis.Compare{Kind: rt.CompareConst, Size: 4, Predicate: "ne", Values: []uint64{0x7f}, Targets: ids{3, 2}}
 	function("main", 1)
-	block(2, analysis.Block{Succs: ids{2, 3}, Compares: []analysis.Compare{compare}})             // 1
-	block(3, analysis.Block{Succs: ids{4}, Callees: []analysis.FuncID{1}})                        // 2
-	block(0, analysis.Block{Succs: ids{4}})                                                       // 3, a split edge
-	block(4, analysis.Block{Callees: []analysis.FuncID{1, 2}, Indirect: []analysis.FuncID{1, 2}}) // 4
+	block(2, analysis.Block{Succs: ids{2, 3}, Compares: []analysis.Compare{compare}}) // 1
+	block(3, analysis.Block{Succs: ids{4}, Direct: []analysis.FuncID{1}})             // 2
+	block(0, analysis.Block{Succs: ids{4}})                                           // 3, a split edge
+	block(4, analysis.Block{Indirect: []analysis.FuncID{1, 2}})                       // 4
 	function("parse", 6)
 	block(7, analysis.Block{Succs: ids{6, 7}}) // 5
 	block(8, analysis.Block{})                 // 6
@@ -229,7 +229,7 @@ func TestInsightIsBounded(t *testing.T) {
 	for i := range analysis.FuncID(n) {
 		b := analysis.BlockID(i + 1)
 		p.Funcs = append(p.Funcs, analysis.Func{Name: "f", Scope: -1, Entry: b, Size: 1})
-		p.Blocks = append(p.Blocks, analysis.Block{Func: i, Callees: []analysis.FuncID{(i + 1) % n}, Lines: []analysis.Line{{Line: int32(1 + 50*i), Scope: -1}}})
+		p.Blocks = append(p.Blocks, analysis.Block{Func: i, Direct: []analysis.FuncID{(i + 1) % n}, Lines: []analysis.Line{{Line: int32(1 + 50*i), Scope: -1}}})
 		goals, heat = append(goals, Goal{fmt.Sprint(i), ids{b}}), append(heat, Heat{b, 1, 1})
 		targets = append(targets, status.Target{Spec: fmt.Sprint(n - 1 - i), Role: status.RoleGoal})
 	}

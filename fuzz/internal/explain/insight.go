@@ -134,7 +134,7 @@ func (e *Explainer) calls(path []analysis.BlockID, ran bool) []Hop {
 		from, to := path[i-1], path[i]
 		if b := &e.program.Blocks[from]; e.isCall(from, to) {
 			hops = append(hops, Hop{Place: *e.callPlace(from, to), Host: e.funcName(from), Kind: CallHop, Ran: ran,
-				Guessed: guessed(b, slices.Index(b.Callees, e.program.Blocks[to].Func))})
+				Guessed: guessed(b, e.program.Blocks[to].Func)})
 		}
 	}
 	return hops

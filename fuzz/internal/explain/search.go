@@ -43,18 +43,19 @@ func (s *searcher) eachEdge(visit func(to analysis.BlockID, e edge)) {
 		for _, to := range b.Succs {
 			visit(to, edge{from, branchCost})
 		}
-		for j, f := range b.Callees {
-			cost := int32(callCost)
-			if guessed(b, j) {
-				cost = guessedCost + int32(len(b.Indirect))
-			}
-			visit(s.program.Funcs[f].Entry, edge{from, cost})
+		for _, f := range b.Direct {
+			visit(s.program.Funcs[f].Entry, edge{from, callCost})
+		}
+		for _, f := range b.Indirect {
+			visit(s.program.Funcs[f].Entry, edge{from, guessedCost + int32(len(b.Indirect))})
 		}
 	}
 }
 
-// guessed reports whether b.Callees[i] is called through a pointer.
-func guessed(b *analysis.Block, i int) bool { return i >= len(b.Direct()) }
+// guessed reports whether b calls f only through a pointer.
+func guessed(b *analysis.Block, f analysis.FuncID) bool {
+	return !slices.Contains(b.Direct, f) && slices.Contains(b.Indirect, f)
+}
 
 func (s *searcher) into(b analysis.BlockID) []edge {
 	if s.first == nil {

@@ -36,13 +36,11 @@ func (g *graph) onward(id analysis.BlockID, visit func(edge)) {
 		}
 		visit(edge{next, cost})
 	}
-	direct := len(b.Direct())
-	for i, f := range b.Callees {
-		cost := int32(0)
-		if i >= direct {
-			cost = int32(bits.Len(uint(len(b.Callees) - direct)))
-		}
-		visit(edge{g.program.Funcs[f].Entry, cost})
+	for _, f := range b.Direct {
+		visit(edge{g.program.Funcs[f].Entry, 0})
+	}
+	for _, f := range b.Indirect {
+		visit(edge{g.program.Funcs[f].Entry, int32(bits.Len(uint(len(b.Indirect))))})
 	}
 }
 

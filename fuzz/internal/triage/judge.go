@@ -104,7 +104,7 @@ func (c *Crash) Reached(p *analysis.Program, t *target.Target, counters []byte) 
 // Passed reports whether the counters alone prove that a run which entered a
 // goal's block got to the goal's line, wherever the run was stopped.
 func Passed(p *analysis.Program, t *target.Target, b analysis.BlockID, counters []byte) bool {
-	again := counters[b] > 1 && len(p.Blocks[b].Callees) == 0 // and not by recursion
+	again := counters[b] > 1 && !p.Blocks[b].HasCallees() // and not by recursion
 	return again || lineIndex(p, t, b) <= 0 || wasLeft(p, b, counters)
 }
 
