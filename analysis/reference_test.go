@@ -277,7 +277,7 @@ func TestMemoryGrowsInStepWithTheProgram(t *testing.T) {
 	}
 }
 
-// BenchmarkLinkAndAim shows that the cost grows in step with the program.
+// BenchmarkLinkAndAim measures how the cost grows with the program and the goals.
 func BenchmarkLinkAndAim(b *testing.B) {
 	const maxBlocks = 39
 	for _, c := range []struct{ blocks, goals int }{{1e5, 1}, {1e5, 1000}, {1e6, 1}, {1e6, 1000}} {

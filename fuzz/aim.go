@@ -200,7 +200,7 @@ func (c *campaign) loadProgram(seeds []outdir.Seed, earlier []string, entries []
 		trialTime = longTrial
 	}
 	began := time.Now()
-	for _, seed := range slices.Concat(seeds, ownSeeds(c.config.MaxInput)[:1]) {
+	for _, seed := range slices.Concat(seeds, c.config.ownSeeds()[:1]) {
 		if _, err := e.Run(seed.Data, executor.Options{Timeout: longestTimeout}); err != nil {
 			return nil, err
 		}

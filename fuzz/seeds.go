@@ -25,9 +25,9 @@ const (
 )
 
 // ownSeeds are tried, in turn, when no seed is usable.
-func ownSeeds(maxInput int) (seeds []outdir.Seed) {
+func (c *Config) ownSeeds() (seeds []outdir.Seed) {
 	for i, data := range [][]byte{[]byte("fgo 0123456789\n\x00"), make([]byte, 64), {'\n'}} {
-		seeds = append(seeds, outdir.Seed{Name: fmt.Sprintf("fgo-default-%d", i), Data: data[:min(len(data), maxInput)]})
+		seeds = append(seeds, outdir.Seed{Name: fmt.Sprintf("fgo-default-%d", i), Data: c.fitted(data)})
 	}
 	return seeds
 }
@@ -51,7 +51,7 @@ func (w *worker) load(seeds []outdir.Seed) (err error) {
 		return err
 	}
 
-	samples := sampleInputs(seeds, saved, c.config.MaxInput)
+	samples := c.config.sampleInputs(seeds, saved)
 	w.rehearsing = true
 	w.choosePatience(samples)
 	w.chooseMode(samples)
@@ -76,7 +76,7 @@ func (w *worker) load(seeds []outdir.Seed) (err error) {
 	if c.queue.Len() == 0 && !c.stopped.Load() {
 		c.screen.Event("no usable seed: starting from a small one of fgo's own")
 	}
-	for _, seed := range ownSeeds(c.config.MaxInput) {
+	for _, seed := range c.config.ownSeeds() {
 		if c.queue.Len() == 0 && !c.stopped.Load() {
 			w.offerSeed(seed)
 		}
@@ -108,7 +108,7 @@ func (w *worker) pendingSeeds(saved *outdir.Saved) ([]outdir.Seed, error) {
 }
 
 // sampleInputs returns a few inputs, and at least one, to try the program on.
-func sampleInputs(seeds []outdir.Seed, saved *outdir.Saved, maxInput int) (samples [][]byte) {
+func (c *Config) sampleInputs(seeds []outdir.Seed, saved *outdir.Saved) (samples [][]byte) {
 	const most = 16
 	var all [][]byte
 	for _, seed := range seeds {
@@ -116,11 +116,11 @@ func sampleInputs(seeds []outdir.Seed, saved *outdir.Saved, maxInput int) (sampl
 	}
 	if saved != nil {
 		for _, entry := range saved.Queue {
-			all = append(all, entry.Data[:min(len(entry.Data), maxInput)])
+			all = append(all, c.fitted(entry.Data))
 		}
 	}
 	if len(all) == 0 {
-		return [][]byte{ownSeeds(maxInput)[0].Data}
+		return [][]byte{c.ownSeeds()[0].Data}
 	}
 	for i := range min(len(all), most) {
 		samples = append(samples, all[i*len(all)/min(len(all), most)])
@@ -139,7 +139,7 @@ func (w *worker) choosePatience(samples [][]byte) {
 			return
 		}
 	}
-	if own := ownSeeds(w.campaign.config.MaxInput)[0].Data; w.run(own, executor.Options{Timeout: longestTimeout}).Status != executor.TimedOut {
+	if own := w.campaign.config.ownSeeds()[0].Data; w.run(own, executor.Options{Timeout: longestTimeout}).Status != executor.TimedOut {
 		return
 	}
 	if r := w.run(samples[0], executor.Options{Timeout: patientTimeout}); r.Status != executor.TimedOut {

@@ -150,21 +150,21 @@ func (w *witness) requireSound() {
 		maps.Copy(ran, run)
 	}
 	goals, deadRun := slices.Sorted(maps.Keys(ran)), 0
-	for i, b := range goals {
+	for i, id := range goals {
 		// In a program that loops over its files, only goals before that loop leave much dead.
-		if i%(1+len(goals)/goalsTried) != 0 && p.Funcs[p.Blocks[b].Func].Name != "main" {
+		if i%(1+len(goals)/goalsTried) != 0 && p.Funcs[p.Blocks[id].Func].Name != "main" {
 			continue
 		}
 		classes := p.Aim(goals[i : i+1]).Classes
 		for _, run := range w.runs {
-			goal, reached := run[goals[i]]
+			goal, reached := run[id]
 			for b, s := range run {
 				if classes[b] != analysis.Dead {
 					continue
 				}
 				if deadRun++; reached && s.first < goal.last {
 					w.t.Fatalf("dead block %d of %s ran before goal %d of %s",
-						b, p.Funcs[p.Blocks[b].Func].Name, goals[i], p.Funcs[p.Blocks[goals[i]].Func].Name)
+						b, p.Funcs[p.Blocks[b].Func].Name, id, p.Funcs[p.Blocks[id].Func].Name)
 				}
 			}
 		}

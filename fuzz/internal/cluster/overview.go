@@ -19,8 +19,6 @@ const (
 	statusPeriod = 2 * time.Second
 	// silentAfter allows for an election and for clocks that differ a little.
 	silentAfter = time.Minute
-	// maxOverviewInput is the largest input of a finding that Inspect reads.
-	maxOverviewInput = launch.MaxInput
 )
 
 // Silent is the state of a node that was running when it was last heard of, long ago.
@@ -149,7 +147,7 @@ func (l *link) overview(ctx context.Context) (*Overview, error) {
 
 func (l *link) readFindings(ctx context.Context, stream jetstream.Stream, o *Overview) error {
 	return readAll(ctx, stream, l.subject(findings, "*"), func(msg jetstream.Msg, _ *jetstream.MsgMetadata) error {
-		m, err := l.load(ctx, stream, msg.Data(), maxOverviewInput)
+		m, err := l.load(ctx, stream, msg.Data(), launch.MaxInput)
 		if errors.As(err, &badMessage{}) {
 			o.Unread++
 			return nil

@@ -52,10 +52,8 @@ func (s *searcher) eachEdge(visit func(to analysis.BlockID, e edge)) {
 	}
 }
 
-// guessed reports whether b calls f only through a pointer.
-func guessed(b *analysis.Block, f analysis.FuncID) bool {
-	return !slices.Contains(b.Direct, f) && slices.Contains(b.Indirect, f)
-}
+// guessed reports whether b calls f, one of its callees, only through a pointer.
+func guessed(b *analysis.Block, f analysis.FuncID) bool { return !slices.Contains(b.Direct, f) }
 
 func (s *searcher) into(b analysis.BlockID) []edge {
 	if s.first == nil {

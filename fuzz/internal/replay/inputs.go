@@ -2,13 +2,14 @@ package replay
 
 import (
 	"errors"
-	"fgo/fuzz/internal/launch"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"fgo/fuzz/internal/launch"
 )
 
 type input struct {
