@@ -16,6 +16,7 @@ import (
 	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/triage"
 	"fgo/internal/crashlog"
+	"fgo/internal/shell"
 )
 
 // Shares of a worker's time for replaying crashes that took no new edge. Such
@@ -205,7 +206,7 @@ func (c *campaign) reproduce(b *bug, input string) string {
 		return ""
 	}
 	if spec.InputFile != "" {
-		return "cp " + status.Quote(path) + " " + status.Quote(spec.InputFile) + " && " + status.Command(spec.Path, spec.Args, spec.InputFile)
+		return shell.Join("cp", path, spec.InputFile) + " && " + status.Command(spec.Path, spec.Args, spec.InputFile)
 	}
 	return status.Command(spec.Path, spec.Args, path)
 }

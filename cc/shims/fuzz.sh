@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Written by fgo aflgo-shims. Stands in for the afl-fuzz of AFLGo and of FGo.
 fgo=fgo
 

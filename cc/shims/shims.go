@@ -8,9 +8,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"fgo/internal/shell"
 )
 
 //go:embed fuzz.sh distance.sh distance.py
@@ -87,6 +88,5 @@ func (s shim) write(path, fgo string) error {
 	if err != nil {
 		return err
 	}
-	quoted := "'" + strings.ReplaceAll(fgo, "'", `'\''`) + "'"
-	return renameio.WriteFile(path, bytes.Replace(text, []byte("\nfgo=fgo\n"), []byte("\nfgo="+quoted+"\n"), 1), 0o777)
+	return renameio.WriteFile(path, bytes.Replace(text, []byte("\nfgo=fgo\n"), []byte("\nfgo="+shell.Quote(fgo)+"\n"), 1), 0o777)
 }

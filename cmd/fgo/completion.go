@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"fgo/internal/shell"
 )
 
 // The scripts hold the table of commands and never run fgo: package cli's own
@@ -85,8 +87,6 @@ func completedCommands(app *cli.App) []completedCommand {
 	return commands
 }
 
-func singleQuoted(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
-
 func bashCompletion(commands []completedCommand) string {
 	var names []string
 	var values, flags strings.Builder
@@ -138,14 +138,14 @@ func zshCompletion(commands []completedCommand) string {
 	}
 	var names, cases strings.Builder
 	for _, c := range commands {
-		fmt.Fprintf(&names, "\t\t%s\n", singleQuoted(c.name+":"+c.usage))
+		fmt.Fprintf(&names, "\t\t%s\n", shell.Quote(c.name+":"+c.usage))
 		fmt.Fprintf(&cases, "\t%s)\n\t\t_arguments -S \\\n", c.name)
 		for _, f := range c.flags {
 			spec := "*" + f.spelling + "[" + escape(f.usage) + "]"
 			if f.takesValue {
 				spec += ":value:" + action(f.choices)
 			}
-			fmt.Fprintf(&cases, "\t\t\t%s \\\n", singleQuoted(spec))
+			fmt.Fprintf(&cases, "\t\t\t%s \\\n", shell.Quote(spec))
 		}
 		fmt.Fprintf(&cases, "\t\t\t'*:argument:%s'\n\t\t;;\n", action(c.choices))
 	}

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+
+	"fgo/internal/shell"
 )
 
 // shelf numbers the entries of one folder.
@@ -61,7 +63,7 @@ func (d *Dir) AddCrash(data []byte, signal int, origin Origin) (Entry, error) {
 }
 
 func (d *Dir) crashesReadme() []byte {
-	return []byte("These inputs crashed the program under this command:\n\n" + shellWords(d.options.CommandLine) +
+	return []byte("These inputs crashed the program under this command:\n\n" + shell.Join(d.options.CommandLine...) +
 		"\n\nSeveral may show the same bug. ../bugs has one folder for each distinct bug.\n")
 }
 

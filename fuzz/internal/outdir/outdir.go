@@ -27,6 +27,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fgo/fuzz/internal/status"
+	"fgo/internal/shell"
 )
 
 // Format is the version of the folder's layout.
@@ -257,7 +258,7 @@ func (d *Dir) prepare() error {
 	if err := d.write(cmdlineFile, []byte(strings.Join(d.options.Program, "\n")+"\n"), cached); err != nil {
 		return err
 	}
-	if err := d.write(setupFile, []byte("# command line:\n"+shellWords(d.options.CommandLine)+"\n"), cached); err != nil {
+	if err := d.write(setupFile, []byte("# command line:\n"+shell.Join(d.options.CommandLine...)+"\n"), cached); err != nil {
 		return err
 	}
 	if d.options.Main {

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 )
 
 // Stats is what AFL's tools show of a campaign. Counters go on across a resume.
@@ -207,19 +206,4 @@ func parseStats(text string) Stats {
 		LastFind: moment("last_find", "last_path"), LastCrash: moment("last_crash", ""), LastHang: moment("last_hang", ""),
 		Timeout: time.Duration(min(values["exec_timeout"], longest)) * time.Millisecond,
 	}
-}
-
-// shellWords quotes a command for a POSIX shell, on one printable line.
-func shellWords(args []string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		arg = strings.Map(func(r rune) rune {
-			if !unicode.IsPrint(r) {
-				return '?'
-			}
-			return r
-		}, arg)
-		words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-	}
-	return strings.Join(words, " ")
 }

@@ -12,6 +12,7 @@ import (
 	"fgo/fuzz/internal/explain"
 	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/words"
+	"fgo/internal/shell"
 	"fgo/internal/textfile"
 )
 
@@ -174,10 +175,7 @@ func tiles(r *status.Result) []words.Fact {
 
 func (c *Campaign) setup() []words.Fact {
 	r := &c.result
-	command := []string{status.Quote(r.Program)}
-	for _, arg := range r.Args {
-		command = append(command, status.Quote(arg))
-	}
+	command := shell.Join(append([]string{r.Program}, r.Args...)...)
 	executor, stability := r.Executor, ""
 	if r.ExecutorReason != "" {
 		executor += " (" + r.ExecutorReason + ")"
@@ -185,7 +183,7 @@ func (c *Campaign) setup() []words.Fact {
 	if r.Stability != nil {
 		stability = words.Percent(*r.Stability)
 	}
-	return facts("command", strings.Join(command, " "), "run in", r.WorkDir, "output", c.dir, "build", r.BuildID,
+	return facts("command", command, "run in", r.WorkDir, "output", c.dir, "build", r.BuildID,
 		"strategy", r.Strategy, "executor", executor, "workers", words.Number(r.Workers),
 		"time-out", words.Duration(r.TimeoutMS/1000), "seed", strconv.FormatUint(r.Seed, 10),
 		"coverage", words.Coverage(r), "queue", words.Count(r.QueueSize, "input"), "stability", stability, "hangs", words.Number(r.Hangs))

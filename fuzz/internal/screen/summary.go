@@ -8,6 +8,7 @@ import (
 
 	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/words"
+	"fgo/internal/shell"
 	"fgo/internal/textfile"
 )
 
@@ -39,7 +40,7 @@ func Summary(w io.Writer, r *status.Result, dir string) error {
 			s.line("  %s", warning.Text)
 		}
 	}
-	s.heading("Details: fgo report " + status.Quote(dir))
+	s.heading("Details: fgo report " + shell.Quote(dir))
 	_, err := io.WriteString(w, s.text.String())
 	return err
 }
@@ -64,7 +65,7 @@ func (s *summary) field(label, value string) { s.line("    %-11s%s", label, valu
 
 func (s *summary) file(label string, path *string) {
 	if path != nil && *path != "" {
-		s.field(label, status.Quote(filepath.Join(s.dir, *path)))
+		s.field(label, shell.Quote(filepath.Join(s.dir, *path)))
 	}
 }
 

@@ -6,12 +6,10 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
-	"unicode"
 )
 
 func TestJudge(t *testing.T) {
@@ -112,21 +110,6 @@ func TestHistoryThinsEvenly(t *testing.T) {
 	// A resumed campaign may go on from a little before its last sample.
 	if again := h.Add(Sample{TimeS: end - 0.5}); again[len(again)-2].TimeS >= end-0.5 || h[len(h)-1].TimeS != end {
 		t.Errorf("going back in time gave %v and left %v", again[len(again)-2:], h[len(h)-1])
-	}
-}
-
-func TestQuoteSurvivesTheShell(t *testing.T) {
-	samples := []string{"", "plain", "a b", "it's", `"$(x)" \ * ~ !`, "é", "a\nb\x1b[0m'\\1", "\xff\u202e", "=x", "#"}
-	script := `printf '%s\0'`
-	for _, s := range samples {
-		script += " " + Quote(s)
-	}
-	if strings.ContainsFunc(script, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		t.Errorf("%q is not printable", script)
-	}
-	out, err := exec.Command("bash", "-c", script).Output()
-	if want := strings.Join(samples, "\x00") + "\x00"; err != nil || string(out) != want {
-		t.Errorf("bash printed %q, %v; want %q", out, err, want)
 	}
 }
 
