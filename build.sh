@@ -42,6 +42,8 @@ lint() {
 	local unformatted
 	unformatted=$(go list -tags slow -f '{{.Dir}}' ./... | xargs -d '\n' "$(go env GOROOT)/bin/gofmt" -l)
 	[[ -z $unformatted ]] || die "run gofmt -w on:"$'\n'"$unformatted"
+	say "go mod tidy"
+	go mod tidy -diff || die "run go mod tidy"
 	say "go vet"
 	go vet -tags slow ./...
 	say "golangci-lint"

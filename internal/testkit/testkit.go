@@ -107,6 +107,14 @@ func build(packages ...string) (string, error) {
 	return dir, touchSources()
 }
 
+// DependOnSources makes go test run the test again once any source file changes.
+func DependOnSources(t testing.TB) {
+	t.Helper()
+	if err := errors.Join(rootErr, touchSources()); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // touchSources looks at every source file. go test records that, and so does not
 // reuse a result from before the commands changed.
 func touchSources() error {
