@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"fgo/internal/testkit"
+	"fgo/internal/textfile"
 	"fgo/rt"
 )
 
@@ -91,7 +92,7 @@ func FuzzResponseFile(f *testing.F) {
 	f.Add([]byte(`-c "a b" 'c\'d' e\ f ""` + "\r\n"))
 	f.Add([]byte("\xff\xfe-\x00c\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		args := splitResponse(decodeResponse(data))
+		args := splitResponse(textfile.Decode(data))
 		if again := splitResponse(string(joinResponse(args))); !slices.Equal(again, args) {
 			t.Errorf("%q is read back as %q", args, again)
 		}

@@ -2,10 +2,10 @@ package cc
 
 import (
 	"bytes"
-	"encoding/binary"
 	"os"
 	"strings"
-	"unicode/utf16"
+
+	"fgo/internal/textfile"
 )
 
 // maxResponseFiles bounds the work on response files that include each other.
@@ -35,7 +35,7 @@ func expandResponseFiles(args []string) (expanded []string, reusable bool) {
 				reusable = false
 			}
 			budget--
-			expand(splitResponse(decodeResponse(data)))
+			expand(splitResponse(textfile.Decode(data)))
 		}
 	}
 	expand(args)
@@ -48,24 +48,6 @@ func expandResponseFiles(args []string) (expanded []string, reusable bool) {
 func isRegular(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
-}
-
-// decodeResponse honours a byte order mark and, like clang, changes nothing else.
-func decodeResponse(data []byte) string {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return strings.TrimPrefix(string(data), "\ufeff")
-	}
-	var units []uint16
-	for i := 2; i+1 < len(data); i += 2 {
-		units = append(units, order.Uint16(data[i:]))
-	}
-	return string(utf16.Decode(units))
 }
 
 // splitResponse splits at white space. Either kind of quote groups, a backslash

@@ -75,7 +75,7 @@ func parse(text string, p *analysis.Program, sameBuild bool) (*File, error) {
 	case start == "":
 		return nil, errors.New("it is empty; " + remake)
 	case textfile.IsBinary(text):
-		return nil, errors.New("it is not text; name a file that fgo distance or AFLGo wrote")
+		return nil, errors.New("it is not text in UTF-8 or in UTF-16 with a byte order mark; name a file that fgo distance or AFLGo wrote")
 	case strings.HasPrefix(start, "{"):
 		return readJSON(start, p)
 	case strings.HasPrefix(start, "digraph"):
@@ -102,7 +102,7 @@ func Carried(p *analysis.Program) (*File, error) {
 		}
 		var f *File
 		if err == nil {
-			f, err = parse(textfile.Decode([]byte(text)), p, false)
+			f, err = parse(text, p, false)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the -distance= file that %s was built with: %w", textfile.Printable(m.Path), err)

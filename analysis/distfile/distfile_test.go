@@ -84,7 +84,7 @@ func written(t testing.TB, f *File, name string) string {
 }
 
 func read(text string, p *analysis.Program) (*File, error) {
-	return parse(textfile.Decode([]byte(text)), p, true)
+	return parse(textfile.WithLF(textfile.Decode([]byte(text))), p, true)
 }
 
 func mustRead(t *testing.T, text string) *File {
@@ -121,6 +121,23 @@ func TestFormat1StillReads(t *testing.T) {
 		}
 		if !reflect.DeepEqual(f.Distances, want.Distances) || f.Targets[0].Line != 21 {
 			t.Errorf("%s gives %+v and %+v", name, f.Targets, f.Distances)
+		}
+	}
+}
+
+func TestNamesThatAreNotUTF8(t *testing.T) {
+	p := program()
+	p.Files[1], p.Files[2] = "/src/caf\xe8.c", "/src/caf\xe9.c"
+	want := aim(t, p, "caf\xe9.c:21\n")
+	for name, text := range map[string]string{"json": written(t, want, "json"), "aflgo": written(t, want, "aflgo"), "AFLGo's own": "main.c:4,20.0\ncaf\xe9.c:21,0.0\n"} {
+		f, err := read(text, p)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		got := f.Targets[0]
+		if len(f.Targets) != 1 || got.Spec != `caf\xe9.c:21` || got.File != p.Files[2] ||
+			!got.Covers(crashlog.Frame{File: p.Files[2], Line: 21}) || got.Covers(crashlog.Frame{File: p.Files[1], Line: 21}) {
+			t.Errorf("%s gives %+v", name, f.Targets)
 		}
 	}
 }

@@ -67,7 +67,7 @@ func newFitting(p *analysis.Program, rows []row) *fitting {
 			continue
 		}
 		m.files[r.file] = nil
-		for _, end := range suffixes(r.file) {
+		for _, end := range suffixes(textfile.Escape(r.file)) {
 			if files := ends[end]; files != nil {
 				m.files[r.file] = files
 			}

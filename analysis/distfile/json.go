@@ -14,6 +14,7 @@ import (
 	"fgo/analysis"
 	"fgo/analysis/target"
 	"fgo/internal/crashlog"
+	"fgo/internal/textfile"
 )
 
 // JSONFormat is the version of the json format.
@@ -58,19 +59,28 @@ type jsonTarget struct {
 
 func (f *File) head() jsonHead {
 	p := f.Program
-	h := jsonHead{Format: JSONFormat, Program: filepath.Base(p.Path), BuildID: p.BuildID, Libraries: openedLibraries(p), Calls: jsonCalls(p.Calls)}
+	h := jsonHead{Format: JSONFormat, Program: textfile.Escape(filepath.Base(p.Path)), BuildID: p.BuildID,
+		Libraries: mapped(openedLibraries(p), textfile.Escape), Calls: jsonCalls(p.Calls)}
 	for _, t := range f.Targets {
 		if t.Role != target.Goal {
 			t.Report = nil // it is the goal's
 		}
+		t.File, t.Reason, t.Candidates = textfile.Escape(t.File), textfile.Escape(t.Reason), mapped(t.Candidates, textfile.Escape)
 		h.Targets = append(h.Targets, jsonTarget{t.Spec, t.Resolution, t.Role, t.File, t.Line, t.EndLine, t.Function,
 			t.Blocks, t.Unrouted, t.Cause, t.Reason, t.Candidates, t.Rule, t.Goal, t.Stack, t.Report})
 	}
 	return h
 }
 
-func openedLibraries(p *analysis.Program) []string {
-	paths := []string{}
+func mapped(list []string, f func(string) string) []string {
+	out := make([]string, len(list))
+	for i, s := range list {
+		out[i] = f(s)
+	}
+	return out
+}
+
+func openedLibraries(p *analysis.Program) (paths []string) {
 	for _, m := range p.Modules {
 		if m.Opened {
 			paths = append(paths, m.Path)
@@ -89,7 +99,7 @@ func writeJSON(w *bufio.Writer, f *File) error {
 	printf(w, "%s,\n  \"functions\": [", strings.TrimSuffix(string(head), "\n}"))
 	files := make([]string, len(p.Files))
 	for i, path := range p.Files {
-		files[i] = jsonString(path)
+		files[i] = jsonString(textfile.Escape(path))
 	}
 	position := func(at place) string {
 		if at.line == 0 {
@@ -162,7 +172,7 @@ func readJSON(text string, p *analysis.Program) (*File, error) {
 		return nil, errors.New("there is more text after its end; " + remake)
 	}
 	if j.BuildID != p.BuildID && len(j.Libraries) > 0 {
-		if p, err = analysis.Load(p.Path, slices.Concat(openedLibraries(p), j.Libraries)...); err != nil {
+		if p, err = analysis.Load(p.Path, slices.Concat(openedLibraries(p), mapped(j.Libraries, textfile.Unescape))...); err != nil {
 			return nil, fmt.Errorf("it was made with a library that does not load now: %w", err)
 		}
 	}
@@ -246,7 +256,10 @@ func (j *jsonFile) targets(p *analysis.Program) ([]target.Target, error) {
 			t = resolved[ways[i][max(best, 0)]]
 		}
 		t.Spec, t.Resolution, t.Role, t.Cause, t.Reason = from.Spec, from.Resolution, from.Role, from.Cause, from.Reason
-		t.File, t.Line, t.EndLine, t.Function, t.Blocks = from.File, from.Line, from.EndLine, from.Function, from.Blocks
+		if textfile.Escape(t.File) != from.File {
+			t.File = from.File
+		}
+		t.Line, t.EndLine, t.Function, t.Blocks = from.Line, from.EndLine, from.Function, from.Blocks
 		t.Unrouted, t.Candidates, t.Rule, t.Goal, t.Stack = from.Unrouted, from.Candidates, from.Rule, from.Goal, from.Stack
 		if t.Report = reports[t.Goal]; t.Role == target.Goal {
 			t.Report, reports[t.Spec] = from.Report, from.Report

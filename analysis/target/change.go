@@ -30,14 +30,18 @@ type changedLine struct {
 func changedLines(diffs []fileDiff) []Entry {
 	files := map[string][]changedLine{}
 	for _, d := range diffs {
-		lines := d.carry(files[d.oldName])
+		var edits []edit
+		for _, h := range d.hunks {
+			edits = append(edits, h.edits()...)
+		}
+		lines := carry(files[d.oldName], edits)
 		if d.newName == "" || len(lines) > 0 {
 			delete(files, d.oldName)
 		}
 		if d.newName == "" {
 			continue
 		}
-		for _, e := range d.edits {
+		for _, e := range edits {
 			lines = append(lines, e.changes()...)
 		}
 		files[d.newName] = lines
@@ -60,12 +64,12 @@ func changedLines(diffs []fileDiff) []Entry {
 }
 
 // carry renumbers the lines that earlier patches changed, and drops those
-// that this one removes.
-func (f *fileDiff) carry(lines []changedLine) []changedLine {
+// that the edits remove.
+func carry(lines []changedLine, edits []edit) []changedLine {
 	var kept []changedLine
 	for _, l := range lines {
-		if i := sort.Search(len(f.edits), func(i int) bool { return f.edits[i].oldStart > l.line }); i > 0 {
-			e := f.edits[i-1]
+		if i := sort.Search(len(edits), func(i int) bool { return edits[i].oldStart > l.line }); i > 0 {
+			e := edits[i-1]
 			past := l.line - e.oldStart - len(e.removed)
 			if past >= 0 {
 				l.line = e.newStart + len(e.added) + past

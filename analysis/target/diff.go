@@ -7,31 +7,29 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"fgo/internal/textfile"
 )
 
 // fileDiff is what one patch does to one file. A name is empty if the file
 // does not exist on that side.
 type fileDiff struct {
 	oldName, newName string
-	edits            []edit
-}
-
-// edit is a run of removed and added lines between unchanged ones. The lines
-// are reduced to their code. A start is the first line of the run or, if that
-// side has none, the line after it.
-type edit struct {
-	oldStart, newStart int
-	removed, added     []string
+	hunks            []hunk
 }
 
 var (
-	hunkHeader = regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@`)
 	// timestamp follows the name in a plain diff, after blanks if tabs were lost.
 	timestamp = regexp.MustCompile(`\t.*| +\d{4}-\d\d-\d\d \d\d:.*| +$`)
 	// gitIndex announces content. It has no mode for a file that is new or gone, and may be empty.
 	gitIndex = regexp.MustCompile(`^index [0-9a-f]+\.\.[0-9a-f]+ \d+$`)
+	// beforeNames matches the line that git, diff, quilt or svn puts before a file's two names.
+	beforeNames = regexp.MustCompile(`^(?:diff -|index [0-9a-f]+\.\.|={20})`)
+	hunkLine    = regexp.MustCompile(`^[-+ \t]`)
 	// strayChange matches a changed line that a hunk's header did not count.
 	strayChange = regexp.MustCompile(`^(?:\+|-[^-])`)
+	diffstat    = regexp.MustCompile(`^ \S.* \| +(?:\d|Bin)`)
+	pastMessage = regexp.MustCompile(`^(?:diff -|Index: |Subject: |Description:)`)
 )
 
 // diffStart returns the index of the first line of a diff, or -1.
@@ -57,8 +55,9 @@ func parseDiff(lines []string, oldSide bool) ([]Entry, error) {
 	if strings.HasPrefix(lines[0], "commit ") != oldSide {
 		slices.Reverse(files)
 	}
-	if oldSide {
-		for i := range files {
+	for i := range files {
+		countAsClang(files[i].hunks)
+		if oldSide {
 			files[i].invert()
 		}
 	}
@@ -73,13 +72,15 @@ const touchesNoCode = "the diff touches no code"
 
 func (f *fileDiff) invert() {
 	f.oldName, f.newName = f.newName, f.oldName
-	for i, e := range f.edits {
-		f.edits[i] = edit{oldStart: e.newStart, newStart: e.oldStart, removed: e.added, added: e.removed}
+	for i := range f.hunks {
+		f.hunks[i].invert()
 	}
 }
 
 // splitDiff skips whatever lies between the files of a diff, such as mail
-// headers, commit messages and binary patches.
+// headers, commit messages and binary patches. It leaves only the hunks to
+// gitdiff, which refuses the file headers of git diff --no-prefix and svn diff --git,
+// keeps only one of a plain diff's two names, and accepts a diff that is cut short.
 func splitDiff(lines []string) ([]fileDiff, error) {
 	var files []fileDiff
 	named := false   // hunks belong to the last of files
@@ -91,6 +92,8 @@ func splitDiff(lines []string) ([]fileDiff, error) {
 		}
 		damaged := false
 		switch {
+		case strings.HasPrefix(line, "Subject: "):
+			i += messageLength(lines[i+1:])
 		case strings.HasPrefix(line, "diff "):
 			named, renamed = false, false
 			damaged = strings.HasPrefix(line, "diff --git ") && next == ""
@@ -106,11 +109,17 @@ func splitDiff(lines []string) ([]fileDiff, error) {
 		case strings.HasPrefix(line, "@@@ -"):
 			return nil, errors.New("this is the combined diff of a merge; compare with one parent, as in git diff HEAD^ HEAD")
 		case strings.HasPrefix(line, "@@") && named:
-			used, err := files[len(files)-1].readHunk(lines[i:])
-			i += used - 1
-			damaged = err != nil || i+1 < len(lines) && strayChange.MatchString(lines[i+1])
+			h, used := readHunk(lines[i:])
+			if damaged = used == 0; !damaged {
+				file := &files[len(files)-1]
+				file.hunks = append(file.hunks, h)
+				i += used - 1
+				damaged = i+1 < len(lines) && strayChange.MatchString(lines[i+1])
+			}
 		case strings.HasPrefix(line, "--- ") && strings.HasPrefix(next, "+++ "):
-			damaged = i+2 == len(lines) || !strings.HasPrefix(lines[i+2], "diff ") && !strings.HasPrefix(lines[i+2], "Index: ")
+			// With no hunk header after them, these are a message, or name a file whose text is unchanged.
+			named = false
+			damaged = i+2 == len(lines) || i > 0 && beforeNames.MatchString(lines[i-1]) && hunkLine.MatchString(lines[i+2])
 		default:
 			damaged = gitIndex.MatchString(line) && next == "" || len(files) > 0 && hunkHeader.MatchString(line)
 		}
@@ -121,8 +130,20 @@ func splitDiff(lines []string) ([]fileDiff, error) {
 	return files, nil
 }
 
+// messageLength returns the number of lines before the diffstat with which git
+// format-patch ends a commit message, or 0 if there is none. A message may quote a hunk.
+func messageLength(lines []string) int {
+	for i := 1; i < len(lines) && !pastMessage.MatchString(lines[i-1]); i++ {
+		if lines[i-1] == "---" && diffstat.MatchString(lines[i]) {
+			return i
+		}
+	}
+	return 0
+}
+
 func diffName(s string) string {
-	if quoted, err := strconv.QuotedPrefix(s); err == nil && s[0] == '"' {
+	// Unquote would replace the bytes that are not UTF-8.
+	if quoted, err := strconv.QuotedPrefix(textfile.Escape(s)); err == nil && s[0] == '"' {
 		if name, err := strconv.Unquote(quoted); err == nil {
 			return name
 		}
@@ -153,70 +174,4 @@ func namedDiff(oldName, newName string) fileDiff {
 		newName = oldName
 	}
 	return fileDiff{oldName: oldName, newName: newName}
-}
-
-var errBadHunk = errors.New("bad hunk")
-
-// readHunk adds the edits of the hunk that lines start with, and returns how
-// many lines it took.
-func (f *fileDiff) readHunk(lines []string) (int, error) {
-	m := hunkHeader.FindStringSubmatch(lines[0])
-	if m == nil {
-		return 1, errBadHunk
-	}
-	oldStart, oldCount := hunkRange(m[1], m[2])
-	newStart, newCount := hunkRange(m[3], m[4])
-	var before, after []string
-	var marks []byte
-	used := 1
-	for ; len(before) < oldCount || len(after) < newCount; used++ {
-		if used == len(lines) {
-			return used, errBadHunk
-		}
-		mark, text := byte(' '), lines[used]
-		// Mailers and editors drop the blank that marks an unchanged empty or indented line.
-		if text != "" && text[0] != '\t' {
-			mark, text = text[0], text[1:]
-		}
-		switch mark {
-		case '\\':
-			continue
-		case ' ':
-			before, after = append(before, text), append(after, text)
-		case '-':
-			before = append(before, text)
-		case '+':
-			after = append(after, text)
-		default:
-			return used + 1, errBadHunk
-		}
-		marks = append(marks, mark)
-	}
-	// Nothing but context is what git diff --word-diff looks like.
-	if len(before) != oldCount || len(after) != newCount || len(marks) == oldCount && len(marks) == newCount {
-		return used, errBadHunk
-	}
-	before, after = codeOf(before), codeOf(after)
-	o, n := 0, 0
-	for run := range strings.SplitSeq(string(marks), " ") {
-		removed, added := strings.Count(run, "-"), strings.Count(run, "+")
-		if run != "" {
-			f.edits = append(f.edits, edit{oldStart + o, newStart + n, before[o : o+removed], after[n : n+added]})
-		}
-		o, n = o+removed+1, n+added+1
-	}
-	return used, nil
-}
-
-// hunkRange gives the start as an edit has it.
-func hunkRange(startText, countText string) (start, count int) {
-	start, _ = strconv.Atoi(startText) // the pattern admits only digits that fit
-	count = 1
-	if countText != "" {
-		count, _ = strconv.Atoi(countText)
-	}
-	if count == 0 {
-		start++
-	}
-	return max(start, 1), count
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"fgo/internal/textfile"
 )
 
 // splitPath returns the components that say something about a file's place:
@@ -32,7 +34,19 @@ type match struct {
 	whole  bool // the suffix is all of one of the two paths, so no folder disagrees
 }
 
-func (x *index) match(name string) match {
+// unescaped reads \xe9 in a path as one byte, which is how fgo shows and stores
+// a byte that is not UTF-8. A Windows path such as arch\x86\a.c looks the same, so
+// the program's files decide which is meant.
+func (x *index) unescaped(name string) string {
+	if raw := textfile.Unescape(name); raw != name && x.matchBytes(raw).shared > x.matchBytes(name).shared {
+		return raw
+	}
+	return name
+}
+
+func (x *index) match(name string) match { return x.matchBytes(x.unescaped(name)) }
+
+func (x *index) matchBytes(name string) match {
 	m, ok := x.matches[name]
 	if ok {
 		return m
@@ -54,7 +68,7 @@ func (x *index) match(name string) match {
 	}
 	// The start of a pasted line, as in "in parse parse.c:120", is not part of the path.
 	if i := strings.LastIndexAny(name, " \t"); m.files == nil && i >= 0 {
-		m = x.match(name[i+1:])
+		m = x.matchBytes(name[i+1:])
 	}
 	x.matches[name] = m
 	return m
@@ -74,7 +88,7 @@ func (r *resolver) filesOf(e *Entry) match {
 		if !m.whole && r.bestShared[pathKey{e.input, f.path}] > m.shared && e.form != formSpec {
 			return true // another path in the same input names this file better
 		}
-		return (!m.whole || e.form == formDiff && isBelowHere(f.path)) && !path.IsAbs(e.File) && differOnDisk(e.File, f.path)
+		return (!m.whole || e.form == formDiff && isBelowHere(f.path)) && !path.IsAbs(e.File) && differOnDisk(textfile.Unescape(e.File), f.path)
 	})
 	// A diff's paths start at the root of the tree, which holds all the other matches.
 	if e.form == formDiff && m.whole && len(m.files) > 1 {

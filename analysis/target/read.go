@@ -30,11 +30,11 @@ type Options struct {
 // formed but asks for nothing gives an entry that resolves to NoTargets.
 // Messages call the input name.
 func Read(r io.Reader, name string, options Options) ([]Entry, error) {
-	text, err := textfile.Read(r, name, MaxInput)
+	data, err := textfile.ReadBytes(r, name, MaxInput)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := parse(text, options)
+	entries, err := parse(textfile.Decode(data), options)
 	if err == nil && len(entries) > MaxEntries {
 		err = errTooMany
 	}
@@ -64,7 +64,8 @@ var (
 
 func parse(text string, options Options) ([]Entry, error) {
 	if textfile.IsBinary(text) {
-		return nil, errors.New("this is not a text file; targets are a list, a crash report, a diff or SARIF")
+		return nil, errors.New("this is not a text file; targets are a list, a crash report, a diff or SARIF, " +
+			"in UTF-8 or in UTF-16 with a byte order mark")
 	}
 	trimmed := strings.TrimSpace(text)
 	if trimmed == "" {
@@ -76,9 +77,10 @@ func parse(text string, options Options) ([]Entry, error) {
 	if fenced, ok := strings.CutPrefix(trimmed, "```"); ok && jsonStart.MatchString(strings.TrimSpace(strings.TrimPrefix(fenced, "json"))) {
 		return parseJSON(strings.TrimSuffix(strings.TrimPrefix(fenced, "json"), "```"), options)
 	}
-	lines := strings.Split(strings.TrimSuffix(textfile.StripColour(text), "\n"), "\n")
+	lines := splitLines(textfile.StripColour(text))
 	diffAt := diffStart(lines)
 	if diffAt < 0 {
+		lines = splitLines(textfile.WithLF(strings.Join(lines, "\n") + "\n"))
 		if t, ok := findTable(lines); ok {
 			return t.parse(lines)
 		}
@@ -92,6 +94,16 @@ func parse(text string, options Options) ([]Entry, error) {
 		return reports, nil
 	}
 	return parseDiff(lines, options.OldSide)
+}
+
+// splitLines splits at LF and drops the CRs before it; CRLF text that went through
+// a terminal has two. A CR elsewhere stays, since it does not end a line of a diff.
+func splitLines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines
 }
 
 // parseReports returns nil if the lines hold no report.

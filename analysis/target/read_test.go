@@ -64,6 +64,9 @@ func TestBadSpecs(t *testing.T) {
 func TestOrdinaryLists(t *testing.T) {
 	for _, list := range []string{
 		"\ufeffparse.c:120\r\n\r\n  skip  \r\n",
+		"parse.c:120\rskip\r",
+		"# caf\xe9\r\r\nparse.c:120\r\r\nskip",
+		utf16Text(t, "parse.c:120\r\nskip\r\n"),
 		"Targets for the release\n=======\n\n- parse.c:120\n- skip\n",
 		"Targets\n\nparse.c:120\nskip\n",
 		"file,line\nparse.c,120\nskip\nparse.c,120\n",
@@ -79,26 +82,62 @@ func TestOrdinaryLists(t *testing.T) {
 	}
 }
 
+// The two names differ only in a byte that JSON cannot hold.
+func TestNamesThatAreNotUTF8(t *testing.T) {
+	p := sketch("main /w/main.c 1-9", "acute /w/one.c 1-9", "grave /w/two.c 1-9", "boot /w/arch/x86/a.c 1-9", "start /w/a.c 1-9")
+	p.Files[1], p.Files[2] = "/w/caf\xe9.c", "/w/caf\xe8.c"
+	hunk := "@@ -5 +5 @@\n-f();\n+g();\n"
+	for _, text := range []string{
+		"caf\xe9.c:5\n", `caf\xe9.c:5`, "file,line\ncaf\xe9.c,5\n",
+		"--- a/caf\xe9.c\n+++ b/caf\xe9.c\n" + hunk, `--- "a/caf\351.c"` + "\n+++ \"b/caf\xe9.c\"\n" + hunk,
+		"==1==ERROR: AddressSanitizer: SEGV\n#0 0x1 in acute /src/caf\xe9.c:5:3\n",
+		sarif(`{"locations": [` + location(`"uri": "caf%E9.c"`, 5) + `]}`),
+	} {
+		entries := read(t, text, Options{})
+		for _, targets := range [][]Target{Resolve(p, entries), Resolve(p, stored(t, entries))} {
+			if got := targets[0]; len(targets) != 1 || got.Resolution != Exact || got.File != p.Files[1] || got.Spec != `caf\xe9.c:5` {
+				t.Errorf("%q gives\n%s", text, Render(targets))
+			}
+		}
+	}
+	if got := resolveSpec(t, p, `arch\x86\a.c:5`); got.Function != "boot" {
+		t.Errorf("a Windows path gives\n%s", Render([]Target{got}))
+	}
+}
+
+// stored returns entries as a resumed campaign reads them.
+func stored(t *testing.T, entries []Entry) (again []Entry) {
+	t.Helper()
+	data, err := json.Marshal(entries)
+	if err = errors.Join(err, json.Unmarshal(data, &again)); err != nil {
+		t.Fatal(err)
+	}
+	return again
+}
+
 func TestBadInput(t *testing.T) {
 	for text, want := range map[string]string{
-		"\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x03":                  "not a text file",
-		"Dear all,\nit crashes now and then.\n":                                        "not a list of targets",
-		"a.c:1,2.5\na.c:2,0.0\n":                                                       "--distance",
-		`{"targets": [], "blocks": []}`:                                                "--distance",
-		`{"file": "a.c", "line": 1}`:                                                   "neither SARIF",
-		"[\n{\"file\": \"a.c\", \"line\": 1},\n":                                       "bad JSON",
-		`[{"file": "a.c", "line": -1}]`:                                                "element 1",
-		`[{"file": "a.c", "line": 1}, {"path": "a.c", "line": 2}]`:                     "element 2",
-		`{"version": "1.0.0", "runs": []}`:                                             "SARIF 2.1",
-		`{"runs": [{"results": [{"locations": []}]}]}`:                                 "none of its results",
-		`{"runs": [{"results": [], "invocations": [{"executionSuccessful": false}]}]}`: "failed",
-		"--- a.c\n+++ a.c\n@@ -1,3 +1,3 @@\n-f();\n+g();\n":                            "cut short",
-		"--- a.c\n+++ a.c\n@@ -1 +1 @@\n-f();\n+g();\n+h();\n":                         "damaged",
-		"diff --git a/a.c b/a.c\n--- a/a.c\n+++ b/a.c\n":                               "cut short",
-		"diff --git a/a.c b/a.c\nindex 1234567..89abcde 100644\n":                      "cut short",
-		"diff --cc a.c\n--- a/a.c\n+++ b/a.c\n@@@ -1 -1 +1 @@@\n":                      "merge",
-		"*** a.c\n--- a.c\n***************\n*** 1 ****\n! f();\n":                      "unified diff",
-		strings.Repeat("a.c:1\n", MaxEntries+1):                                        "limit of 100000",
+		"\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x03":                                    "not a text file",
+		"Dear all,\nit crashes now and then.\n":                                                          "not a list of targets",
+		"a.c:1,2.5\na.c:2,0.0\n":                                                                         "--distance",
+		`{"targets": [], "blocks": []}`:                                                                  "--distance",
+		`{"file": "a.c", "line": 1}`:                                                                     "neither SARIF",
+		"[\n{\"file\": \"a.c\", \"line\": 1},\n":                                                         "bad JSON",
+		`[{"file": "a.c", "line": -1}]`:                                                                  "element 1",
+		`[{"file": "a.c", "line": 1}, {"path": "a.c", "line": 2}]`:                                       "element 2",
+		`{"version": "1.0.0", "runs": []}`:                                                               "SARIF 2.1",
+		`{"runs": [{"results": [{"locations": []}]}]}`:                                                   "none of its results",
+		`{"runs": [{"results": [], "invocations": [{"executionSuccessful": false}]}]}`:                   "failed",
+		"--- a.c\n+++ a.c\n@@ -1,3 +1,3 @@\n-f();\n+g();\n":                                              "cut short",
+		"--- a.c\n+++ a.c\n@@ -1 +1 @@\n-f();\n+g();\n+h();\n":                                           "damaged",
+		"diff --git a/a.c b/a.c\n--- a/a.c\n+++ b/a.c\n":                                                 "cut short",
+		"diff --git a/a.c b/a.c\nindex 1234567..89abcde 100644\n":                                        "cut short",
+		"diff -u a.c b.c\n--- a.c\n+++ b.c\n-f();\n+g();\n--- c.c\n+++ c.c\n@@ -1 +1 @@\n-f();\n+g();\n": "line 2: the diff is damaged",
+		"--- a.c\n+++ a.c\n@@ -1 +1 @@\n-f();\n+g();\n--- b.c\n+++ b.c\nf\n@@ -5 +5 @@\n-f();\n+g();\n":  "line 9: the diff is damaged",
+		"a\x00.\x00c\x00:\x001\x00":                                                                      "byte order mark",
+		"diff --cc a.c\n--- a/a.c\n+++ b/a.c\n@@@ -1 -1 +1 @@@\n":                                        "merge",
+		"*** a.c\n--- a.c\n***************\n*** 1 ****\n! f();\n":                                        "unified diff",
+		strings.Repeat("a.c:1\n", MaxEntries+1):                                                          "limit of 100000",
 	} {
 		if _, err := Read(strings.NewReader(text), "input", Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", clip(text), err, want)
@@ -169,6 +208,15 @@ func TestSARIFFlowsAndRules(t *testing.T) {
 	}
 }
 
+func TestSARIFWithMissingOrOddFields(t *testing.T) {
+	at := location(`"uri": "parse.c"`, 120)
+	targets := resolve(t, smallProgram(), sarif(`{"fingerprints": {"sha": {"value": "1"}}, "locations": [`+at+`],
+		"codeFlows": [{"threadFlows": [{"locations": [{"location": {"message": {"text": "somewhere"}}}]}]}]}`))
+	if expect(t, "exact parse.c:120", targets...); targets[0].Rule != "" {
+		t.Errorf("a result without a rule has rule %s", targets[0].Rule)
+	}
+}
+
 func TestSARIFOfClangAnalyzer(t *testing.T) {
 	t.Parallel()
 	s := source{"null.c", "int main(int argc, char **argv) {\n  int *p = 0;\n  if (argc > 3) // @branch\n    return *p; // @bug\n  return 0;\n}\n"}
@@ -199,16 +247,11 @@ func fuzzRead(f *testing.F, seeds ...string) {
 		if len(targets) == 0 || targets[0].Role != Goal {
 			t.Fatal("accepted input has no status")
 		}
-		var stored []Entry
-		data, err := json.Marshal(entries)
-		if err = errors.Join(err, json.Unmarshal(data, &stored)); err != nil {
-			t.Fatal(err)
-		}
-		if again := Render(Resolve(p, stored)); utf8.ValidString(text) && again != Render(targets) {
+		if again := Render(Resolve(p, stored(t, entries))); utf8.ValidString(text) && again != Render(targets) {
 			t.Errorf("once stored, %q becomes %q", Render(targets), again)
 		}
 		for _, target := range targets {
-			if (target.Resolution == Unresolved) != (len(target.Blocks) == 0) || target.Resolution != Exact && target.Reason == "" || target.Spec == "" {
+			if (target.Resolution == Unresolved) != (len(target.Blocks) == 0) || target.Resolution != Exact && target.Reason == "" || target.Spec == "" || !utf8.ValidString(target.Spec) {
 				t.Errorf("inconsistent: %+v", target)
 			}
 		}

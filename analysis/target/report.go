@@ -70,7 +70,7 @@ func (r *resolver) stack(report *crashlog.Report, role crashlog.Role, drifts map
 
 // shortSpec leaves out the folders that do not help to tell a frame's file.
 func (r *resolver) shortSpec(f crashlog.Frame) string {
-	if parts := splitPath(f.File); len(parts) > 0 {
+	if parts := splitPath(r.unescaped(f.File)); len(parts) > 0 {
 		if f.File = parts[len(parts)-1]; len(r.byBase[f.File]) > 1 {
 			f.File = strings.Join(parts, "/")
 		}
@@ -194,7 +194,7 @@ func (r *resolver) frameByName(f crashlog.Frame) (t Target, dropped string) {
 // name is enough.
 func (r *resolver) spansOf(f crashlog.Frame) []*span {
 	bare := crashlog.BareName(f.Function)
-	parts := splitPath(f.File)
+	parts := splitPath(r.unescaped(f.File))
 	if bare == "" || len(parts) == 0 {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fgo/analysis"
+	"fgo/internal/textfile"
 )
 
 // Resolve finds the entries in p. Each entry gives at least one goal, resolved
@@ -66,6 +67,7 @@ func (r *resolver) addInput(entries []Entry) {
 
 // add appends a goal and its waypoints, unless the goal is there already.
 func (r *resolver) add(goal Target, waypoints []Target) {
+	goal.Spec = textfile.Escape(goal.Spec) // JSON files and messages name a target by it
 	kind := ""
 	if goal.Report != nil {
 		kind = goal.Report.Kind
@@ -90,7 +92,7 @@ func (r *resolver) add(goal Target, waypoints []Target) {
 	}
 	r.targets = append(r.targets, goal)
 	for _, w := range waypoints {
-		w.Role, w.Goal = Waypoint, goal.Spec
+		w.Spec, w.Role, w.Goal = textfile.Escape(w.Spec), Waypoint, goal.Spec
 		r.targets = append(r.targets, w)
 	}
 }

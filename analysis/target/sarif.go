@@ -9,7 +9,9 @@ import (
 	"strings"
 )
 
-// sarifLog is the part of SARIF 2.1 that locates results.
+// sarifLog is the part of SARIF 2.1 that locates results. go-sarif's model will not
+// do for reading: it takes an absent index for 0, and refuses a whole log for a
+// wrong type in a field that fgo has no use for.
 type sarifLog struct {
 	Version any
 	Runs    []sarifRun

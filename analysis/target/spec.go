@@ -138,13 +138,7 @@ func unquote(s string) string {
 }
 
 // clip shortens a user's text for a message.
-func clip(s string) string {
-	const most = 200
-	if len(s) > most {
-		s = strings.ToValidUTF8(s[:most], "") + "..."
-	}
-	return textfile.Printable(s)
-}
+func clip(s string) string { return textfile.Clip(s, 200) }
 
 // placeSpec writes a line or a range as a spec.
 func placeSpec(file string, line, endLine int) string {

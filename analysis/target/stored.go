@@ -2,6 +2,8 @@ package target
 
 import (
 	"encoding/json"
+
+	"fgo/internal/textfile"
 )
 
 // storedEntry is an entry as a campaign's folder keeps it. Forms and changes are
@@ -22,6 +24,7 @@ type publicEntry Entry
 
 // MarshalJSON writes all that Resolve needs to make the same targets again.
 func (e Entry) MarshalJSON() ([]byte, error) {
+	e.Spec, e.File, e.input = textfile.Escape(e.Spec), textfile.Escape(e.File), textfile.Escape(e.input)
 	return json.Marshal(storedEntry{publicEntry(e), e.form, e.input, e.cause, e.problem, e.rule, e.flow, e.change})
 }
 

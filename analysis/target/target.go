@@ -52,7 +52,7 @@ const (
 
 // Target is a place in a program.
 type Target struct {
-	Spec       string // as the user wrote it, or file:line; no two goals have the same
+	Spec       string // as the user wrote it, or file:line; valid UTF-8, and no two goals have the same
 	Resolution Resolution
 	Role       Role
 	Cause      Cause  // only if unresolved

@@ -7,8 +7,11 @@
 package crashlog
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
+
+	"fgo/internal/textfile"
 )
 
 // The tools that are not sanitizers. A sanitizer goes by the name it prints,
@@ -59,6 +62,13 @@ type Frame struct {
 	Offset   uint64 `json:"offset,omitempty"`  // within Module
 	Address  uint64 `json:"address,omitempty"` // in the process
 	BuildID  string `json:"build_id,omitempty"`
+}
+
+// MarshalJSON spells out the bytes of a path that are not UTF-8, which JSON would lose.
+func (f Frame) MarshalJSON() ([]byte, error) {
+	type plain Frame
+	f.File, f.Module = textfile.Escape(f.File), textfile.Escape(f.Module)
+	return json.Marshal(plain(f))
 }
 
 // String names the frame by what is known of it.

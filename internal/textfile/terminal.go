@@ -49,3 +49,11 @@ func Printable(s string) string {
 	}
 	return out.String()
 }
+
+// Clip is Printable for text of any length: it keeps at most limit bytes, and marks a cut.
+func Clip(s string, limit int) string {
+	if s = Printable(s[:min(len(s), limit+utf8.UTFMax)]); len(s) > limit {
+		return strings.ToValidUTF8(s[:limit], "") + "..."
+	}
+	return s
+}

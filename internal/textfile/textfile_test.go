@@ -14,34 +14,36 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-func TestEveryEncodingAndLineEndReadsAlike(t *testing.T) {
-	encodings := map[string]encoding.Encoding{"UTF-8": utf.UTF8, "UTF-8 with a mark": utf.UTF8BOM, "Windows-1252": charmap.Windows1252}
-	for i, e := range append(utf.All[1:], utf32.All...) {
-		encodings[string(rune('a'+i))] = e
-	}
-	for _, want := range []string{"f", "main\n", "src/café.c:12\n\n# “quoted”\nparse\n"} {
-		for name, e := range encodings {
-			for _, end := range []string{"\n", "\r\n", "\r", "\r\r\n"} {
+func TestMarkedEncodingsAndLineEndsReadAlike(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "text")
+	for _, want := range []string{"f", "src/café.c:12\n\n# “quoted” 𝄞\n" + strings.Repeat("parse\n", 2000)} {
+		for _, e := range []encoding.Encoding{utf.UTF8, utf.UTF8BOM, utf.UTF16(utf.LittleEndian, utf.UseBOM), utf.UTF16(utf.BigEndian, utf.UseBOM)} {
+			for _, end := range []string{"\n", "\r\n", "\r"} {
 				data, err := e.NewEncoder().Bytes([]byte(strings.ReplaceAll(want, "\n", end)))
-				if err != nil {
+				if err = errors.Join(err, os.WriteFile(path, data, 0o666)); err != nil {
 					t.Fatal(err)
 				}
-				if got := Decode(data); got != want || IsBinary(got) {
-					t.Errorf("%s (%v), lines end in %q: got %q, want %q", name, e, end, got, want)
+				if got, err := ReadFile(path, 1<<20); got != want || IsBinary(got) {
+					t.Errorf("%v, lines end in %q: got %.60q, %v; want %.60q", e, end, got, err, want)
 				}
 			}
 		}
 	}
 }
 
-func TestDecodeKeepsUTF8NextToStrayBytes(t *testing.T) {
-	if got := Decode([]byte("\xe9\x00 café 日本\n\ufeffnext\x1a")); got != "é\x00 café 日本\nnext" {
-		t.Errorf("got %q", got)
+func TestDecodePassesOtherBytesThrough(t *testing.T) {
+	for _, want := range []string{"", "\xff", "caf\xe9.c 日本\r\ufeff\x1a", "a\x00b\x00"} {
+		for _, mark := range []string{"", "\ufeff"} {
+			if got := Decode([]byte(mark + want)); got != want {
+				t.Errorf("%q gives %q", mark+want, got)
+			}
+		}
+	}
+	if got := Decode([]byte("\xff\xfea\x00\x00\xd8b\x00c")); got != "a\ufffdb\ufffd" {
+		t.Errorf("bad UTF-16 gives %q", got)
 	}
 }
 
@@ -53,11 +55,11 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestLimit(t *testing.T) {
-	if got, err := Read(strings.NewReader("12345"), "in", 5); got != "12345" || err != nil {
+	if got, err := ReadBytes(strings.NewReader("12345"), "in", 5); string(got) != "12345" || err != nil {
 		t.Errorf("at the limit: %q, %v", got, err)
 	}
 	var pipe endless
-	if _, err := Read(&pipe, "in", 2<<10); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "2 KiB") || pipe.given > 2<<10+1 {
+	if _, err := ReadBytes(&pipe, "in", 2<<10); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "2 KiB") || pipe.given > 2<<10+1 {
 		t.Errorf("a pipe: %v after %d bytes", err, pipe.given)
 	}
 	file, err := os.Create(filepath.Join(t.TempDir(), "huge"))
@@ -68,7 +70,7 @@ func TestLimit(t *testing.T) {
 	if err := file.Truncate(2 << 20); err != nil {
 		t.Fatal(err)
 	}
-	_, err = Read(file, "huge", 1<<20)
+	_, err = ReadBytes(file, "huge", 1<<20)
 	if read, _ := file.Seek(0, 1); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "1 MiB") || read != 0 {
 		t.Errorf("a file: %v after %d bytes", err, read)
 	}
@@ -122,15 +124,23 @@ func TestPrintable(t *testing.T) {
 	}
 }
 
-func FuzzDecode(f *testing.F) {
-	for _, seed := range []string{"a\r\nb", "\xff\xfea\x00\x00\xd8", "\x00\x00\xfe\xff\xff\xff\xff\xff", "\x1b[1m\xe9"} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if text := StripColour(Decode(data)); !utf8.ValidString(text) || strings.Contains(text, "\r") {
-			t.Errorf("decoded to %q", text)
+func TestClip(t *testing.T) {
+	for in, want := range map[string]string{"abcde": "abcde", "abcdef": "abcde...", "abcdé": "abcd...", "a\xe9": `a\xe9`, "\xe9\xe9": `\xe9\...`} {
+		if got := Clip(in, 5); got != want {
+			t.Errorf("%q gives %q, want %q", in, got, want)
 		}
-		if shown := Printable(string(data)); !utf8.ValidString(shown) || strings.ContainsFunc(shown, unicode.IsControl) {
+	}
+}
+
+func FuzzEscapes(f *testing.F) {
+	for _, seed := range []string{"a\r\nb", "caf\xe9 café \ufffd", "\xf0\x9f\\\x80", "\x1b[1m\xe9"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if stored := Escape(text); !utf8.ValidString(stored) || !escapedByte.MatchString(text) && Unescape(stored) != text {
+			t.Errorf("stored as %q, and read back as %q", stored, Unescape(stored))
+		}
+		if shown := Printable(StripColour(text)); !utf8.ValidString(shown) || strings.ContainsFunc(shown, unicode.IsControl) {
 			t.Errorf("shown as %q", shown)
 		}
 	})

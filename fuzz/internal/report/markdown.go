@@ -57,7 +57,7 @@ func (c *Campaign) markdownBug(crash status.Crash) string {
 	site := words.Site(crash)
 	var stack []string
 	for i, f := range crash.Frames[:min(len(crash.Frames), maxFrames)] {
-		stack = append(stack, clip(fmt.Sprintf("#%d %s", i, words.In(words.Path(c.result.WorkDir, f.File, f.Line), f.Function))))
+		stack = append(stack, textfile.Clip(fmt.Sprintf("#%d %s", i, words.In(words.Path(c.result.WorkDir, f.File, f.Line), f.Function)), maxTextBytes))
 	}
 	text := fmt.Sprintf("- **%s** at %s: %s\n", prose(crash.Kind), code(words.In(words.Position(site.File, site.Line), site.Function)),
 		prose(strings.Join(words.BugNotes(&c.result, crash), "; ")))
@@ -105,17 +105,10 @@ func (c *Campaign) markdownGoal(t status.Target) string {
 	return text
 }
 
-func clip(s string) string {
-	if s = textfile.Printable(s); len(s) > maxTextBytes {
-		return strings.ToValidUTF8(s[:maxTextBytes], "") + "…"
-	}
-	return s
-}
-
 // prose makes s read as it is outside code. A word joiner keeps a forge from
 // turning @name and #1 into links that notify somebody.
 func prose(s string) string {
-	s = clip(s)
+	s = textfile.Clip(s, maxTextBytes)
 	var b strings.Builder
 	for i, r := range s {
 		starter := i == 0 && strings.ContainsRune("+-=", r)
@@ -141,7 +134,7 @@ func ticks(s string, n int) string {
 }
 
 func code(s string) string {
-	s = clip(s)
+	s = textfile.Clip(s, maxTextBytes)
 	mark := ticks(s, 1)
 	if len(mark) > 1 || s == "" {
 		s = " " + s + " "

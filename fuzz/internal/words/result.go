@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fgo/fuzz/internal/status"
+	"fgo/internal/textfile"
 )
 
 // Position writes a source line as base name and number, or just the name
@@ -46,7 +47,7 @@ func In(position, function string) string {
 
 // Target names a target as the user wrote it, and adds where that turned out to be.
 func Target(t status.Target) string {
-	name, position := t.Spec, Position(t.File, t.Line)
+	name, position := t.Spec, Position(textfile.Escape(t.File), t.Line)
 	if t.Resolution == status.Unresolved {
 		return name
 	}
