@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	markdownhtml "github.com/yuin/goldmark/renderer/html"
@@ -227,6 +228,17 @@ func TestSARIF(t *testing.T) {
 	}
 	contains(t, log.Runs[0].Results[2].Message.Text, "Runs stop at parse.c {{#}}:20")
 	contains(t, render(t, func(w io.Writer) error { return c.SARIF(w, "/elsewhere") }), `"uri": "file:///src/parse.c%20`)
+}
+
+func TestSARIFFitsItsSchema(t *testing.T) {
+	failed := statustest.Result(statustest.Hostile + "\xe9")
+	failed.State, failed.Error = status.Failed, new("the disk is full")
+	for _, r := range []status.Result{statustest.Result(""), failed, {State: status.Budget}} {
+		text := render(t, func(w io.Writer) error { return load(t, r, insight("")).SARIF(w, "/src") })
+		log, err := sarif.FromString(text, sarif.WithStrictValidation())
+		must(t, err)
+		must(t, log.Validate())
+	}
 }
 
 // FuzzFolder checks that whatever loads can be written in every format.

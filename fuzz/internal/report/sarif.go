@@ -2,12 +2,13 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
 	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/words"
@@ -20,14 +21,25 @@ const (
 	notReachedRule = "goal-not-reached"
 )
 
-// object is a JSON object. SARIF nests a dozen kinds of them that are each built once.
-type object = map[string]any
-
 // SARIF writes a SARIF 2.1 log with a result for each bug and each goal not
 // reached. Files under root, an absolute path, are named relative to it.
 func (c *Campaign) SARIF(w io.Writer, root string) error {
 	r := &c.result
-	log := sarif{campaign: c, root: root, rules: []object{}, results: []object{}}
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(r.State != status.Failed)
+	if r.Error != nil {
+		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(sarif.LevelError).WithMessage(message(*r.Error)))
+	}
+	for _, warning := range words.Warnings(r) {
+		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(sarif.LevelWarning).WithMessage(message(warning.Text)))
+	}
+	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(sarif.NewToolComponent().WithName("fgo"))).AddInvocation(invocation)
+	run.OriginalUriBaseIds = map[string]sarif.ArtifactLocation{
+		sourceRootID: *sarif.NewSimpleArtifactLocation(fileURI(strings.TrimSuffix(root, "/") + "/")),
+	}
+	run.Properties = &sarif.PropertyBag{Properties: sarif.Properties{
+		"verdict": r.Verdict, "state": r.State, "execs": r.Execs, "elapsedSeconds": r.ElapsedS,
+	}}
+	log := sarifLog{c, root, run}
 	for _, crash := range words.Present(r) {
 		log.addBug(crash)
 	}
@@ -36,41 +48,28 @@ func (c *Campaign) SARIF(w io.Writer, root string) error {
 			log.addGoal(t)
 		}
 	}
-	notes := []object{}
-	if r.Error != nil {
-		notes = append(notes, object{"level": "error", "message": message(*r.Error)})
+	report := sarif.NewReport().AddRun(run)
+	report.Schema = sarifSchema
+	if err := report.PrettyWrite(w); err != nil {
+		return err
 	}
-	for _, warning := range words.Warnings(r) {
-		notes = append(notes, object{"level": "warning", "message": message(warning.Text)})
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(object{"$schema": sarifSchema, "version": "2.1.0", "runs": []object{{
-		"tool":               object{"driver": object{"name": "fgo", "rules": log.rules}},
-		"originalUriBaseIds": object{sourceRootID: object{"uri": fileURI(strings.TrimSuffix(root, "/") + "/")}},
-		"invocations":        []object{{"executionSuccessful": r.State != status.Failed, "toolExecutionNotifications": notes}},
-		"results":            log.results,
-		"properties":         object{"verdict": r.Verdict, "state": r.State, "execs": r.Execs, "elapsedSeconds": r.ElapsedS},
-	}}})
+	_, err := io.WriteString(w, "\n")
+	return err
 }
 
-type sarif struct {
-	campaign       *Campaign
-	root           string
-	rules, results []object
+type sarifLog struct {
+	campaign *Campaign
+	root     string
+	run      *sarif.Run
 }
 
-func (s *sarif) add(rule, description string, result object) {
-	index := slices.IndexFunc(s.rules, func(r object) bool { return r["id"] == rule })
-	if index < 0 {
-		index = len(s.rules)
-		s.rules = append(s.rules, object{"id": rule, "shortDescription": message(description)})
-	}
-	result["ruleId"], result["ruleIndex"] = rule, index
-	s.results = append(s.results, result)
+// add starts a result of a rule.
+func (s *sarifLog) add(rule, description string) *sarif.Result {
+	s.run.AddRule(rule).WithDescription(*message(description).Text)
+	return s.run.CreateResultForRule(rule)
 }
 
-func (s *sarif) addBug(crash status.Crash) {
+func (s *sarifLog) addBug(crash status.Crash) {
 	text := words.Bug(crash) + ": " + strings.Join(words.BugNotes(&s.campaign.result, crash), "; ") + "."
 	if crash.Reproduce != "" {
 		text += " Reproduce with: " + crash.Reproduce
@@ -80,48 +79,44 @@ func (s *sarif) addBug(crash status.Crash) {
 	if i := slices.IndexFunc(crash.Frames, func(f status.Frame) bool { return s.relative(f.File) != "" }); i >= 0 {
 		site = crash.Frames[i]
 	}
-	result := object{
-		"level":               "error",
-		"message":             message(text),
-		"locations":           []object{s.location(site.Function, cmp.Or(site.File, s.campaign.result.Program), site.Line)},
-		"partialFingerprints": object{"fgoBug/v1": crash.ID},
-		"properties":          object{"input": s.campaign.path(&crash.Input), "reproduce": crash.Reproduce, "flaky": crash.Flaky, "new": crash.New},
-	}
-	if !crash.New {
-		result["level"] = "note"
-	}
-	var frames []object
-	for _, f := range crash.Frames {
-		frames = append(frames, object{"location": s.location(f.Function, f.File, f.Line)})
-	}
-	if frames != nil {
-		result["stacks"] = []object{{"frames": frames}}
-	}
 	kind := cmp.Or(crash.Kind, "crash")
-	s.add(kind, "An input makes the program fail: "+kind+".", result)
+	result := s.add(kind, "An input makes the program fail: "+kind+".").WithLevel(sarif.LevelError).WithMessage(message(text)).
+		AddLocation(s.location(site.Function, cmp.Or(site.File, s.campaign.result.Program), site.Line)).
+		WithPartialFingerprints(map[string]string{"fgoBug/v1": crash.ID})
+	result.Properties = &sarif.PropertyBag{Properties: sarif.Properties{
+		"input": s.campaign.path(&crash.Input), "reproduce": crash.Reproduce, "flaky": crash.Flaky, "new": crash.New,
+	}}
+	if !crash.New {
+		result.Level = sarif.LevelNote
+	}
+	if len(crash.Frames) > 0 {
+		stack := sarif.NewStack()
+		for _, f := range crash.Frames {
+			stack.AddFrame(sarif.NewStackFrame().WithLocation(s.location(f.Function, f.File, f.Line)))
+		}
+		result.AddStack(stack)
+	}
 }
 
-func (s *sarif) addGoal(t status.Target) {
+func (s *sarifLog) addGoal(t status.Target) {
 	text := "No input reached " + words.Target(t) + "."
-	result := object{"level": "note", "locations": []object{s.location(t.Function, t.File, t.Line)}}
+	result := s.add(notReachedRule, "The fuzzer did not reach this line, so it is untested.").
+		WithLevel(sarif.LevelNote).AddLocation(s.location(t.Function, t.File, t.Line))
 	if b := t.Blocker; b != nil {
 		if b.At != nil {
 			text += " Runs stop at " + words.In(words.Position(b.At.File, b.At.Line), b.At.Function) + "."
-			stop := s.location(b.At.Function, b.At.File, b.At.Line)
-			stop["message"] = message("Runs stop here.")
-			result["relatedLocations"] = []object{stop}
+			result.AddRelatedLocation(s.location(b.At.Function, b.At.File, b.At.Line).WithMessage(message("Runs stop here.")))
 		}
 		text += " " + b.Message
 		if b.Needs != "" {
 			text += " It needs " + b.Needs + "."
 		}
 	}
-	result["message"] = message(text)
-	s.add(notReachedRule, "The fuzzer did not reach this line, so it is untested.", result)
+	result.Message = message(text)
 }
 
 // relative returns file relative to the source root, or "" if it lies outside.
-func (s *sarif) relative(file string) string {
+func (s *sarifLog) relative(file string) string {
 	if filepath.IsAbs(file) {
 		file, _ = filepath.Rel(s.root, file) // on an error it is empty, which is not local
 	}
@@ -131,24 +126,23 @@ func (s *sarif) relative(file string) string {
 	return filepath.Clean(file)
 }
 
-func (s *sarif) location(function, file string, line int) object {
-	location := object{}
+func (s *sarifLog) location(function, file string, line int) *sarif.Location {
+	location := sarif.NewLocation()
 	if function != "" {
-		location["logicalLocations"] = []object{{"fullyQualifiedName": textfile.Printable(function), "kind": "function"}}
+		location.AddLogicalLocation(sarif.NewLogicalLocation().WithFullyQualifiedName(textfile.Printable(function)).WithKind("function"))
 	}
 	if file == "" {
 		return location
 	}
-	artifact := object{"uri": fileURI(file)}
+	artifact := sarif.NewSimpleArtifactLocation(fileURI(file))
 	if rel := s.relative(file); rel != "" {
-		artifact = object{"uri": fileURI(rel), "uriBaseId": sourceRootID}
+		artifact.WithURI(fileURI(rel)).WithURIBaseID(sourceRootID)
 	}
-	physical := object{"artifactLocation": artifact}
+	physical := sarif.NewPhysicalLocation().WithArtifactLocation(artifact)
 	if line > 0 {
-		physical["region"] = object{"startLine": line}
+		physical.Region = sarif.NewRegion().WithStartLine(line)
 	}
-	location["physicalLocation"] = physical
-	return location
+	return location.WithPhysicalLocation(physical)
 }
 
 func fileURI(path string) string {
@@ -162,6 +156,6 @@ func fileURI(path string) string {
 // messageEscapes keeps text from reading as a SARIF placeholder or an embedded link.
 var messageEscapes = strings.NewReplacer("{", "{{", "}", "}}", "](", "] (")
 
-func message(text string) object {
-	return object{"text": messageEscapes.Replace(textfile.Printable(text))}
+func message(text string) *sarif.Message {
+	return sarif.NewTextMessage(messageEscapes.Replace(textfile.Printable(text)))
 }
