@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"fgo/internal/crashlog"
+	"fgo/internal/sorted"
 	"fgo/internal/summary"
 )
 
@@ -37,7 +39,7 @@ func (l *linker) exported(keep func(*module, string) bool) (funcs []FuncID) {
 			}
 		}
 	}
-	return sortedSet(funcs)
+	return sorted.Set(funcs)
 }
 
 // lookedUp returns the functions that the program is likely to get from dlsym,
@@ -74,7 +76,7 @@ func newCallbacks(t *pointers, w *wideGraph, lookedUp []FuncID) *callbacks {
 	})
 	c.imported = c.namedBy((*object).isForeign)
 	for _, u := range t.units {
-		c.untraced[u] = union(c.imported, sortedSet(c.untraced[u]))
+		c.untraced[u] = union(c.imported, sorted.Set(c.untraced[u]))
 		if u.module.opened {
 			c.openInit = union(c.openInit, t.resolveAll(u, slices.Concat(u.Ctors, u.Dtors)))
 		}
@@ -105,10 +107,12 @@ func (c *callbacks) namedBy(kind func(*object) bool) []FuncID {
 func (c *callbacks) cxxHub() callee {
 	isRuntime := func(o *object) bool { return cxxRuntime(filepath.Base(o.path)) }
 	static := !slices.ContainsFunc(c.objects, isRuntime)
-	hooks := c.filter(c.taken, func(_ FuncID, d definition) bool { return isMangled(d.Symbol.Name) && cxxOtherHook(d.Symbol.Name) })
+	hooks := c.filter(c.taken, func(_ FuncID, d definition) bool {
+		return crashlog.IsMangled(d.Symbol.Name) && cxxOtherHook(d.Symbol.Name)
+	})
 	hooks = slices.Concat(hooks, c.bufferHook, c.namedBy(isRuntime))
 	for f, d := range c.defs {
-		if name := d.Symbol.Name; isMangled(name) && (cxxAllocator(name) || static && !d.Symbol.Local && cxxSymbol(name)) {
+		if name := d.Symbol.Name; crashlog.IsMangled(name) && (cxxAllocator(name) || static && !d.Symbol.Local && cxxSymbol(name)) {
 			hooks = append(hooks, FuncID(f))
 		}
 	}

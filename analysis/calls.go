@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"fgo/internal/sorted"
 	"fgo/internal/summary"
 )
 
@@ -80,7 +81,7 @@ func (c *connector) connectBlock(id BlockID) {
 			break
 		}
 	}
-	b.Direct = sortedSet(direct)
+	b.Direct = sorted.Set(direct)
 }
 
 // join is union, remembered so that blocks with the same calls share one list.
@@ -186,7 +187,7 @@ func (c *connector) addEntries() {
 			w.add(w.hidden, callee(f))
 		}
 	}
-	c.p.Entries = slices.Concat(main, slices.DeleteFunc(union(sortedSet(starts), sortedSet(ends)), func(f FuncID) bool {
+	c.p.Entries = slices.Concat(main, slices.DeleteFunc(union(sorted.Set(starts), sorted.Set(ends)), func(f FuncID) bool {
 		return slices.Contains(main, f)
 	}))
 }

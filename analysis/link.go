@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"fgo/internal/sorted"
 	"fgo/internal/summary"
 )
 
@@ -242,12 +243,7 @@ func (l *linker) resolveAll(u *unit, symbols []summary.Symbol) (funcs []FuncID) 
 	for _, s := range symbols {
 		funcs = append(funcs, l.resolve(u, s)...)
 	}
-	return sortedSet(funcs)
-}
-
-func sortedSet(funcs []FuncID) []FuncID {
-	slices.Sort(funcs)
-	return slices.Clip(slices.Compact(funcs))
+	return sorted.Set(funcs)
 }
 
 // union joins two sorted sets. It returns one of them if it can, so that lists
@@ -259,7 +255,7 @@ func union(a, b []FuncID) []FuncID {
 	if len(b) == 0 || keyOf(a) == keyOf(b) {
 		return a
 	}
-	switch both := sortedSet(slices.Concat(a, b)); len(both) {
+	switch both := sorted.Set(slices.Concat(a, b)); len(both) {
 	case len(a):
 		return a
 	case len(b):

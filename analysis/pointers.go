@@ -5,6 +5,8 @@ import (
 
 	"golang.org/x/tools/container/intsets"
 
+	"fgo/internal/crashlog"
+	"fgo/internal/sorted"
 	"fgo/internal/summary"
 )
 
@@ -80,7 +82,7 @@ func newPointers(l *linker, looked []FuncID) *pointers {
 		resolved: map[indirectCall]resolution{}, byType: map[funcType][]FuncID{},
 	}
 	l.eachTaken(func(u *unit, s summary.Symbol) { t.taken = append(t.taken, l.resolve(u, s)...) })
-	t.taken = sortedSet(t.taken)
+	t.taken = sorted.Set(t.taken)
 	for _, f := range t.taken {
 		sig := fixedPart(l.defs[f].Sig)
 		t.bySig[sig] = append(t.bySig[sig], f)
@@ -224,7 +226,7 @@ func (t *pointers) narrowCallees(call indirectCall) resolution {
 	// the signature need only work unless the function is there for another call.
 	r.funcs = t.filter(cell.funcs, func(f FuncID, d definition) bool {
 		cast := call.sig == d.Sig || !t.claimed[f] && tolerates(call.sig, d.Sig)
-		return call.matches(d.funcType()) || cast && !isMangled(d.Symbol.Name)
+		return call.matches(d.funcType()) || cast && !crashlog.IsMangled(d.Symbol.Name)
 	})
 	if len(r.funcs) == 0 {
 		r.funcs = t.filter(cell.funcs, func(_ FuncID, d definition) bool { return tolerates(call.sig, d.Sig) })

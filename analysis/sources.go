@@ -2,10 +2,10 @@ package analysis
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 
+	"fgo/internal/crashlog"
 	"fgo/internal/summary"
 )
 
@@ -58,20 +58,18 @@ func (s *sources) funcScope(u *unit, f *summary.Func) int32 {
 		return -1
 	}
 	// Line tables alone carry no mangled names, but the symbol is one.
-	if scope := &u.Scopes[f.Scope]; scope.Linkage == "" && isMangled(f.Symbol.Name) {
+	if scope := &u.Scopes[f.Scope]; scope.Linkage == "" && crashlog.IsMangled(f.Symbol.Name) {
 		scope.Linkage, u.scopes[f.Scope] = f.Symbol.Name, -1
 	}
 	return s.scope(u, uint32(f.Scope))
 }
-
-func isMangled(symbol string) bool { return strings.HasPrefix(symbol, "_Z") }
 
 // maxNameBits limits a demangled name to 64 KB: nested templates can expand exponentially.
 const maxNameBits = 16
 
 // demangled spells a C++ name as the sanitizers' reports do.
 func demangled(symbol string, options ...demangle.Option) string {
-	if !isMangled(symbol) {
+	if !crashlog.IsMangled(symbol) {
 		return symbol
 	}
 	return demangle.Filter(symbol, append(options, demangle.LLVMStyle, demangle.MaxLength(maxNameBits))...)

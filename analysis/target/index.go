@@ -8,6 +8,7 @@ import (
 
 	"fgo/analysis"
 	"fgo/internal/crashlog"
+	"fgo/internal/sorted"
 )
 
 // index finds a program's blocks by file, line and function. It is built in
@@ -272,7 +273,7 @@ func (x *index) starts(fn *function) []analysis.BlockID {
 			visit(next)
 		}
 	}
-	return sortedSet(starts)
+	return sorted.Set(starts)
 }
 
 func blocksOf(sites []site) []analysis.BlockID {
@@ -280,7 +281,7 @@ func blocksOf(sites []site) []analysis.BlockID {
 	for i, at := range sites {
 		blocks[i] = at.block
 	}
-	return sortedSet(blocks)
+	return sorted.Set(blocks)
 }
 
 // narrow keeps the sites at a column, unless that leaves only code that nothing calls.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fgo/analysis"
+	"fgo/internal/sorted"
 	"fgo/internal/textfile"
 )
 
@@ -239,7 +240,7 @@ func (r *resolver) at(f *file, sites []site) Target {
 	}
 	// The opening of a function has code only in the copies that were not inlined.
 	if fn := r.functions[sites[0].scope]; fn.file == f && fn.line == first && slices.ContainsFunc(sites, r.opens) {
-		t.Blocks = sortedSet(append(t.Blocks, r.starts(fn)...))
+		t.Blocks = sorted.Set(append(t.Blocks, r.starts(fn)...))
 	}
 	return t
 }
@@ -263,7 +264,7 @@ func merge(found []Target, why string, spec func(i int) string) Target {
 		t.Blocks = append(t.Blocks, candidate.Blocks...)
 		t.regions = append(t.regions, candidate.regions...)
 	}
-	t.Blocks = sortedSet(t.Blocks)
+	t.Blocks = sorted.Set(t.Blocks)
 	return t
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"fgo/analysis"
 	"fgo/internal/crashlog"
+	"fgo/internal/sorted"
 )
 
 // Resolution says how well a target fits the program.
@@ -130,12 +131,7 @@ func GoalBlocks(targets []Target) []analysis.BlockID {
 			blocks = append(blocks, targets[i].Blocks...)
 		}
 	}
-	return sortedSet(blocks)
-}
-
-func sortedSet(blocks []analysis.BlockID) []analysis.BlockID {
-	slices.Sort(blocks)
-	return slices.Compact(blocks)
+	return sorted.Set(blocks)
 }
 
 // form is the kind of input that an entry comes from.

@@ -20,16 +20,19 @@ var (
 	operatorName = regexp.MustCompile(`^operator(?: ?(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[-+*/%^&|~!=<>,]=|&&|\|\||\+\+|--|[-+*/%^&|~!=<>,])| (?:new|delete) ?\[\]| [\w:]+(?: [\w:]+)*[*&]*)`)
 )
 
+// IsMangled reports whether symbol is a mangled C++ name.
+func IsMangled(symbol string) bool { return strings.HasPrefix(symbol, "_Z") }
+
 // BareName reduces a function's name, as any tool prints it, to the qualified
 // name alone: demangled, and without return type, template arguments,
 // parameters, qualifiers and anonymous namespaces.
 func BareName(function string) string {
 	name := strings.TrimPrefix(strings.TrimSpace(function), "::")
-	if !strings.ContainsAny(name, " (<[{:.") && !strings.HasPrefix(name, "_Z") {
+	if !strings.ContainsAny(name, " (<[{:.") && !IsMangled(name) {
 		return name
 	}
 	name = cloneSuffix.ReplaceAllString(name, "")
-	if strings.HasPrefix(name, "_Z") {
+	if IsMangled(name) {
 		name = demangle.Filter(name, demangle.NoClones, demangle.MaxLength(maxMangled))
 	}
 	name = decoration.ReplaceAllString(name, "")

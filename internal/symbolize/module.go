@@ -12,6 +12,8 @@ import (
 	"sort"
 	"strings"
 	"sync"
+
+	"fgo/internal/crashlog"
 )
 
 type module struct {
@@ -157,7 +159,7 @@ func (m *module) lookup(offset uint64) []Frame {
 		return []Frame{{Function: readable(symbol)}}
 	}
 	// Bare line tables name a function without its class, or not at all.
-	if outer := &frames[len(frames)-1]; outer.Function == "" || isMangled(symbol) && !strings.Contains(outer.Function, "::") {
+	if outer := &frames[len(frames)-1]; outer.Function == "" || crashlog.IsMangled(symbol) && !strings.Contains(outer.Function, "::") {
 		outer.Function = readable(symbol)
 	}
 	return frames

@@ -60,8 +60,6 @@ func (s *Symbolizer) module(path string) *module {
 	return s.modules[path]
 }
 
-func isMangled(symbol string) bool { return strings.HasPrefix(symbol, "_Z") }
-
 // readable demangles a symbol and drops suffixes such as .cold, which mark a
 // part or a copy of a function.
 func readable(symbol string) string {

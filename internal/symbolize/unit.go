@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"fgo/internal/crashlog"
 )
 
 // unit is a compilation unit, read when the first address falls into it.
@@ -181,7 +183,7 @@ func (u *unit) name(offset dwarf.Offset) string {
 		if err != nil || entry == nil {
 			break
 		}
-		if symbol, _ := entry.Val(dwarf.AttrLinkageName).(string); isMangled(symbol) {
+		if symbol, _ := entry.Val(dwarf.AttrLinkageName).(string); crashlog.IsMangled(symbol) {
 			return readable(symbol)
 		}
 		if plain == "" {
