@@ -81,11 +81,7 @@ func smallNumber(name string) (n int, ok bool) {
 
 func (l *locals) define(name string, kind ValueKind, index int) {
 	ref := localRef{kind, int32(index)}
-	n, ok := smallNumber(name)
-	if ok && n == len(l.numbered)+1 {
-		l.numbered = append(l.numbered, localRef{blockValue, 0}) // the entry block has a number but no label
-	}
-	if ok && n == len(l.numbered) {
+	if n, ok := smallNumber(name); ok && n == len(l.numbered) {
 		l.numbered = append(l.numbered, ref)
 		return
 	}
@@ -191,6 +187,7 @@ func (c *cursor) headerTail(g *Global, f *Func) {
 func (m *Module) splitBody(f *Func, body Span, names *locals) {
 	f.Insts = make([]Inst, 0, strings.Count(m.Text[body.Start:body.End], "\n"))
 	f.Blocks = []Block{{}}
+	labelled := false // the current block has a name
 	for pos := body.Start; pos < body.End; {
 		end := lineEnd(m.Text, pos)
 		c := m.cursor(Span{pos, end})
@@ -204,10 +201,14 @@ func (m *Module) splitBody(f *Func, body Span, names *locals) {
 			}
 			names.define(c.name(), blockValue, len(f.Blocks)-1)
 			c.expect(':')
+			labelled = true
 		case (indent > 2 || first == ']') && len(f.Insts) > 0:
 			f.Insts[len(f.Insts)-1].End = end
 		case first == 'u' && c.acceptWord("uselistorder"):
 		default:
+			if !labelled { // an entry block without a label takes the next number
+				names.numbered, labelled = append(names.numbered, localRef{blockValue, 0}), true
+			}
 			if c.accept('%') {
 				names.define(c.name(), InstValue, len(f.Insts))
 			}

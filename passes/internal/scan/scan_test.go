@@ -26,6 +26,24 @@ func TestLayoutIsThatOfX86(t *testing.T) {
 	}
 }
 
+// LLVM prints no label for an entry block without a name, yet a phi may refer to its number.
+func TestEntryBlockWithoutALabel(t *testing.T) {
+	for _, c := range []struct{ param, entry, first string }{
+		{"%x", "%0", "%first"}, {"%x", "%0", "%1"}, {"%0", "%1", "%first"}, {"%0", "%1", "%2"},
+	} {
+		m, err := Parse("define i32 @f(i32 " + c.param + ") {\n  " + c.first + " = add i32 " + c.param + ", 1\n  br label %end\n" +
+			"end:\n  %v = phi i32 [ " + c.first + ", " + c.entry + " ]\n  ret i32 %v\n}\n")
+		if err != nil {
+			t.Errorf("%v: %v", c, err)
+			continue
+		}
+		f := m.Globals[0].Func
+		if phi := f.Insts[2]; phi.Blocks[0] != 0 || f.Def(phi.Args[0]) != &f.Insts[0] {
+			t.Errorf("%v: the phi is %+v", c, phi)
+		}
+	}
+}
+
 func FuzzQuote(f *testing.F) {
 	f.Add("a\"\\5C\n\xff\\")
 	f.Fuzz(func(t *testing.T, s string) {
