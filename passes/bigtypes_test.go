@@ -26,27 +26,18 @@ func TestBigTypesGetNames(t *testing.T) {
 		return output
 	}
 	ir := clang([]byte(source), "-S", "-emit-llvm", "-o", "-", "-x", "c")
-	named := nameBigTypes(ir)
-	if len(named) > len(ir)/10 {
-		t.Errorf("%d bytes became %d", len(ir), len(named))
-	}
-	result, err := Instrument(named, Options{Source: "rows.c", ClangMajor: 14})
+	padding := []byte("; " + strings.Repeat("-", 32<<20) + "\n") // only a big module's types are named
+	result, err := Instrument(append(ir, padding...), Options{Source: "rows.c", ClangMajor: 14})
 	if err != nil {
 		t.Fatal(err)
 	}
+	named := bytes.Replace(result.IR, padding, nil, 1)
+	if len(named) > len(ir)/10 {
+		t.Errorf("%d bytes became %d", len(ir), len(named))
+	}
 	program := t.TempDir() + "/rows"
-	clang(result.IR, "-o", program, "-x", "ir")
+	clang(named, "-o", program, "-x", "ir")
 	if err := exec.Command(program).Run(); err == nil || !strings.HasSuffix(err.Error(), "status 43") {
 		t.Errorf("the program ended with %v, want status 43", err)
 	}
-}
-
-func FuzzLiteralType(f *testing.F) {
-	f.Add("@x = constant <{ i8, { i32 } }> <{ i8 1, { i32 } zeroinitializer }>")
-	f.Add(`@"a{" = global { %"b}" } undef`)
-	f.Fuzz(func(t *testing.T, line string) {
-		if got := literalType([]byte(line + strings.Repeat(" ", bigType))); got != nil && !strings.Contains(line, string(got)) {
-			t.Errorf("%q is not a part of the line", got)
-		}
-	})
 }

@@ -4,45 +4,51 @@ import (
 	"slices"
 
 	"github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/enum"
+	"github.com/llir/llvm/ir/value"
 
 	"fgo/internal/summary"
-	"fgo/passes/internal/project"
-	"fgo/passes/internal/scan"
+	"fgo/passes/internal/debuginfo"
+	"fgo/passes/internal/model"
+	"fgo/passes/internal/symbol"
 )
+
+const noBlock = -1
 
 // blockFinder divides a function into blocks. A basic block joins the block
 // before it if the two always run together. A block ends early where a new
 // source line follows a call that may not return.
 type blockFinder struct {
 	*function
-	unit    *unit
-	rows    map[blockRow]bool
-	exposed []bool // by block: it has made such a call
+	debug   *debuginfo.Reader
+	lines   map[inBlock]bool
+	mayExit []bool // by block: it has a call that may not return
 }
 
-type blockRow struct{ block, row int32 }
+// inBlock is the key for a position's ID or LineID in a block.
+type inBlock struct{ block, id int32 }
 
 // findBlocks fills in the blocks, their edges and their flags.
 func findBlocks(u *unit, f *function) {
-	d := blockFinder{function: f, unit: u, rows: map[blockRow]bool{}}
-	f.blockOf = make([]int32, len(f.Source.Insts))
+	d := blockFinder{function: f, debug: u.debug, lines: make(map[inBlock]bool, len(f.Insts)/4)}
+	f.blockOf = make([]int32, len(f.Insts))
 	for i := range f.blockOf {
 		f.blockOf[i] = noBlock
 	}
 	for _, b := range f.order {
 		block := d.blockBefore(b)
-		if f.basic[b].aside {
-			f.basic[b].last = block
+		if f.cfg[b].excluded {
+			f.cfg[b].last = block
 			continue
 		}
 		if block == noBlock || !d.joins(b) {
-			block = d.newBlock(f.firstCode(b))
-			f.basic[b].first = block
+			block = d.newBlock(f.insertionPoint(b))
+			f.cfg[b].first = block
 		}
-		f.basic[b].last = d.fill(b, block)
+		f.cfg[b].last = d.fill(b, block)
 	}
 	for _, b := range f.order {
-		if !f.basic[b].aside {
+		if !f.cfg[b].excluded {
 			d.connect(b)
 		}
 	}
@@ -51,103 +57,72 @@ func findBlocks(u *unit, f *function) {
 // blockBefore returns the block in which all predecessors end, if there is one.
 func (d *blockFinder) blockBefore(b int) int32 {
 	block := int32(noBlock)
-	for i, pred := range d.basic[b].preds {
-		if i > 0 && d.basic[pred].last != block {
+	for i, pred := range d.cfg[b].preds {
+		if i > 0 && d.cfg[pred].last != block {
 			return noBlock
 		}
-		block = d.basic[pred].last
+		block = d.cfg[pred].last
 	}
 	return block
 }
 
 // joins reports whether a basic block needs no probe of its own.
 func (d *blockFinder) joins(b int) bool {
-	fromProgram := false
-	for _, pred := range d.basic[b].preds {
-		if d.basic[pred].aside {
+	hasPred := false
+	for _, pred := range d.cfg[b].preds {
+		if d.cfg[pred].excluded {
 			continue
 		}
-		fromProgram = true
-		if in := d.terminator(pred); in.Op != scan.Br && in.Op != scan.Switch && !d.unit.isMark(in) {
+		hasPred = true
+		switch d.Blocks[pred].Term.(type) {
+		case *ir.TermBr, *ir.TermCondBr, *ir.TermSwitch:
+		default:
 			return false
 		}
-		for _, other := range d.basic[pred].succs {
-			if other != b && !d.basic[other].aside && d.basic[b].own {
+		for _, other := range d.cfg[pred].succs {
+			if other != b && !d.cfg[other].excluded && d.cfg[b].fromSource {
 				return false
 			}
 		}
 	}
-	return fromProgram
+	return hasPred
 }
 
-func (d *blockFinder) newBlock(head int32) int32 {
+func (d *blockFinder) newBlock(start *model.Inst) int32 {
 	d.summary.Blocks = append(d.summary.Blocks, summary.Block{})
-	d.heads, d.exposed = append(d.heads, head), append(d.exposed, false)
-	return int32(len(d.heads) - 1)
+	d.starts, d.mayExit = append(d.starts, start), append(d.mayExit, false)
+	return int32(len(d.starts) - 1)
 }
 
-// fill gives the instructions of a basic block to block and to any that it
-// splits into, and returns the last.
+// fill assigns the instructions of basic block b to block, and to new blocks
+// where block must end early. It returns the last of them.
 func (d *blockFinder) fill(b int, block int32) int32 {
-	span := d.Source.Blocks[b]
-	seen := scan.NoNode
-	for i := span.First; i < span.End; i++ {
-		in := &d.Source.Insts[i]
-		if in.Dbg != seen && d.unit.hasCode(d.function, i) {
-			seen = in.Dbg
-			chain := d.unit.debug.chain(in.Dbg)
-			isNew := func(p position) bool { return !d.rows[blockRow{block, p.row}] }
-			if d.exposed[block] && slices.ContainsFunc(chain, isNew) {
-				next := d.newBlock(i)
+	insts := d.InstsOf(b)
+	var previous *model.Inst // the last one with code
+	for i := range insts {
+		in := &insts[i]
+		if in.HasCode() && (previous == nil || in.Loc() != previous.Loc()) {
+			previous = in
+			stack := d.debug.InlineStack(in.Loc())
+			isNew := func(p debuginfo.Position) bool { return !d.lines[inBlock{block, p.LineID}] }
+			if d.mayExit[block] && slices.ContainsFunc(stack, isNew) {
+				next := d.newBlock(in)
 				d.link(block, next)
 				block = next
 			}
-			for _, p := range chain {
-				d.rows[blockRow{block, p.row}] = true
+			for _, p := range stack {
+				d.lines[inBlock{block, p.LineID}] = true
 			}
 		}
-		d.blockOf[i] = block
-		if in.IsCall() {
-			d.exposed[block] = d.exposed[block] || d.unit.mayNotReturn(in)
-			if d.unit.callAttrs(in)&scan.ReturnsTwice != 0 {
+		d.blockOf[in.Index] = block
+		if c, ok := model.AsCall(in.IR); ok {
+			d.mayExit[block] = d.mayExit[block] || mayNotReturn(&c)
+			if c.Has(enum.FuncAttrReturnsTwice) || c.Function != nil && model.Name(c.Function) == symbol.BuiltinSetjmp {
 				d.summary.Blocks[block].Flags |= summary.ReturnsTwice
 			}
 		}
 	}
 	return block
-}
-
-// hasCode reports whether an instruction's line counts as run when it is passed.
-func (u *unit) hasCode(f *function, i int32) bool {
-	switch in := &f.Source.Insts[i]; in.Op {
-	case scan.Phi, scan.LandingPad, scan.Alloca, scan.Unreachable:
-		return false
-	case scan.Call, scan.Invoke:
-		g := u.callee(in)
-		return g == nil || !makesNoCode(g) && g.Name != markCallee
-	case scan.Ret, scan.Copy:
-		return !f.followsTailCall(i)
-	}
-	return true
-}
-
-// followsTailCall reports whether an instruction only returns the result of a
-// tail call. No probe may follow a musttail call, and none is needed after any
-// other: in a plain build the call is a jump, and the return has no code.
-func (f *function) followsTailCall(i int32) bool {
-	insts := f.Source.Insts
-	call, ret := i-1, i
-	if insts[i].Op == scan.Copy {
-		ret++
-	} else if call > 0 && insts[call].Op == scan.Copy {
-		call--
-	}
-	if call < 0 || insts[call].Op != scan.Call || insts[ret].Op != scan.Ret {
-		return false
-	}
-	result := insts[ret].Args
-	returnsIt := len(result) == 0 || result[0].Kind == scan.InstValue && result[0].Index == ret-1
-	return insts[call].Word == "musttail" || insts[call].Word == "tail" && returnsIt
 }
 
 func (d *blockFinder) link(from, to int32) {
@@ -157,9 +132,9 @@ func (d *blockFinder) link(from, to int32) {
 	}
 }
 
-// connect adds the edges and flags that a basic block's two ends give.
+// connect adds the flags for how control enters and leaves basic block b, and its outgoing edges.
 func (d *blockFinder) connect(b int) {
-	bb := &d.basic[b]
+	bb := &d.cfg[b]
 	if d.isLandingPad(b) && bb.first != noBlock {
 		d.summary.Blocks[bb.first].Flags |= summary.LandingPad
 	}
@@ -169,19 +144,19 @@ func (d *blockFinder) connect(b int) {
 	case *ir.TermResume:
 		d.summary.Blocks[bb.last].Flags |= summary.Resumes
 	}
-	if d.summary.NoProbes { // the ret is in its assembly
+	if d.summary.NoProbes { // a naked function returns from within its assembly
 		d.summary.Blocks[bb.last].Flags |= summary.Returns
 	}
 	for _, succ := range bb.succs {
-		// A handler that recovers leads back into the program.
-		for steps := 0; d.basic[succ].aside && len(d.basic[succ].succs) > 0 && steps < len(d.basic); steps++ {
-			succ = d.basic[succ].succs[0]
+		// A sanitizer's handler that recovers leads back into the program.
+		for steps := 0; d.cfg[succ].excluded && len(d.cfg[succ].succs) > 0 && steps < len(d.cfg); steps++ {
+			succ = d.cfg[succ].succs[0]
 		}
-		if first := d.basic[succ].first; first != noBlock {
+		if first := d.cfg[succ].first; first != noBlock {
 			d.link(bb.last, first)
 		}
 	}
 }
 
-// blockAt returns the block that starts with a basic block of the projection.
-func (f *function) blockAt(target *ir.Block) int32 { return f.basic[project.Index(target)].first }
+// blockAt returns the block that starts with a basic block, or noBlock.
+func (f *function) blockAt(label value.Value) int32 { return f.cfg[f.Index(label)].first }

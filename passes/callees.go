@@ -3,100 +3,42 @@ package passes
 import (
 	"strings"
 
-	"fgo/passes/internal/scan"
+	"github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/enum"
+	"github.com/llir/llvm/ir/value"
+
+	"fgo/passes/internal/model"
+	"fgo/passes/internal/symbol"
 )
 
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
+// asProgramCode returns v if it is a function of the program or of a library, and else nil.
+func asProgramCode(v value.Value) model.Global {
+	if g := model.AsFunction(v); g != nil && symbol.IsProgramCode(model.Name(g), model.IsDefined(g)) {
+		return g
 	}
-	return false
+	return nil
 }
 
-// isToolFunction reports whether a sanitizer or a profiler wrote the function.
-func isToolFunction(g *scan.Global) bool {
-	return hasAnyPrefix(g.Name, "sancov.module_", "asan.module_", "msan.module_", "tsan.module_",
-		"hwasan.module_", "__llvm_gcov_", "__llvm_profile_")
-}
-
-// isEmitted reports whether a function's body is the program's and becomes machine code.
-func isEmitted(g *scan.Global) bool {
-	return g.Linkage != "available_externally" && !isToolFunction(g)
-}
-
-// isProgramCode reports whether a callee is neither an intrinsic nor part of a
-// sanitizer's runtime. The intrinsics of __builtin_setjmp and __builtin_longjmp
-// move control as the functions do, so they count.
-func isProgramCode(g *scan.Global) bool {
-	if strings.HasPrefix(g.Name, "llvm.") {
-		return g.Name == builtinSetjmp || g.Name == builtinLongjmp
+// isProgramCall reports whether c calls the program's code or a library's.
+func isProgramCall(c *model.Call) bool {
+	if c.Function != nil {
+		return asProgramCode(c.Function) != nil
 	}
-	return !isToolFunction(g) && (g.Func != nil || !strings.HasPrefix(g.Name, "__") ||
-		!hasAnyPrefix(g.Name, "__sanitizer_", "__asan_", "__ubsan_", "__msan_", "__tsan_", "__hwasan_", "__lsan_"))
-}
-
-const (
-	builtinSetjmp  = "llvm.eh.sjlj.setjmp"
-	builtinLongjmp = "llvm.eh.sjlj.longjmp"
-)
-
-// isReport reports whether a callee tells of a failed sanitizer check.
-func isReport(g *scan.Global) bool {
-	return hasAnyPrefix(g.Name, "__asan_report_", "__ubsan_handle_", "__msan_warning", "llvm.ubsantrap")
-}
-
-// makesNoCode reports whether a callee only informs the optimiser or the debugger.
-func makesNoCode(g *scan.Global) bool {
-	return hasAnyPrefix(g.Name, "llvm.dbg.", "llvm.lifetime.", "llvm.assume", "llvm.experimental.noalias.",
-		"llvm.invariant.", "llvm.fake.use", "llvm.pseudoprobe", "llvm.donothing", "llvm.sideeffect")
-}
-
-// callee returns the function that in calls directly, or nil.
-func (u *unit) callee(in *scan.Inst) *scan.Global {
-	if !in.IsCall() || in.Args[0].Kind != scan.GlobalValue {
-		return nil
-	}
-	return u.Source.Globals[in.Args[0].Index]
-}
-
-// callAttrs returns the attributes of a call and of its callee.
-func (u *unit) callAttrs(in *scan.Inst) scan.Attrs {
-	g := u.callee(in)
-	switch {
-	case g == nil:
-		return in.Attrs
-	case g.Name == builtinSetjmp:
-		return in.Attrs | scan.ReturnsTwice
-	}
-	return in.Attrs | g.Attrs
-}
-
-// isProgramCall reports whether in calls the program's code or a library's.
-func (u *unit) isProgramCall(in *scan.Inst) bool {
-	if g := u.callee(in); g != nil {
-		return isProgramCode(g)
-	}
-	return in.IsCall() && in.Args[0].Kind != scan.AsmValue
+	_, isAsm := c.Callee.(*ir.InlineAsm)
+	return !isAsm
 }
 
 // mayNotReturn reports whether a call can exit, jump or throw instead of returning.
-func (u *unit) mayNotReturn(in *scan.Inst) bool {
-	if !u.isProgramCall(in) {
+func mayNotReturn(c *model.Call) bool {
+	if !isProgramCall(c) || c.Has(enum.FuncAttrWillReturn) && c.Has(enum.FuncAttrNoUnwind) {
 		return false
 	}
-	if attrs := u.callAttrs(in); attrs&scan.WillReturn != 0 && attrs&scan.NoUnwind != 0 {
-		return false
-	}
-	g := u.callee(in)
-	return g == nil || !isHarmless(g)
+	return c.Function == nil || !isLibraryLeaf(c.Function)
 }
 
-// isHarmless reports whether g is one of the library's functions that always return.
-func isHarmless(g *scan.Global) bool {
-	return (g.Func == nil || !isEmitted(g)) && alwaysReturns(g.Name)
-}
+// isLibraryLeaf reports whether g is a library function that returns without
+// calling the program, and that the module does not replace with its own.
+func isLibraryLeaf(g model.Global) bool { return !model.IsDefined(g) && alwaysReturns(model.Name(g)) }
 
 // alwaysReturns reports whether a function of the C or C++ library returns to
 // its caller, short of a crash. None of these calls back into the program.

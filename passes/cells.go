@@ -5,25 +5,25 @@ import (
 	"hash/fnv"
 
 	"fgo/internal/summary"
-	"fgo/passes/internal/place"
-	"fgo/passes/internal/scan"
+	"fgo/passes/internal/memloc"
+	"fgo/passes/internal/model"
 )
 
-// cellKind is the first part of a cell's description. Objects built at
-// different times must agree on cells, so these values are part of the format.
+// cellKind is the first part of the description that is hashed to a cell. Objects
+// built at different times must agree on cells, so these values are part of the format.
 type cellKind byte
 
 const (
-	fieldCell    cellKind = 'f' // an offset in a named struct
-	looseCell    cellKind = 'l' // written at an offset in a struct whose name is not known
-	offsetCell   cellKind = 'o' // an offset in any struct
-	variableCell cellKind = 'g' // a global pointer, or array of pointers
-	tableCell    cellKind = 't' // a column of a constant table
-	virtualCell  cellKind = 'v' // a vtable slot
-	paramCell    cellKind = 'p'
-	resultCell   cellKind = 'r'
-	unseenCell   cellKind = 'u' // what a function's indirect callers pass it
-	valueCell    cellKind = 'x' // a phi, a select or a local variable
+	fieldCell        cellKind = 'f' // an offset in a named struct
+	untypedCell      cellKind = 'l' // written at an offset in a struct whose name is not known
+	offsetCell       cellKind = 'o' // an offset in any struct
+	variableCell     cellKind = 'g' // a global pointer, or array of pointers
+	tableCell        cellKind = 't' // a column of a constant table
+	virtualCell      cellKind = 'v' // a vtable slot
+	paramCell        cellKind = 'p'
+	resultCell       cellKind = 'r'
+	indirectArgsCell cellKind = 'u' // what a function's indirect callers pass it
+	mergeCell        cellKind = 'x' // a phi, a select or a local variable
 )
 
 func cellOf(kind cellKind, name string, numbers ...int64) summary.Cell {
@@ -38,17 +38,17 @@ func cellOf(kind cellKind, name string, numbers ...int64) summary.Cell {
 
 // cellIn returns a cell that belongs to a global. Two units with one source
 // name share the cells of their local symbols, which can only add callees.
-func (u *unit) cellIn(g *scan.Global, kind cellKind, a, b int64) summary.Cell {
+func (u *unit) cellIn(g model.Global, kind cellKind, a, b int64) summary.Cell {
 	var scope int64
-	if g.Local() {
+	if model.IsLocal(g) {
 		scope = int64(cellOf(kind, u.summary.Source))
 	}
-	return cellOf(kind, g.Name, scope, a, b)
+	return cellOf(kind, model.Name(g), scope, a, b)
 }
 
 // source is a function's address, or else whatever a cell holds.
 type source struct {
-	function *scan.Global
+	function model.Global
 	cell     summary.Cell
 }
 
@@ -81,26 +81,26 @@ func (s *flowSet) add(from source, to summary.Cell) {
 }
 
 // writeMember records that from is put in a struct's member or a vtable slot.
-func (s *flowSet) writeMember(from source, p place.Place) {
-	switch p.Kind {
-	case place.Field:
-		field := cellOf(fieldCell, p.Struct, p.Offset)
+func (s *flowSet) writeMember(from source, loc memloc.Location) {
+	switch loc.Kind {
+	case memloc.Field:
+		field := cellOf(fieldCell, loc.Struct, loc.Offset)
 		s.add(from, field)
-		s.add(source{cell: field}, cellOf(offsetCell, "", p.Offset))
-	case place.Anonymous, place.Raw:
-		s.add(from, cellOf(looseCell, "", p.Offset))
-	case place.Virtual:
-		s.add(from, cellOf(virtualCell, "", p.Offset))
+		s.add(source{cell: field}, cellOf(offsetCell, "", loc.Offset))
+	case memloc.Anonymous, memloc.Raw:
+		s.add(from, cellOf(untypedCell, "", loc.Offset))
+	case memloc.Virtual:
+		s.add(from, cellOf(virtualCell, "", loc.Offset))
 	}
 }
 
 // readMember returns the cell of a struct's member. What was written at its
 // offset without the struct's name may be in it too.
-func (s *flowSet) readMember(p place.Place) summary.Cell {
-	cell := cellOf(offsetCell, "", p.Offset)
-	if p.Kind == place.Field {
-		cell = cellOf(fieldCell, p.Struct, p.Offset)
+func (s *flowSet) readMember(loc memloc.Location) summary.Cell {
+	cell := cellOf(offsetCell, "", loc.Offset)
+	if loc.Kind == memloc.Field {
+		cell = cellOf(fieldCell, loc.Struct, loc.Offset)
 	}
-	s.add(source{cell: cellOf(looseCell, "", p.Offset)}, cell)
+	s.add(source{cell: cellOf(untypedCell, "", loc.Offset)}, cell)
 	return cell
 }

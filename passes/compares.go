@@ -9,63 +9,60 @@ import (
 	"github.com/llir/llvm/ir/value"
 
 	"fgo/internal/summary"
-	"fgo/passes/internal/project"
-	"fgo/passes/internal/scan"
+	"fgo/passes/internal/model"
+	"fgo/passes/internal/symbol"
 	"fgo/rt"
 )
 
-// site is a comparison that gets a probe.
-type site struct {
-	inst   int32
-	number int // in its block
-	// operands are pushed in this order: the length if any, the left and the right one.
-	operands []scan.Value
-	// object is set if the left operand is a std::string, whose first word points to its text.
-	object bool
+// comparison is a comparison that gets a probe.
+type comparison struct {
+	summary.Compare
+	args []argument // the length if any, the left and the right operand
 }
 
-// listCompares finds the comparisons that steer the program: of integers, by
-// switch, and of strings or memory.
-func listCompares(u *unit, f *function) {
+// probeCompares lists the comparisons that steer the program, and gives each a
+// probe that logs its operands: an icmp, a switch, or a call such as memcmp. The
+// probe goes before the comparison, so as not to come between that and its branch.
+func probeCompares(u *unit, f *function) {
 	if f.summary.NoProbes {
 		return
 	}
-	deciding := f.decidingValues()
-	for i := range f.inOrder {
-		block := f.blockOf[i]
-		if f.Kept[i] == nil || block == noBlock {
+	conditions, branches := f.conditions(), f.branchesByCondition()
+	for in := range f.inOrder {
+		block := f.blockOf[in.Index]
+		if block == noBlock {
 			continue
 		}
-		s := site{inst: i, number: len(f.summary.Blocks[block].Compares)}
-		var found *summary.Compare
-		switch in := f.Kept[i].(type) {
+		var found *comparison
+		switch inst := in.IR.(type) {
 		case *ir.InstICmp:
-			if deciding[in] {
-				found = u.integerCompare(f, in, &s)
+			if conditions[inst] {
+				found = f.integerCompare(in, inst, branches[inst])
 			}
 		case *ir.TermSwitch:
-			found = f.switchCompare(in, &s)
+			found = f.switchCompare(in, inst)
 		case *ir.InstCall, *ir.TermInvoke:
-			found = u.memoryCompare(f, &s)
+			found = memoryCompare(in)
 		}
-		if found != nil && s.number < rt.MaxSites {
-			f.summary.Blocks[block].Compares = append(f.summary.Blocks[block].Compares, *found)
-			f.sites = append(f.sites, s)
+		if list := &f.summary.Blocks[block].Compares; found != nil && len(*list) < rt.MaxSites {
+			info := argument{constant: int64(rt.CompareInfo(found.Kind, found.Size, len(*list)))}
+			u.insertGuardedCall(f, in, rt.ActCompare, rt.CompareSymbol, append(found.args, info)...)
+			*list = append(*list, found.Compare)
 		}
 	}
 }
 
-// decidingValues maps each truth value that goes into one of the program's own
-// branches, a select or the function's result to true.
-func (f *function) decidingValues() map[value.Value]bool {
-	deciding := map[value.Value]bool{}
+// conditions returns the values that go into the condition of one of the
+// program's own branches or of a select, or into the function's result.
+func (f *function) conditions() map[value.Value]bool {
+	found := map[value.Value]bool{}
 	var visit func(values ...value.Value)
 	visit = func(values ...value.Value) {
 		for _, v := range values {
-			if _, isInst := v.(ir.Instruction); !isInst || deciding[v] {
+			if _, isInst := v.(ir.Instruction); !isInst || found[v] {
 				continue
 			}
-			deciding[v] = true
+			found[v] = true
 			switch v := v.(type) {
 			case *ir.InstICmp:
 				visit(v.X)
@@ -78,12 +75,12 @@ func (f *function) decidingValues() map[value.Value]bool {
 			case *ir.InstZExt:
 				visit(v.From)
 			default:
-				visit(f.choices(v)...)
+				visit(f.incoming(v)...)
 			}
 		}
 	}
-	for _, in := range f.Kept {
-		switch in := in.(type) {
+	for _, in := range f.Insts {
+		switch in := in.IR.(type) {
 		case *ir.TermCondBr:
 			if f.branchTargets(in) != nil {
 				visit(in.Cond)
@@ -94,19 +91,32 @@ func (f *function) decidingValues() map[value.Value]bool {
 			visit(in.X)
 		}
 	}
-	return deciding
+	return found
+}
+
+// branchesByCondition returns the branches whose condition is computed in their own block.
+func (f *function) branchesByCondition() map[value.Value]*ir.TermCondBr {
+	branches := map[value.Value]*ir.TermCondBr{}
+	for b, basic := range f.Blocks {
+		if br, ok := basic.Term.(*ir.TermCondBr); ok {
+			if cmp, ok := br.Cond.(*ir.InstICmp); ok && f.blockOf[f.Index(cmp)] == f.cfg[b].last {
+				branches[cmp] = br
+			}
+		}
+	}
+	return branches
 }
 
 // branchTargets returns the true and the false block, or nil for a sanitizer's branch.
 func (f *function) branchTargets(br *ir.TermCondBr) []uint32 {
-	yes, no := f.blockAt(br.Succs()[0]), f.blockAt(br.Succs()[1])
+	yes, no := f.blockAt(br.TargetTrue), f.blockAt(br.TargetFalse)
 	if yes == noBlock || no == noBlock {
 		return nil
 	}
 	return []uint32{uint32(yes), uint32(no)}
 }
 
-// width is how many bits of an integer can differ, and how it was widened from there.
+// width is the size of an integer before any zext or sext, and which of the two extended it.
 type width struct {
 	bits   uint64
 	signed bool
@@ -138,11 +148,11 @@ func (w width) holds(n int64) bool {
 	return uint64(n)>>w.bits == 0
 }
 
-func (w width) cut(n int64) uint64 { return uint64(n) << (64 - w.bits) >> (64 - w.bits) }
+func (w width) truncate(n int64) uint64 { return uint64(n) << (64 - w.bits) >> (64 - w.bits) }
 
 // commonWidth returns the narrowest width at which v can be compared with all
 // the constants, or false if it is not worth logging or cannot be logged.
-func commonWidth(v value.Value, constants []scan.Value) (width, bool) {
+func commonWidth(v value.Value, constants ...int64) (width, bool) {
 	narrow, full := widthOf(v), width{bitsOf(v), true}
 	if narrow.bits == 1 || !isRegisterWidth(full.bits) {
 		return full, false
@@ -151,53 +161,59 @@ func commonWidth(v value.Value, constants []scan.Value) (width, bool) {
 		return full, true
 	}
 	for _, c := range constants {
-		if !narrow.holds(c.Int()) {
+		if !narrow.holds(c) {
 			return full, true
 		}
 	}
 	return narrow, true
 }
 
-func isVariable(v scan.Value) bool { return v.Kind == scan.InstValue || v.Kind == scan.ParamValue }
+// isVariable reports whether v is computed at run time. So is undef, which
+// stands for a value whose definition the projection leaves out.
+func isVariable(v value.Value) bool {
+	_, isConstant := v.(constant.Constant)
+	_, leftOut := v.(*constant.Undef)
+	return !isConstant || leftOut
+}
 
-var mirror = strings.NewReplacer("g", "l", "l", "g")
+// swapPredicate gives the predicate that holds when the operands change sides.
+var swapPredicate = strings.NewReplacer("g", "l", "l", "g")
 
-func (u *unit) integerCompare(f *function, cmp *ir.InstICmp, s *site) *summary.Compare {
-	origin := &f.Source.Insts[s.inst]
-	x, y, left, right, predicate := cmp.X, cmp.Y, origin.Args[0], origin.Args[1], cmp.Pred.String()
-	if left.Kind == scan.IntValue {
-		x, y, left, right, predicate = y, x, right, left, mirror.Replace(predicate)
+// integerCompare describes an icmp, and the branch that it alone decides, if
+// any. A constant operand goes on the right.
+func (f *function) integerCompare(in *model.Inst, cmp *ir.InstICmp, br *ir.TermCondBr) *comparison {
+	x, y, left, right, predicate := cmp.X, cmp.Y, 0, 1, cmp.Pred.String()
+	if _, isConstant := x.(*constant.Int); isConstant {
+		x, y, left, right, predicate = y, x, right, left, swapPredicate.Replace(predicate)
 	}
-	out := &summary.Compare{Kind: rt.CompareInt}
+	out := summary.Compare{Kind: rt.CompareInt}
 	var w width
 	var ok bool
-	if right.Kind == scan.IntValue {
-		w, ok = commonWidth(x, []scan.Value{right})
-		ok = ok && !f.isLoopCounter(x) && !u.isMemoryCompare(f.Source.Def(left))
-		out.Kind, out.Values = rt.CompareConst, []uint64{w.cut(right.Int())}
+	if c, isConstant := y.(*constant.Int); isConstant {
+		w, ok = commonWidth(x, c.X.Int64())
+		ok = ok && !f.isLoopCounter(x) && !isCompareFunction(model.CalleeName(x))
+		out.Kind, out.Values = rt.CompareConst, []uint64{w.truncate(c.X.Int64())}
 	} else {
-		w, ok = commonWidth(x, nil)
-		if ok = ok && isVariable(right); w != widthOf(y) {
+		w, ok = commonWidth(x)
+		if ok = ok && isVariable(y); w != widthOf(y) {
 			w = width{bitsOf(x), true}
 		}
 	}
-	if !ok || !isVariable(left) || u.isTypeID(f.Source.Def(left)) || u.isTypeID(f.Source.Def(right)) {
+	if !ok || !isVariable(x) || symbol.IsTypeID(model.CalleeName(x)) || symbol.IsTypeID(model.CalleeName(y)) {
+		return nil
+	}
+	args, ok := operandsOf(in, left, right)
+	if !ok {
 		return nil
 	}
 	if !w.signed && predicate[0] == 's' { // neither operand is negative
 		predicate = "u" + predicate[1:]
 	}
 	out.Size, out.Predicate = uint8(w.bits/8), predicate
-	if br := f.branchOn[cmp]; br != nil {
+	if br != nil {
 		out.Targets = f.branchTargets(br)
 	}
-	s.operands = []scan.Value{left, right}
-	return out
-}
-
-// isTypeID reports whether in gives the number by which a catch clause is chosen.
-func (u *unit) isTypeID(in *scan.Inst) bool {
-	return in != nil && u.callee(in) != nil && strings.HasPrefix(u.callee(in).Name, "llvm.eh.typeid.")
+	return &comparison{out, args}
 }
 
 // isLoopCounter reports whether v only ever starts at a constant and steps by
@@ -214,36 +230,41 @@ func (f *function) isLoopCounter(v value.Value) bool {
 	}
 	counter := variableOf(v)
 	steps := false
-	for _, choice := range f.choices(v) {
-		if add, ok := choice.(*ir.InstAdd); ok && variableOf(add.X) == counter {
+	for _, incoming := range f.incoming(v) {
+		if add, ok := incoming.(*ir.InstAdd); ok && variableOf(add.X) == counter {
 			steps = true
-		} else if _, ok := choice.(*constant.Int); !ok {
+		} else if _, ok := incoming.(*constant.Int); !ok {
 			return false
 		}
 	}
 	return steps
 }
 
-func (f *function) switchCompare(sw *ir.TermSwitch, s *site) *summary.Compare {
-	origin := &f.Source.Insts[s.inst]
-	w, ok := commonWidth(sw.X, origin.Args[1:])
-	if !ok || !isVariable(origin.Args[0]) || len(sw.Cases) == 0 {
+func (f *function) switchCompare(in *model.Inst, sw *ir.TermSwitch) *comparison {
+	cases := make([]int64, len(sw.Cases))
+	for i, c := range sw.Cases {
+		if n, ok := c.X.(*constant.Int); ok {
+			cases[i] = n.X.Int64()
+		}
+	}
+	w, ok := commonWidth(sw.X, cases...)
+	args, fits := operandsOf(in, 0)
+	if !ok || !fits || !isVariable(sw.X) || len(cases) == 0 {
 		return nil
 	}
 	// A target that starts no block, such as an unreachable default, is given as
 	// the switch's own block.
-	target := func(to value.Value) uint32 {
-		if block := f.basic[project.Index(to)].first; block != noBlock {
+	target := func(label value.Value) uint32 {
+		if block := f.blockAt(label); block != noBlock {
 			return uint32(block)
 		}
-		return uint32(f.blockOf[s.inst])
+		return uint32(f.blockOf[in.Index])
 	}
-	out := &summary.Compare{Kind: rt.CompareSwitch, Size: uint8(w.bits / 8)}
+	out := summary.Compare{Kind: rt.CompareSwitch, Size: uint8(w.bits / 8)}
 	for i, c := range sw.Cases {
-		out.Values = append(out.Values, w.cut(origin.Args[i+1].Int()))
+		out.Values = append(out.Values, w.truncate(cases[i]))
 		out.Targets = append(out.Targets, target(c.Target))
 	}
 	out.Targets = append(out.Targets, target(sw.TargetDefault))
-	s.operands = []scan.Value{origin.Args[0], {Kind: scan.IntValue, Text: "0"}}
-	return out
+	return &comparison{out, append(args, argument{constant: 0})}
 }

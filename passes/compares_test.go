@@ -19,6 +19,31 @@ func describeCompare(c summary.Compare) string {
 	return text
 }
 
+// The result of a compare function says nothing that its own probe does not log.
+func TestResultOfACompareFunctionIsNotLogged(t *testing.T) {
+	for _, copied := range []string{"", "%copy = freeze i32 %order"} {
+		tested := "%order"
+		if copied != "" {
+			tested = "%copy"
+		}
+		result, err := Instrument([]byte(`target triple = "x86_64-pc-linux-gnu"
+declare i32 @strcmp(ptr, ptr)
+define i1 @same(ptr %a, ptr %b) {
+  %order = call i32 @strcmp(ptr %a, ptr %b)
+  `+copied+`
+  %same = icmp eq i32 `+tested+`, 0
+  ret i1 %same
+}
+`), sampleOptions)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := result.Unit.Funcs[0].Blocks[0].Compares; len(got) != 1 || got[0].Kind != rt.CompareStr {
+			t.Errorf("with %q the comparisons are %+v", copied, got)
+		}
+	}
+}
+
 func TestComparisonsAreListedAndLogged(t *testing.T) {
 	const fixture = "compares.c"
 	eachToolchain(t, []string{"-O0", "-O2", "-O0 -fsanitize=address"}, func(t *testing.T, tc toolchain) {

@@ -7,43 +7,60 @@ import (
 	"github.com/llir/llvm/ir/value"
 
 	"fgo/internal/summary"
-	"fgo/passes/internal/place"
-	"fgo/passes/internal/project"
-	"fgo/passes/internal/scan"
+	"fgo/passes/internal/memloc"
+	"fgo/passes/internal/model"
+	"fgo/passes/internal/symbol"
 )
 
 // flowFinder follows function pointers through one function.
 //
-// It ignores the order of statements and does not tell objects of one type
-// apart. An address that goes where no cell describes flows to UnknownCell, and
-// a pointer read from such a place flows from it. What it misses is a pointer
-// that memcpy or an integer carries from a struct of one type into another.
+// The analysis is flow-insensitive and field-based: it ignores the order of
+// statements, and does not tell objects of one type apart. An address that is
+// stored where no cell applies flows to UnknownCell, and a pointer that is loaded
+// from there flows from it. The analysis misses a pointer that memcpy or an
+// integer carries from a struct of one type into another.
 type flowFinder struct {
 	*function
 	unit   *unit
 	flows  *flowSet
-	merged map[value.Value]bool // the values whose cell has its inflows
+	merged map[value.Value]bool // the merges whose incoming flows are listed
 }
 
 // listFlows records how function addresses move in a function's code, and where
 // each indirect call gets its pointer.
 func listFlows(u *unit, f *function) {
 	d := &flowFinder{function: f, unit: u, flows: newFlowSet(&f.summary.Flows), merged: map[value.Value]bool{}}
-	calls := make([]int, len(f.summary.Blocks))
-	for i := range f.inOrder {
-		d.escapes(&f.Source.Insts[i])
-		if c, ok := u.callAt(f, i); ok {
-			d.call(c, &f.summary.Blocks[c.block].Calls[calls[c.block]])
-			calls[c.block]++
-		} else if ret, ok := f.Kept[i].(*ir.TermRet); ok && ret.X != nil {
-			d.flow(ret.X, u.cellIn(f.Global, resultCell, 0, 0))
+	for _, b := range f.order {
+		for _, in := range f.Blocks[b].Insts {
+			d.instruction(in)
 		}
+		d.instruction(f.Blocks[b].Term)
 	}
 	for _, b := range f.Blocks {
 		for _, in := range b.Insts {
 			if store, ok := in.(*ir.InstStore); ok {
 				d.store(store)
 			}
+		}
+	}
+}
+
+// instruction records the flows that come of taking an address, of calling and of returning.
+func (d *flowFinder) instruction(in value.User) {
+	c, isCall := model.AsCall(in)
+	eachPassedValue(in, func(v value.Value) {
+		if g := asProgramCode(v); g != nil {
+			d.unit.noteTaken(d.flows, g)
+			if isCall && !isProgramCall(&c) { // such as project.Escape
+				d.flows.add(source{function: g}, summary.UnknownCell)
+			}
+		}
+	})
+	if ret, ok := in.(*ir.TermRet); ok && ret.X != nil {
+		d.flow(ret.X, d.unit.cellIn(d.Func.Func, resultCell, 0, 0))
+	} else if isCall {
+		if at, ok := d.calls[in]; ok {
+			d.call(&c, &d.summary.Blocks[at.block].Calls[at.index])
 		}
 	}
 }
@@ -56,25 +73,26 @@ func (d *flowFinder) flow(v value.Value, to summary.Cell) {
 
 // sourceOf returns where v comes from, or false if it cannot be a function.
 func (d *flowFinder) sourceOf(v value.Value) (source, bool) {
-	if _, null := v.(*constant.Null); null || !types.IsPointer(v.Type()) {
+	if g := model.AsFunction(v); g != nil {
+		return source{function: g}, true
+	}
+	if !types.IsPointer(v.Type()) {
 		return source{}, false
 	}
-	u := d.unit
+	u, self := d.unit, d.Func.Func
 	switch v := v.(type) {
-	case *ir.Func:
-		g := u.Global(v)
-		return source{function: g}, g.IsCode()
+	case *constant.Null, *ir.Global:
+		return source{}, false
 	case *ir.Param:
-		cell := u.cellIn(d.Global, paramCell, int64(project.Index(v)), 0)
-		d.flows.add(source{cell: u.cellIn(d.Global, unseenCell, 0, 0)}, cell)
+		cell := u.cellIn(self, paramCell, int64(d.Index(v)), 0)
+		d.flows.add(source{cell: u.cellIn(self, indirectArgsCell, 0, 0)}, cell)
 		return source{cell: cell}, true
-	case *ir.InstCall:
-		return d.resultOf(v.Callee)
-	case *ir.TermInvoke:
-		return d.resultOf(v.Invokee)
+	case *ir.InstCall, *ir.TermInvoke:
+		c, _ := model.AsCall(v)
+		return d.resultOf(c.Callee)
 	case *ir.InstLoad:
-		if variableOf(v) == v {
-			return source{cell: d.read(u.Place(v.Src))}, true
+		if !isAlloca(v.Src) {
+			return source{cell: d.read(u.Location(v.Src))}, true
 		}
 		return d.merge(v), true
 	case *ir.InstPhi, *ir.InstSelect:
@@ -83,26 +101,26 @@ func (d *flowFinder) sourceOf(v value.Value) (source, bool) {
 	return unknownSource, true
 }
 
-// merge returns a cell that holds every choice of v.
+// merge returns a cell that holds every incoming value of v.
 func (d *flowFinder) merge(v value.Value) source {
 	key := variableOf(v)
-	cell := d.unit.cellIn(d.Global, valueCell, int64(project.Index(key)), 0)
+	cell := d.unit.cellIn(d.Func.Func, mergeCell, int64(d.Index(key)), 0)
 	if !d.merged[key] {
 		d.merged[key] = true
-		for _, choice := range d.choices(v) {
-			d.flow(choice, cell)
+		for _, incoming := range d.incoming(v) {
+			d.flow(incoming, cell)
 		}
 	}
 	return source{cell: cell}
 }
 
 func (d *flowFinder) resultOf(callee value.Value) (source, bool) {
-	g := d.unit.Global(callee)
-	switch {
-	case g == nil || g.Kind == scan.IFunc || !isProgramCode(g) || returnsForeignCode(g.Name):
+	g := asProgramCode(callee)
+	switch _, isIFunc := callee.(*ir.IFunc); {
+	case g == nil || isIFunc || returnsForeignCode(model.Name(g)):
 		return unknownSource, true
-	case isHarmless(g) || hasAnyPrefix(g.Name, "_Znw", "_Zna"):
-		return source{}, false // memory, or text
+	case isLibraryLeaf(g) || symbol.HasPrefix(model.Name(g), "_Znw", "_Zna"): // operator new
+		return source{}, false // a pointer to data
 	}
 	return source{cell: d.unit.cellIn(g, resultCell, 0, 0)}, true
 }
@@ -117,80 +135,55 @@ func returnsForeignCode(name string) bool {
 	return false
 }
 
-func (d *flowFinder) read(p place.Place) summary.Cell {
-	switch p.Kind {
-	case place.Field, place.Anonymous:
-		return d.flows.readMember(p)
-	case place.Variable:
-		return d.unit.cellIn(p.Global, variableCell, 0, 0)
-	case place.Table:
-		return d.unit.tableColumn(p)
-	case place.Virtual:
-		return cellOf(virtualCell, "", p.Offset)
+func (d *flowFinder) read(loc model.Location) summary.Cell {
+	switch loc.Kind {
+	case memloc.Field, memloc.Anonymous:
+		return d.flows.readMember(loc.Location)
+	case memloc.Variable:
+		return d.unit.cellIn(loc.Variable.Global, variableCell, 0, 0)
+	case memloc.Table:
+		return d.unit.tableColumn(loc)
+	case memloc.Virtual:
+		return cellOf(virtualCell, "", loc.Offset)
 	}
 	return summary.UnknownCell
 }
 
 func (d *flowFinder) store(store *ir.InstStore) {
-	if _, local := store.Dst.(*ir.InstAlloca); local {
+	if isAlloca(store.Dst) {
 		return
 	}
 	from, ok := d.sourceOf(store.Src)
 	if !ok {
 		return
 	}
-	p := d.unit.Place(store.Dst)
-	d.flows.writeMember(from, p)
-	switch p.Kind {
-	case place.Variable:
-		d.flows.add(from, d.unit.cellIn(p.Global, variableCell, 0, 0))
-	case place.Unknown, place.Raw: // a raw offset may be into an outer struct, or from a member's address
+	loc := d.unit.Location(store.Dst)
+	d.flows.writeMember(from, loc.Location)
+	switch loc.Kind {
+	case memloc.Variable:
+		d.flows.add(from, d.unit.cellIn(loc.Variable.Global, variableCell, 0, 0))
+	case memloc.Unknown, memloc.Raw: // a raw offset may be into an outer struct, or from a member's address
 		d.flows.add(from, summary.UnknownCell)
 	}
 }
 
-func (d *flowFinder) call(c call, out *summary.Call) {
-	callee := d.unit.Global(c.callee)
-	if out.Callee.Name == "" {
-		callee = nil
-		from, _ := d.sourceOf(c.callee)
+// call lets the arguments flow to the callee's parameters, and says where an
+// indirect call gets its pointer.
+func (d *flowFinder) call(c *model.Call, out *summary.Call) {
+	params := 0
+	if c.Function == nil {
+		from, _ := d.sourceOf(c.Callee)
 		out.Via = from.cell
-	} else if isHarmless(callee) {
+	} else if isLibraryLeaf(c.Function) {
 		return
+	} else {
+		params = len(model.Signature(c.Function).Params)
 	}
-	for n, arg := range c.args {
+	for n, arg := range c.Args {
 		to := summary.UnknownCell
-		if callee != nil && n < len(callee.Type.Fields) {
-			to = d.unit.cellIn(callee, paramCell, int64(n), 0)
+		if n < params {
+			to = d.unit.cellIn(c.Function, paramCell, int64(n), 0)
 		}
 		d.flow(arg, to)
 	}
-}
-
-// escapes records what follows from the function addresses that an instruction uses.
-func (d *flowFinder) escapes(in *scan.Inst) {
-	u := d.unit
-	for _, v := range u.addressUses(in) {
-		followed := u.isFollowed(in, v)
-		v.EachGlobal(func(index int32) {
-			if g := u.Source.Globals[index]; g.IsCode() && isProgramCode(g) {
-				u.noteTaken(d.flows, g)
-				if !followed {
-					d.flows.add(source{function: g}, summary.UnknownCell)
-				}
-			}
-		})
-	}
-}
-
-// isFollowed reports whether the projection shows where an operand goes.
-func (u *unit) isFollowed(in *scan.Inst, v scan.Value) bool {
-	if v.Kind != scan.GlobalValue {
-		return in.Op == scan.Store && v.Type.Kind == scan.VectorType && v.Type.Elem.Kind == scan.PointerType
-	}
-	switch in.Op {
-	case scan.Store, scan.Copy, scan.Select, scan.Phi, scan.Ret:
-		return true
-	}
-	return u.isProgramCall(in)
 }

@@ -1,126 +1,131 @@
 package passes
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/types"
+	"github.com/llir/llvm/ir/value"
+
 	"fgo/internal/summary"
-	"fgo/passes/internal/place"
-	"fgo/passes/internal/scan"
+	"fgo/passes/internal/memloc"
+	"fgo/passes/internal/model"
 )
 
-// listInitialisers records the flows that need no code: of function addresses
-// into the initialisers of globals, and through aliases.
-func listInitialisers(u *unit) {
-	u.flows, u.entries = newFlowSet(&u.summary.Flows), map[*scan.Global][]place.Entry{}
-	u.columns = map[place.Place]bool{}
-	for _, g := range u.Source.Globals {
-		if isProgramData(g) {
-			u.entries[g] = u.Finder.Entries(g)
+// listInitialiserFlows records the flows that need no code: of function
+// addresses into the initialisers of variables, and through aliases.
+func listInitialiserFlows(u *unit) {
+	u.flows, u.columns = newFlowSet(&u.summary.Flows), map[memloc.Location]bool{}
+	escaped := u.escapedVariables()
+	for _, v := range u.Variables {
+		if isLLVMList(v) {
+			continue
 		}
-	}
-	exposed := u.findExposed()
-	for _, g := range u.Source.Globals {
-		switch {
-		case g.Kind == scan.Alias && g.IsCode() && g.Init.Kind == scan.GlobalValue:
-			u.linkAlias(g, u.Source.Globals[g.Init.Index])
-		case g.Kind == scan.Variable && exposed[g] && !g.Constant && place.HoldsOnlyPointers(g):
-			u.flows.add(unknownSource, u.cellIn(g, variableCell, 0, 0))
+		if escaped[v.Global] && !v.Immutable && v.OnlyPointers {
+			u.flows.add(unknownSource, u.cellIn(v.Global, variableCell, 0, 0))
 		}
-		// Every read of such a constant names it, and tableColumn answers that.
-		onlyTable := g.Constant && g.Local() && !exposed[g]
-		for _, e := range u.entries[g] {
-			if e.Target.IsCode() && isProgramCode(e.Target) {
-				u.noteTaken(u.flows, e.Target)
-				if !onlyTable || !e.Exact {
-					u.initialise(g, e)
+		// Every load from such a constant names it, and gets its cell from tableColumn.
+		onlyTable := v.Immutable && model.IsLocal(v.Global) && !escaped[v.Global]
+		for target, slot := range v.Addresses {
+			if g := asProgramCode(target); g != nil {
+				u.noteTaken(u.flows, g)
+				if !onlyTable || !slot.Exact {
+					u.initialise(v, slot, source{function: g})
 				}
 			}
 		}
 	}
+	for _, alias := range u.Aliases {
+		if target := model.AsFunction(alias.Aliasee); target != nil && model.AsFunction(alias) != nil {
+			u.linkAlias(alias, target)
+		}
+	}
 }
 
-func (u *unit) initialise(g *scan.Global, e place.Entry) {
-	from := source{function: e.Target}
-	if !e.Exact {
+// isLLVMList reports whether v is a list such as llvm.global_ctors, which the program cannot read.
+func isLLVMList(v *model.Variable) bool { return strings.HasPrefix(v.GlobalName, "llvm.") }
+
+func (u *unit) initialise(v *model.Variable, slot memloc.Slot, from source) {
+	if !slot.Exact {
 		u.flows.add(from, summary.UnknownCell)
 		return
 	}
-	u.flows.writeMember(from, e.Place)
-	// Clang gives an array with a tail of zeros a literal struct type, so a raw
+	u.flows.writeMember(from, slot.Location)
+	// Clang gives an array that ends in zeros a literal struct type, so a raw
 	// offset may be an element. A local constant is read as a table instead.
-	if kind := e.Place.Kind; (kind == place.Variable || kind == place.Raw) && (!g.Constant || !g.Local()) {
-		u.flows.add(from, u.cellIn(g, variableCell, 0, 0))
+	if kind := slot.Location.Kind; (kind == memloc.Variable || kind == memloc.Raw) && (!v.Immutable || !model.IsLocal(v.Global)) {
+		u.flows.add(from, u.cellIn(v.Global, variableCell, 0, 0))
 	}
 }
 
-func (u *unit) linkAlias(alias, target *scan.Global) {
-	link := func(from, to *scan.Global, kind cellKind, n int) {
+// linkAlias lets an alias's arguments flow to its target, and the target's result back.
+func (u *unit) linkAlias(alias *ir.Alias, target model.Global) {
+	link := func(from, to model.Global, kind cellKind, n int) {
 		u.flows.add(source{cell: u.cellIn(from, kind, int64(n), 0)}, u.cellIn(to, kind, int64(n), 0))
 	}
-	link(alias, target, unseenCell, 0)
-	for n, t := range alias.Type.Fields {
-		if t.Kind == scan.PointerType {
+	link(alias, target, indirectArgsCell, 0)
+	sig := model.Signature(alias)
+	for n, t := range sig.Params {
+		if types.IsPointer(t) {
 			link(alias, target, paramCell, n)
 		}
 	}
-	if alias.Type.Elem.Kind == scan.PointerType {
+	if types.IsPointer(sig.RetType) {
 		link(target, alias, resultCell, 0)
 	}
 }
 
-// noteTaken records that a function may be called with arguments that no flow shows.
-func (u *unit) noteTaken(flows *flowSet, g *scan.Global) {
-	for _, t := range g.Type.Fields {
-		if t.Kind == scan.PointerType && !t.IsDataPointer() {
-			flows.add(unknownSource, u.cellIn(g, unseenCell, 0, 0))
-			return
-		}
+// noteTaken records that a function whose address is taken may be called with
+// arguments that no flow shows.
+func (u *unit) noteTaken(flows *flowSet, g model.Global) {
+	if slices.ContainsFunc(model.Signature(g).Params, model.MayPointToCode) {
+		flows.add(unknownSource, u.cellIn(g, indirectArgsCell, 0, 0))
 	}
 }
 
-// findExposed returns the variables whose address the unit passes on, so that
-// they may be read or written through a pointer. A cast to an integer does not
-// count, as that is how sanitizers find shadow memory.
-func (u *unit) findExposed() map[*scan.Global]bool {
-	exposed := map[*scan.Global]bool{}
-	for _, g := range u.Source.Globals {
-		for _, e := range u.entries[g] {
-			exposed[e.Target] = exposed[e.Target] || e.Exact
-		}
-		if g.Kind == scan.Alias && !g.Local() {
-			g.Init.EachGlobal(func(i int32) { exposed[u.Source.Globals[i]] = true })
+// escapedVariables returns the variables whose address the unit passes on, so
+// that they may be read or written through a pointer.
+func (u *unit) escapedVariables() map[value.Value]bool {
+	escaped := map[value.Value]bool{}
+	note := func(v value.Value) {
+		if _, isVariable := v.(*ir.Global); isVariable {
+			escaped[v] = true
 		}
 	}
-	for _, f := range u.funcs {
-		for i := range f.Source.Insts {
-			in := &f.Source.Insts[i]
-			uses := u.addressUses(in)
-			switch in.Op {
-			case scan.GEP, scan.Copy, scan.OtherOp:
-				continue
-			case scan.Store:
-				uses = uses[:1]
-			}
-			for _, v := range uses {
-				if v.Type.Kind != scan.IntType {
-					base, _, _ := place.Offset(f.Source, v)
-					base.EachGlobal(func(i int32) { exposed[u.Source.Globals[i]] = true })
-				}
+	for _, v := range u.Variables {
+		for target, slot := range v.Addresses {
+			if slot.Exact {
+				note(target)
 			}
 		}
 	}
-	return exposed
+	for _, alias := range u.Aliases {
+		if !model.IsLocal(alias) {
+			note(alias.Aliasee)
+		}
+	}
+	for _, f := range u.Funcs {
+		for _, b := range f.Blocks {
+			for _, in := range b.Insts {
+				eachPassedValue(in, note)
+			}
+		}
+	}
+	return escaped
 }
 
 // tableColumn returns a cell that holds the functions that a load from a
 // constant table can yield.
-func (u *unit) tableColumn(p place.Place) summary.Cell {
-	cell := u.cellIn(p.Global, tableCell, p.Offset, p.Stride)
-	if u.columns[p] {
+func (u *unit) tableColumn(loc model.Location) summary.Cell {
+	cell := u.cellIn(loc.Variable.Global, tableCell, loc.Offset, loc.Stride)
+	if u.columns[loc.Location] {
 		return cell
 	}
-	u.columns[p] = true
-	for _, e := range u.entries[p.Global] {
-		if e.Target.IsCode() && p.Covers(e.Offset) {
-			u.flows.add(source{function: e.Target}, cell)
+	u.columns[loc.Location] = true
+	for target, slot := range loc.Variable.Addresses {
+		if g := model.AsFunction(target); g != nil && loc.Covers(slot.Offset) {
+			u.flows.add(source{function: g}, cell)
 		}
 	}
 	return cell

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"fgo/internal/summary"
+	"fgo/passes/internal/symbol"
 )
 
 var levels = []string{"-O0", "-O2", "-O0 -fsanitize=address", "-O2 -g -fsanitize=address"}
@@ -44,6 +45,7 @@ func behavesAsPlain(t *testing.T, tc toolchain, fixture string) {
 	if again := tc.instrument(t, fixture, ir); !bytes.Equal(again.IR, result.IR) {
 		t.Error("the same IR was instrumented in two ways")
 	}
+	checkRequestsChangeNothing(t, fixture, ir, result)
 	checkUntouched(t, string(ir), string(result.IR))
 	checkSummary(t, result.Unit)
 
@@ -67,9 +69,9 @@ func checkUntouched(t *testing.T, before, after string) {
 	rest := func(text string, edited ...string) (lines []string) {
 		skipping := false
 		for line := range strings.Lines(text) {
-			skipping = skipping || strings.HasPrefix(line, "define") && strings.Contains(line, markConstructor)
+			skipping = skipping || strings.HasPrefix(line, "define") && strings.Contains(line, "@sancov.module_ctor")
 			isEdited := slices.ContainsFunc(edited, func(part string) bool { return strings.Contains(line, part) })
-			if !skipping && !isEdited && line != "\n" && !hasAnyPrefix(line, "define ", "@llvm.", "!") {
+			if !skipping && !isEdited && line != "\n" && !symbol.HasPrefix(line, "define ", "@llvm.", "!") {
 				lines = append(lines, line)
 			}
 			skipping = skipping && line != "}\n"
@@ -88,7 +90,7 @@ func checkUntouched(t *testing.T, before, after string) {
 		kept = kept[1:]
 	}
 	if len(kept) > 0 || strings.Contains(after, "__sancov_g") || strings.Contains(after, `"kcfi`) {
-		t.Errorf("marks, hashes or the lines %q are left over", kept)
+		t.Errorf("coverage calls, hashes or the lines %q are left over", kept)
 	}
 }
 
@@ -113,7 +115,7 @@ func checkSummary(t testing.TB, u *summary.Unit) {
 				}
 			}
 			for _, c := range b.Calls {
-				if c.Callee.Name == markCallee || strings.HasPrefix(c.Callee.Name, "__asan_report") {
+				if strings.HasPrefix(c.Callee.Name, "__sanitizer_cov") || strings.HasPrefix(c.Callee.Name, "__asan_report") {
 					t.Errorf("%s: calls %s", f.Symbol.Name, c.Callee.Name)
 				}
 			}

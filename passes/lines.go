@@ -3,96 +3,98 @@ package passes
 import (
 	"slices"
 
+	"github.com/llir/llvm/ir/enum"
+
 	"fgo/internal/summary"
-	"fgo/passes/internal/scan"
+	"fgo/passes/internal/debuginfo"
+	"fgo/passes/internal/project"
 )
 
 // listLines gives each block the source positions that it runs, in order of
 // first appearance, except that those of its last instruction come last.
 //
-// The optimiser may hoist arithmetic above the branch that guards its line, and
-// keep the line on it. So such an instruction does not count if the line has a
-// memory access, a call or a branch in a basic block further down.
+// The optimiser may hoist a speculatable instruction above the branch that
+// guards its line, and keep the line on it. So such an instruction does not
+// count if the line has a pinned one further down: a memory access, a call or a
+// branch, which cannot be hoisted.
 func listLines(u *unit, f *function) {
-	anchors := u.anchoredRows(f)
-	listed := map[blockRow]bool{}
-	add := func(block int32, p position) {
-		if key := (blockRow{block, p.id}); !listed[key] {
+	pinned := u.pinnedByLine(f)
+	listed := make(map[inBlock]bool, len(f.Insts)/2)
+	add := func(block int32, p debuginfo.Position) {
+		if key := (inBlock{block, p.ID}); !listed[key] {
 			listed[key] = true
 			f.summary.Blocks[block].Lines = append(f.summary.Blocks[block].Lines, p.Line)
 		}
 	}
-	for _, p := range u.debug.opening(f.Global) {
+	for _, p := range u.debug.EntryLines(f.Map.Subprogram, f.GlobalName) {
 		add(0, p)
 	}
-	final := make([][]position, len(f.heads))
+	final := make([][]debuginfo.Position, len(f.starts))
 	for _, b := range f.order {
-		for i := f.Source.Blocks[b].First; i < f.Source.Blocks[b].End; i++ {
-			in, block := &f.Source.Insts[i], f.blockOf[i]
-			if block == noBlock || in.Dbg == scan.NoNode || !u.hasCode(f, i) {
+		for _, in := range f.InstsOf(b) {
+			block := f.blockOf[in.Index]
+			if block == noBlock || !in.HasCode() {
 				continue
 			}
-			chain := u.debug.chain(in.Dbg)
-			for _, p := range chain {
-				if anchors == nil || !canMove(in) || !f.isHoisted(b, block, anchors[p.row]) {
+			stack, speculatable := u.debug.InlineStack(in.Loc()), in.Kind == project.Speculatable
+			for _, p := range stack {
+				if pinned == nil || !speculatable || !f.isHoisted(point{b, block}, pinned[p.LineID]) {
 					add(block, p)
 				}
 			}
-			if len(chain) > 0 && !canMove(in) {
-				final[block] = chain
+			if len(stack) > 0 && !speculatable {
+				final[block] = stack
 			}
 		}
 	}
-	for block, chain := range final {
+	for block, stack := range final {
 		lines := &f.summary.Blocks[block].Lines
-		for _, p := range chain {
+		for _, p := range stack {
 			*lines = append(slices.DeleteFunc(*lines, func(l summary.Line) bool { return l == p.Line }), p.Line)
 		}
 	}
 }
 
-// canMove reports whether an instruction is harmless to run where the source would not.
-func canMove(in *scan.Inst) bool {
-	return in.Op < scan.Call && in.Op != scan.Effect && in.Op != scan.Load && in.Op != scan.Store
+// point is where in a function an instruction is.
+type point struct {
+	basicBlock int
+	block      int32
 }
 
-// anchor is a place where a line has an instruction that cannot move.
-type anchor struct {
-	basic int
-	block int32
-}
-
-// maxAnchors bounds the work for a line that is inlined or expanded all over a
+// maxPinned bounds the work for a line that is inlined or expanded all over a
 // function. Such a line is left as the optimiser has it.
-const maxAnchors = 32
+const maxPinned = 32
 
-// anchoredRows returns the anchors of each line, or nil for unoptimised code.
-func (u *unit) anchoredRows(f *function) map[int32][]anchor {
-	if f.Global.Attrs&scan.OptNone != 0 || len(f.heads) == 1 {
+// pinnedByLine returns where each line has pinned instructions, by LineID. It
+// returns nil if nothing can have been hoisted.
+func (u *unit) pinnedByLine(f *function) map[int32][]point {
+	if f.Has(enum.FuncAttrOptNone) || len(f.starts) == 1 {
 		return nil
 	}
-	anchors := map[int32][]anchor{}
-	for b, span := range f.Source.Blocks {
-		for i := span.First; i < span.End; i++ {
-			in, here := &f.Source.Insts[i], anchor{b, f.blockOf[i]}
-			if canMove(in) || here.block == noBlock || !u.hasCode(f, i) {
+	pinned := map[int32][]point{}
+	for b := range f.Blocks {
+		for _, in := range f.InstsOf(b) {
+			here := point{b, f.blockOf[in.Index]}
+			if in.Kind != project.Pinned || here.block == noBlock {
 				continue
 			}
-			for _, p := range u.debug.chain(in.Dbg) {
-				if list := anchors[p.row]; len(list) <= maxAnchors && !slices.Contains(list, here) {
-					anchors[p.row] = append(list, here)
+			for _, p := range u.debug.InlineStack(in.Loc()) {
+				if list := pinned[p.LineID]; len(list) <= maxPinned && !slices.Contains(list, here) {
+					pinned[p.LineID] = append(list, here)
 				}
 			}
 		}
 	}
-	return anchors
+	return pinned
 }
 
-func (f *function) isHoisted(basic int, block int32, anchors []anchor) bool {
-	if len(anchors) > maxAnchors || slices.ContainsFunc(anchors, func(a anchor) bool { return a.block == block }) {
+// isHoisted reports whether a speculatable instruction is in another block than
+// its line's pinned instructions, and dominates one of them.
+func (f *function) isHoisted(at point, pinned []point) bool {
+	if len(pinned) > maxPinned || slices.ContainsFunc(pinned, func(p point) bool { return p.block == at.block }) {
 		return false
 	}
-	return slices.ContainsFunc(anchors, func(a anchor) bool {
-		return f.dominates(basic, a.basic) && (a.basic != basic || a.block > block)
+	return slices.ContainsFunc(pinned, func(p point) bool {
+		return f.dominates(at.basicBlock, p.basicBlock) && (p.basicBlock != at.basicBlock || p.block > at.block)
 	})
 }

@@ -77,7 +77,7 @@ func TestBadIRIsAnError(t *testing.T) {
 }
 
 func fuzzOne(t *testing.T, text string) {
-	result, err := Instrument([]byte(text), sampleOptions)
+	result, err := instrument([]byte(text), "sample.c", withPass(requestAll))
 	if errors.Is(err, errInternal) {
 		t.Fatalf("%v, for\n%s", err, text)
 	}

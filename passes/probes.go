@@ -4,84 +4,109 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/llir/llvm/ir/constant"
+
 	"fgo/internal/summary"
-	"fgo/passes/internal/scan"
+	"fgo/passes/internal/model"
+	"fgo/passes/internal/project"
 	"fgo/rt"
 )
 
-// The parts of a probe, as IR spells them: \0A ends a line and $$ is a dollar.
-//
-// The cold path goes to subsection 1, behind all the code of the function's own
-// section, so it shares the function's fate in the linker. ${:uid} differs for
-// each copy that the code generator makes. With "sideeffect" a probe keeps its
-// place among loads, stores and calls, and so needs no memory clobber.
-const (
-	asmOpen  = `  call void asm sideeffect "`
-	coldOpen = `(%rip)\0Ajne .Lfgo_c${:uid}\0A.Lfgo_h${:uid}:\0A.subsection 1\0A.Lfgo_c${:uid}:\0A`
-	coldEnd  = `jmp .Lfgo_h${:uid}\0A.previous", "`
-	clobbers = `~{r11},~{flags}"(`
-)
-
-// insertProbes puts a probe at the head of each block, and ties the function's
+// probeBlocks puts a probe at the start of each block, and ties the function's
 // record in the summary to its code.
-func insertProbes(u *unit, f *function) {
+func probeBlocks(u *unit, f *function) {
 	anchor := summary.Anchor(f.index)
 	if f.summary.NoProbes {
-		u.edits.Insert(f.Source.Insts[f.heads[0]].Start, asmOpen+anchor+`", ""()`+"\n")
+		u.editor.InsertBefore(f.starts[0].Origin, project.Asm{Template: anchor})
 		return
 	}
-	// A cold path pushes, and the code generator does not know.
-	u.edits.Insert(f.Source.AttrsAt, " noredzone")
+	// A cold path pushes onto the stack without the code generator's knowledge.
+	u.editor.AddAttribute(f.Map, "noredzone")
 
-	counters, guards := summary.CounterLabel(f.index), summary.GuardLabel(f.index)
-	for block, head := range f.heads {
-		slot, first := "+"+strconv.Itoa(block), ""
+	counters, guards, actions := summary.CounterLabel(f.index), summary.GuardLabel(f.index), strconv.Itoa(rt.BlockActions)
+	for block, start := range f.starts {
+		slot, first := "+"+strconv.Itoa(block)+"(%rip)", ""
 		if block == 0 {
-			first = anchor + `\0A`
+			first = anchor + "\n"
 		}
-		u.edits.Insert(f.Source.Insts[head].Start, asmOpen+first+
-			`cmpb $$255,`+counters+slot+`(%rip)\0Aadcb $$0,`+counters+slot+`(%rip)\0A`+
-			`testb $$`+strconv.Itoa(rt.BlockActions)+`,`+guards+slot+coldOpen+
-			`leaq `+guards+slot+`(%rip),%r11\0Acall `+rt.ActSymbol+`\0A`+coldEnd+clobbers+")\n")
-	}
-	for _, s := range f.sites {
-		u.edits.Insert(f.Source.Insts[s.inst].Start, f.compareProbe(s))
+		u.editor.InsertBefore(start.Origin, project.Asm{
+			Template: first + "cmpb $$255," + counters + slot + "\nadcb $$0," + counters + slot + "\n" +
+				"testb $$" + actions + "," + guards + slot + coldStart +
+				"leaq " + guards + slot + ",%r11\ncall " + rt.ActSymbol + coldEnd,
+			Constraints: clobbers,
+		})
 	}
 }
 
-// compareProbe returns the probe for a comparison. It goes before the
-// comparison, so that it does not part that from its branch.
-func (f *function) compareProbe(s site) string {
-	block := f.blockOf[s.inst]
-	compare := &f.summary.Blocks[block].Compares[s.number]
-	guard := summary.GuardLabel(f.index) + "+" + strconv.Itoa(int(block))
+// A probe's cold path goes to subsection 1 of the function's own section, behind
+// all its code, so the linker keeps or drops the two together. ${:uid} differs
+// for each copy that the code generator makes, and $$ is a dollar sign. A probe
+// has side effects, which keeps its place among loads, stores and calls, so it
+// needs no memory clobber.
+const (
+	coldStart = "\njne .Lfgo_c${:uid}\n.Lfgo_h${:uid}:\n.subsection 1\n.Lfgo_c${:uid}:\n"
+	coldEnd   = "\njmp .Lfgo_h${:uid}\n.previous"
+	clobbers  = "~{r11},~{flags}"
+)
 
-	var pushes string
-	var inputs []string
-	for i, v := range s.operands {
-		register := "${" + strconv.Itoa(len(inputs)) + ":q}"
-		switch n := v.Int(); {
-		case v.Kind == scan.IntValue && n == int64(int32(n)):
-			pushes += `pushq $$` + v.Text + `\0A`
-			continue
-		case v.Kind == scan.IntValue:
-			pushes += `movabsq $$` + v.Text + `,%r11\0Apushq %r11\0A`
-			continue
-		case s.object && i == 0:
-			register = "(" + register + ")"
+// argument is a word that a guarded call pushes: an operand, or else a constant.
+// The bits above a narrow operand are undefined.
+type argument struct {
+	operand  *project.Operand
+	indirect bool // push the word that the operand points to
+	constant int64
+}
+
+// operandsOf returns some operands of a projected instruction, numbered as in
+// llir's Operands, or false if one does not fit a general register.
+func operandsOf(in *model.Inst, numbers ...int) ([]argument, bool) {
+	values, args := in.IR.Operands(), make([]argument, len(numbers))
+	for i, n := range numbers {
+		operand, ok := in.Operand(n)
+		if !ok {
+			return nil, false
 		}
-		pushes += `pushq ` + register + `\0A`
-		inputs = append(inputs, v.Type.Name+" "+v.Text)
+		if c, isConstant := (*values[n]).(*constant.Int); isConstant {
+			args[i].constant = c.X.Int64()
+		} else {
+			args[i].operand = &operand
+		}
 	}
-	info := rt.CompareInfo(compare.Kind, compare.Size, s.number)
-	return asmOpen + `testb $$` + strconv.Itoa(rt.ActCompare) + `,` + guard + coldOpen +
-		pushes + `pushq $$` + strconv.Itoa(int(info)) + `\0Aleaq ` + guard + `(%rip),%r11\0Acall ` + rt.CompareSymbol +
-		`\0Aaddq $$` + strconv.Itoa(8*(len(s.operands)+1)) + `,%rsp\0A` + coldEnd +
-		strings.Repeat("r,", len(inputs)) + clobbers + strings.Join(inputs, ", ") + ")\n"
+	return args, true
+}
+
+// insertGuardedCall puts a probe before an instruction. If the guard of the
+// instruction's block has the bit action, the probe pushes args in order, calls
+// the runtime's entry point with the guard's address in %r11, and pops them.
+func (u *unit) insertGuardedCall(f *function, in *model.Inst, action int, entry string, args ...argument) {
+	guard := summary.GuardLabel(f.index) + "+" + strconv.Itoa(int(f.blockOf[in.Index])) + "(%rip)"
+	var pushes string
+	var inputs []project.Operand
+	for _, arg := range args {
+		switch {
+		case arg.operand != nil:
+			register := "${" + strconv.Itoa(len(inputs)) + ":q}"
+			if arg.indirect {
+				register = "(" + register + ")"
+			}
+			pushes += "pushq " + register + "\n"
+			inputs = append(inputs, *arg.operand)
+		case arg.constant == int64(int32(arg.constant)):
+			pushes += "pushq $$" + strconv.FormatInt(arg.constant, 10) + "\n"
+		default:
+			pushes += "movabsq $$" + strconv.FormatInt(arg.constant, 10) + ",%r11\npushq %r11\n"
+		}
+	}
+	u.editor.InsertBefore(in.Origin, project.Asm{
+		Template: "testb $$" + strconv.Itoa(action) + "," + guard + coldStart + pushes +
+			"leaq " + guard + ",%r11\ncall " + entry + "\naddq $$" + strconv.Itoa(8*len(args)) + ",%rsp" + coldEnd,
+		Constraints: strings.Repeat("r,", len(inputs)) + clobbers,
+		Inputs:      inputs,
+	})
 }
 
 // appendSummary adds the counters, the guards and the summary as module-level assembly.
 func appendSummary(u *unit) {
-	assembly := strings.TrimSuffix(summary.Assembly(u.summary), "\n")
-	u.edits.Insert(len(u.Source.Text), "\nmodule asm "+scan.Quote(assembly)+"\n")
+	u.summary.Files, u.summary.Scopes = u.debug.Files, u.debug.Scopes
+	u.editor.AppendModuleAsm(summary.Assembly(u.summary))
 }

@@ -1,4 +1,4 @@
-; Hand-written IR in several dialects, with words that no LLVM has yet.
+; IR that mixes the syntax of several LLVM versions, with words that no LLVM has yet.
 source_filename = "sample.c"
 target triple = "x86_64-pc-linux-gnu"
 

@@ -1,147 +1,162 @@
-// Package project turns a scanned module into a small one that llir can parse.
+// Package project rewrites clang's IR as a projection: a small module in LLVM
+// 14's syntax, which llir can parse. With it comes a source map, which leads
+// from the projection back to clang's text. Nothing that this package exports
+// shows that text, an offset in it or a type of the scanner.
 //
-// The grammar of llir stops at LLVM 14, and it reads a few megabytes a second.
-// So the projection keeps only what the passes look at: blocks, terminators,
-// calls, what decides a branch, and the ways of function pointers. In it
+// The projection has every basic block and terminator, the program's calls, the
+// values that decide a branch, every use of a function's address, and what a
+// [Request] adds. In it
 //
-//   - every pointer is an i8*, and every other compound type is {};
-//   - null is a pointer that cannot be a function, and undef is any value whose
-//     definition was left out;
-//   - memory is either a local variable (an alloca) or a made-up global that
-//     stands for a place.Place.
-//
-// Each kept thing leads back to its origin in the text, which has the source
-// positions and is where edits go.
+//   - a pointer is an i8*, or a {}* if clang 14's type says that it points to data;
+//   - integers, float and double stay, and any other type is an array of as many bytes;
+//   - null is a pointer that cannot be a function's address;
+//   - undef is a value whose definition was left out, and poison a constant that was;
+//   - casts between pointers and freeze are replaced by their operand;
+//   - a call whose type is not that of its callee goes through a bitcast;
+//   - a call's arguments end with the last one that may be a function's address;
+//   - a load or a store accesses either a scalar local variable (an alloca) or a
+//     global that stands for a [memloc.Location];
+//   - an address that goes where the projection does not show is passed to [Escape];
+//   - a variable's initialiser is an array of the addresses in it that matter:
+//     those of functions, and of variables that may hold them.
 package project
 
 import (
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/llir/llvm/asm"
-	"github.com/llir/llvm/ir"
-	"github.com/llir/llvm/ir/value"
-
-	"fgo/passes/internal/place"
+	"fgo/internal/summary"
+	"fgo/passes/internal/debuginfo"
+	"fgo/passes/internal/memloc"
+	"fgo/passes/internal/normalise"
 	"fgo/passes/internal/scan"
+	"fgo/passes/internal/splice"
+	"fgo/passes/internal/symbol"
 )
 
-// Options say what to leave out.
-type Options struct {
-	// Body reports whether to project a function's body.
-	Body func(fn *scan.Global) bool
-	// Call reports whether to project calls to a function.
-	Call func(callee *scan.Global) bool
+// Request asks for more of the program than the projection has by default.
+type Request struct {
+	// Insts selects instructions. Those that a sanitizer tagged as its own are left out.
+	Insts InstSet
+	// Callees selects functions by name, intrinsics included. Their calls keep all
+	// arguments, and one that points into a constant string becomes a global
+	// that holds the string from there on.
+	Callees func(name string) bool
 }
 
-// Module is a projected module.
+// InstSet is a set of classes of instructions.
+type InstSet uint8
+
+// The classes.
+const (
+	Accesses  InstSet = 1 << iota // load and store, except of scalar local variables
+	Divisions                     // udiv, sdiv, urem and srem of integers
+	Shifts                        // shl, lshr and ashr of integers
+)
+
+// The names of the projection's globals are one of these letters and a number.
+const (
+	GlobalPrefix   = "g" // a global of the program: an index into Module.Globals
+	LocationPrefix = "m" // a memory location: an index into Module.Locations
+	stringPrefix   = "s"
+)
+
+// Escape is the name of an intrinsic that only the projection has.
+const Escape = "llvm.fgo.escape"
+
+// Module is the projection of a translation unit, with its source map.
 type Module struct {
-	Source *scan.Module
-	Finder *place.Finder
-	Funcs  []*Func // those with a body, in the text's order
+	SourceFile string
+	Funcs      []*Func // the definitions, in the order of clang's text
+	Globals    []Global
+	Locations  []memloc.Location
+	Debug      *debuginfo.Reader
+	Editor     *Editor
 
-	globals map[value.Value]*scan.Global
-	places  map[value.Value]place.Place
+	declarations string
 }
 
-// Func is a projected function. Its blocks are those of the source, in order.
-type Func struct {
-	*ir.Func
-	Global *scan.Global
-	Source *scan.Func
-	// Kept holds the projection of each of Source.Insts: an ir.Instruction, an
-	// ir.Terminator or nil.
-	Kept []any
+// Global holds the facts about a global that are not in the projection's text.
+type Global struct {
+	Name   string // as the linker sees it
+	Comdat string // of a function
+	// OnlyPointers is set for a variable that is a pointer or an array of them.
+	OnlyPointers bool
+	// Slots says where each element of a variable's projected initialiser lies.
+	Slots []memloc.Slot
 }
 
-// Global returns the function that v names, or nil.
-func (m *Module) Global(v value.Value) *scan.Global {
-	if _, ok := v.(*ir.Func); !ok {
-		return nil
+// Text returns the projection, with the bodies of the first n functions. The
+// others are only declared.
+func (m *Module) Text(n int) string {
+	parts := []string{m.declarations}
+	for _, f := range m.Funcs[:n] {
+		parts = append(parts, "define ", f.header, f.body)
 	}
-	return m.globals[v]
+	for _, f := range m.Funcs[n:] {
+		parts = append(parts, "declare ", f.header, "\n")
+	}
+	return strings.Join(parts, "")
 }
 
-// Place returns the place that the address of a load or a store stands for.
-func (m *Module) Place(address value.Value) place.Place { return m.places[address] }
-
-// Index returns the position of a block in its function, of a parameter in its
-// list, or of an instruction's origin in Source.Insts.
-func Index(v value.Value) int {
-	switch v := v.(type) {
-	case *ir.Block:
-		return number(v.LocalName)
-	case value.Named:
-		return number(v.Name())
-	}
-	return -1
+// projector is the state of projecting one module.
+type projector struct {
+	out       *Module
+	src       *scan.Module
+	finder    *memloc.Finder
+	requested InstSet
+	globals   []globalInfo
+	isCXX     bool // it has mangled names
+	location  map[memloc.Location]int
+	strings   []string
 }
 
-// number reads the position from a projected name, which is a letter and a position.
-func number(name string) int {
-	n := 0
-	for i := 1; i < len(name); i++ {
-		n = n*10 + int(name[i]-'0')
-	}
-	return n
-}
-
-// Project projects src and has llir parse the result.
-func Project(src *scan.Module, opts Options) (*Module, error) {
-	m := &Module{
-		Source: src, Finder: place.NewFinder(src),
-		globals: map[value.Value]*scan.Global{}, places: map[value.Value]place.Place{},
-	}
-	for _, g := range src.Globals {
-		if g.Func == nil || !opts.Body(g) {
-			continue
-		}
-		f, err := m.projectFunc(g, opts)
-		if err != nil {
-			return nil, fmt.Errorf("function %s: %w", g.Name, err)
-		}
-		m.Funcs = append(m.Funcs, f)
-	}
-	return m, nil
-}
-
-// projectFunc makes each function a module of its own. That keeps llir's
-// syntax tree small, and lets an error name the function.
-func (m *Module) projectFunc(g *scan.Global, opts Options) (*Func, error) {
-	w := newWriter(g, sliceOf(m, g, opts))
-	parsed, err := parse(w.function())
+// Project scans and normalises clang's IR, and projects it.
+func Project(text []byte, requests []Request) (*Module, error) {
+	src, err := scan.Parse(string(normalise.NameBigTypes(text)))
 	if err != nil {
 		return nil, err
 	}
-	f := &Func{Global: g, Source: g.Func, Kept: make([]any, len(g.Func.Insts))}
-	for _, fn := range parsed.Funcs {
-		if len(fn.Blocks) > 0 {
-			f.Func = fn
-		} else {
-			m.globals[fn] = m.Source.Globals[number(fn.GlobalName)]
+	if err := check(src); err != nil {
+		return nil, err
+	}
+	edits := splice.New(src.Text)
+	normalise.RemoveCoverage(src, edits)
+	normalise.RemoveKCFI(src, edits)
+
+	out := &Module{SourceFile: src.Source, Debug: debuginfo.NewReader(src), Editor: &Editor{edits, len(src.Text)}}
+	p := &projector{out: out, src: src, finder: memloc.NewFinder(src), location: map[memloc.Location]int{}}
+	p.isCXX = slices.ContainsFunc(src.Globals, func(g *scan.Global) bool { return strings.HasPrefix(g.Name, "_Z") })
+	for _, r := range requests {
+		p.requested |= r.Insts
+	}
+	p.classifyGlobals(requests)
+	for i, g := range src.Globals {
+		if isEmitted(g) {
+			normalise.RemoveTailMarkers(src, edits, g.Func)
+			out.Funcs = append(out.Funcs, p.function(int32(i)))
 		}
 	}
-	for _, variable := range parsed.Globals {
-		m.places[variable] = w.places[number(variable.GlobalName)]
-	}
-	origins := w.origins
-	for _, b := range f.Blocks {
-		for _, in := range b.Insts {
-			f.Kept[origins[0]], origins = in, origins[1:]
-		}
-		f.Kept[origins[0]], origins = b.Term, origins[1:]
-	}
-	return f, nil
+	out.declarations = p.declarations()
+	return out, nil
 }
 
-// parse calls llir, which panics on some kinds of ill-typed IR.
-func parse(text string) (parsed *ir.Module, err error) {
-	defer func() {
-		if e := recover(); e != nil {
-			err = fmt.Errorf("llir rejects its projection: %v", e)
-		}
-	}()
-	if parsed, err = asm.ParseString("projection", text); err != nil {
-		return nil, fmt.Errorf("llir rejects its projection: %w", err)
+// isEmitted reports whether g is a function of the program whose body becomes machine code.
+func isEmitted(g *scan.Global) bool {
+	return g.Func != nil && g.Linkage != "available_externally" && !symbol.IsGenerated(g.Name)
+}
+
+// check refuses modules that probes would break.
+func check(src *scan.Module) error {
+	if !strings.HasPrefix(src.Triple, "x86_64-") || !strings.Contains(src.Triple, "-linux") || strings.HasSuffix(src.Triple, "x32") {
+		return fmt.Errorf("its target is %q, and fgo supports only Linux on x86-64", src.Triple)
 	}
-	return parsed, nil
+	for _, line := range src.Asm {
+		if strings.Contains(src.Text[line.Start:line.End], summary.GuardLabel(0)+":") {
+			return errors.New("it is instrumented already; compile it with plain clang and -Xclang -disable-llvm-passes")
+		}
+	}
+	return nil
 }

@@ -3,7 +3,8 @@ package project
 import (
 	"strings"
 
-	"fgo/passes/internal/place"
+	"fgo/passes/internal/memloc"
+	"fgo/passes/internal/normalise"
 	"fgo/passes/internal/scan"
 )
 
@@ -11,26 +12,27 @@ import (
 type facts uint8
 
 const (
-	kept    facts = 1 << iota // it is projected
-	data                      // the code reads or writes through it
-	called                    // the code calls it
-	escapes                   // it has a use other than as the address of a load or a store
+	kept     facts = 1 << iota // it is projected
+	data                       // the code reads or writes through it
+	called                     // the code calls it
+	captured                   // it has a use other than as the address of a load or a store
 )
 
-// slice is the choice of a function's instructions that the projection keeps:
-// the roots, and whatever of interest they are computed from.
+// slice is a backward slice of a function: the instructions that the projection
+// keeps for their own sake (the roots), and the definitions that these depend on.
 type slice struct {
-	module *Module
-	f      *scan.Func
-	insts  []facts
-	params []facts
-	stores map[int32][]int32 // by alloca
-	work   []int32
+	*projector
+	f       *scan.Func
+	insts   []facts
+	params  []facts
+	stores  map[int32][]int32 // by alloca
+	escapes []escape          // in the order of the instructions
+	work    []int32
 }
 
-func sliceOf(m *Module, g *scan.Global, opts Options) *slice {
+func (p *projector) sliceOf(g *scan.Global) *slice {
 	s := &slice{
-		module: m, f: g.Func, stores: map[int32][]int32{},
+		projector: p, f: g.Func, stores: map[int32][]int32{},
 		insts: make([]facts, len(g.Func.Insts)), params: make([]facts, len(g.Type.Fields)),
 	}
 	for i := range s.f.Insts {
@@ -43,9 +45,10 @@ func sliceOf(m *Module, g *scan.Global, opts Options) *slice {
 		}
 	}
 	for i := range s.f.Insts {
-		if s.isRoot(&s.f.Insts[i], opts) {
+		if in := &s.f.Insts[i]; s.isRoot(in) || s.isRequested(in) {
 			s.keep(int32(i))
 		}
+		s.keepAddressUses(int32(i))
 	}
 	for len(s.work) > 0 {
 		last := len(s.work) - 1
@@ -74,30 +77,30 @@ func (s *slice) noteUses(i int32) {
 		args = args[:len(args)-1]
 		def := s.f.Def(address)
 		if def == nil || def.Op != scan.Alloca {
-			s.note(place.Strip(s.f, address), data|escapes)
+			s.note(memloc.StripCasts(s.f, address), data|captured)
 		} else if in.Op == scan.Store {
 			s.stores[address.Index] = append(s.stores[address.Index], i)
 		}
 	case scan.GEP:
-		s.note(place.Strip(s.f, args[0]), data)
+		s.note(memloc.StripCasts(s.f, args[0]), data)
 	case scan.Copy:
-		return // its own uses count
+		return // the uses of its result count as uses of its operand
 	case scan.Call, scan.Invoke:
-		callee := place.Strip(s.f, args[0])
-		if callee.Kind == scan.GlobalValue && strings.HasPrefix(s.module.Source.Globals[callee.Index].Name, "llvm.lifetime.") {
+		callee := memloc.StripCasts(s.f, args[0])
+		if callee.Kind == scan.GlobalValue && strings.HasPrefix(s.src.Globals[callee.Index].Name, "llvm.lifetime.") {
 			return
 		}
 		s.note(callee, called)
 	}
 	for _, arg := range args {
-		s.note(place.Strip(s.f, arg), escapes)
+		s.note(memloc.StripCasts(s.f, arg), captured)
 	}
 }
 
 // isLocal reports whether v is a scalar variable that only loads and stores touch.
 func (s *slice) isLocal(v scan.Value) bool {
 	def := s.f.Def(v)
-	return def != nil && def.Op == scan.Alloca && s.insts[v.Index]&escapes == 0 && isScalar(def.Over)
+	return def != nil && def.Op == scan.Alloca && s.insts[v.Index]&captured == 0 && isScalar(def.Over)
 }
 
 func isScalar(t *scan.Type) bool {
@@ -109,9 +112,9 @@ func (s *slice) mayBeCode(v scan.Value) bool {
 	if v.Type.Kind != scan.PointerType || v.Data {
 		return false
 	}
-	switch v = place.Strip(s.f, v); v.Kind {
+	switch v = memloc.StripCasts(s.f, v); v.Kind {
 	case scan.GlobalValue:
-		return s.module.Source.Globals[v.Index].IsCode()
+		return s.src.Globals[v.Index].IsCode()
 	case scan.ZeroValue, scan.Address:
 		return false
 	case scan.ParamValue:
@@ -124,7 +127,9 @@ func (s *slice) mayBeCode(v scan.Value) bool {
 		if known&called != 0 {
 			return true
 		}
-		return known&data == 0 && !v.Type.IsDataPointer() && def.Op != scan.GEP && def.Op != scan.Alloca && (def.Op != scan.Load || !s.module.Finder.LoadsData(def))
+		isData := known&data != 0 || v.Type.IsDataPointer() || def.Op == scan.GEP || def.Op == scan.Alloca ||
+			def.Op == scan.Load && s.finder.LoadsData(def)
+		return !isData
 	}
 	return true
 }
@@ -134,14 +139,13 @@ func isPointerVector(t *scan.Type) bool {
 	return t.Kind == scan.VectorType && t.Elem.Kind == scan.PointerType && !t.Elem.IsDataPointer() && t.Len <= widest
 }
 
-func (s *slice) isRoot(in *scan.Inst, opts Options) bool {
+// isRoot reports whether in is projected even if nothing else needs it.
+func (s *slice) isRoot(in *scan.Inst) bool {
 	switch in.Op {
 	case scan.Call:
-		callee := in.Args[0]
-		if callee.Kind == scan.GlobalValue {
-			return opts.Call(s.module.Source.Globals[callee.Index])
-		}
-		return callee.Kind != scan.AsmValue
+		return s.detailOf(in) != noCall && !normalise.IsCoverageCall(s.src, in)
+	case scan.LandingPad:
+		return true
 	case scan.Store:
 		stored := in.Args[0]
 		if isPointerVector(stored.Type) {
@@ -151,7 +155,22 @@ func (s *slice) isRoot(in *scan.Inst, opts Options) bool {
 	case scan.Select:
 		return isScalar(in.Args[0].Type) && !in.NoSanitize
 	}
-	return in.Op >= scan.Invoke
+	return in.Op.Terminates()
+}
+
+func (s *slice) isRequested(in *scan.Inst) bool {
+	if s.requested == 0 || in.NoSanitize {
+		return false
+	}
+	switch in.Op {
+	case scan.Load, scan.Store:
+		return s.requested&Accesses != 0 && !s.isLocal(in.Args[len(in.Args)-1])
+	case scan.Divide:
+		return s.requested&Divisions != 0 && in.Type.Kind == scan.IntType
+	case scan.Shift:
+		return s.requested&Shifts != 0 && in.Type.Kind == scan.IntType
+	}
+	return false
 }
 
 func (s *slice) keep(i int32) {
@@ -163,7 +182,7 @@ func (s *slice) keep(i int32) {
 
 // want keeps the definition of v, if the projection can express it.
 func (s *slice) want(v scan.Value) {
-	v = place.Strip(s.f, v)
+	v = memloc.StripCasts(s.f, v)
 	def := s.f.Def(v)
 	if def == nil || !isScalar(def.Type) || def.NoSanitize {
 		return
@@ -206,6 +225,9 @@ func (s *slice) wantAny(v scan.Value) {
 func (s *slice) keepOperands(i int32) {
 	switch in := &s.f.Insts[i]; in.Op {
 	case scan.Call, scan.Invoke:
+		if s.detailOf(in) < codeArgs {
+			return
+		}
 		s.want(in.Args[0])
 		for _, arg := range in.Args[1:] {
 			s.wantCode(arg)

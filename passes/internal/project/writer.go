@@ -1,83 +1,90 @@
 package project
 
 import (
-	"strconv"
-	"strings"
-
-	"fgo/passes/internal/place"
+	"fgo/passes/internal/memloc"
 	"fgo/passes/internal/scan"
 )
 
-// writer prints one function in llir's dialect. Names are a letter and a
-// position: %v for instructions, %a for parameters, %b for blocks, @g for the
-// module's globals and @p for places.
+// writer prints the body of one function. Parameters, basic blocks and results
+// get no names: LLVM's syntax then numbers them in order, and llir has less to read.
 type writer struct {
-	strings.Builder
+	printer
 	*slice
-	global  *scan.Global
-	origins []int32 // for each printed instruction, its index in Func.Insts
-
-	places    []place.Place
-	placeAt   map[place.Place]int
-	mentioned []int32
-	declared  map[int32]bool
+	fn       *scan.Global
+	mapped   *Func
+	instIDs  []int32 // the number of each instruction's result, or 0 if the projection has none
+	blockIDs []int32
+	castIDs  []int32 // the numbers of the callees' bitcasts, for the calls still to be printed
 }
 
-func newWriter(g *scan.Global, s *slice) *writer {
-	return &writer{slice: s, global: g, placeAt: map[place.Place]int{}, declared: map[int32]bool{}}
-}
+// bytesPerValue is a guess at the length of a projection, which saves copying it as it grows.
+const bytesPerValue = 40
 
-func (w *writer) put(parts ...string) {
-	for _, part := range parts {
-		w.WriteString(part)
-	}
-}
-
-func (w *writer) name(prefix string, n int) { w.put(prefix, strconv.Itoa(n)) }
-
-func typeName(t *scan.Type) string {
-	switch t.Kind {
-	case scan.VoidType, scan.IntType:
-		return t.Name
-	case scan.PointerType:
-		return "i8*"
-	}
-	return "{}"
-}
-
-func (w *writer) function() string {
-	w.put("define ", typeName(w.global.Type.Elem), " @f(")
-	for i, t := range w.global.Type.Fields {
-		w.separate(i)
-		w.put(typeName(t))
-		w.name(" %a", i)
-	}
-	w.put("){\n")
-	for i, b := range w.f.Blocks {
-		w.name("b", i)
-		w.put(":\n")
-		for j := b.First; j < b.End; j++ {
-			if w.insts[j]&kept != 0 {
-				w.instruction(j)
+// function projects the definition of a function.
+func (p *projector) function(index int32) *Func {
+	p.globals[index].used = true
+	g := p.src.Globals[index]
+	w := &writer{slice: p.sliceOf(g), fn: g, mapped: p.sourceMap(index)}
+	w.numberValues()
+	w.Grow(bytesPerValue * len(w.mapped.Indices))
+	w.header(index, g)
+	headerEnd := w.Len()
+	w.put("{\n")
+	escapes := w.escapes
+	for _, block := range w.f.Blocks {
+		for i := block.First; i < block.End; i++ {
+			for ; len(escapes) > 0 && escapes[0].inst == i; escapes = escapes[1:] {
+				w.put("call void @", Escape, "(i8* ")
+				w.use(escapes[0].global)
+				w.put(")")
+				w.endLine(NoOrigin)
+			}
+			if w.insts[i]&kept != 0 {
+				w.instruction(i)
 			}
 		}
 	}
 	w.put("}\n")
-	for _, g := range w.mentioned {
-		w.name("declare void @g", int(g))
-		w.put("()\n")
-	}
-	for i := range w.places {
-		w.name("@p", i)
-		w.put("=external global i8*\n")
-	}
-	return w.String()
+	w.mapped.header, w.mapped.body = w.String()[:headerEnd], w.String()[headerEnd:]
+	return w.mapped
 }
 
-func (w *writer) separate(i int) {
-	if i > 0 {
-		w.put(",")
+// numberValues works out the numbers that llir will give the local values.
+func (w *writer) numberValues() {
+	next := func(index int32) int32 {
+		w.mapped.Indices = append(w.mapped.Indices, index)
+		return int32(len(w.mapped.Indices) - 1)
 	}
+	for i := range w.params {
+		next(int32(i))
+	}
+	w.instIDs, w.blockIDs = make([]int32, len(w.f.Insts)), make([]int32, len(w.f.Blocks))
+	for b, block := range w.f.Blocks {
+		w.blockIDs[b] = next(int32(b))
+		for i := block.First; i < block.End; i++ {
+			if w.insts[i]&kept == 0 || w.mapped.Origins[i].Kind == CoverageCall {
+				continue
+			}
+			in := &w.f.Insts[i]
+			if w.needsCast(in) {
+				w.castIDs = append(w.castIDs, next(i))
+			}
+			if in.Op == scan.LandingPad || in.Type != nil && in.Type.Kind != scan.VoidType && in.Op != scan.CallBr {
+				w.instIDs[i] = next(i)
+			}
+		}
+	}
+}
+
+func (w *writer) endLine(origin int32) {
+	w.put("\n")
+	w.mapped.OriginOf = append(w.mapped.OriginOf, origin)
+}
+
+// use prints a global's name, and sees that it is declared.
+func (w *writer) use(global int32) {
+	w.globals[global].used = true
+	w.global(global)
 }
 
 // value prints v without its type.
@@ -89,24 +96,23 @@ func (w *writer) value(v scan.Value) {
 	}
 }
 
+// definition prints v even if it is known to point to data.
 func (w *writer) definition(v scan.Value) {
-	t := v.Type
-	switch v = place.Strip(w.f, v); {
-	case !isScalar(t) || v.Type.Kind != t.Kind:
+	t, isConstant := v.Type, v.Kind != scan.InstValue && v.Kind != scan.ParamValue
+	v = memloc.StripCasts(w.f, v)
+	switch fits := isScalar(t) && v.Type.Kind == t.Kind; {
+	case fits && v.Kind == scan.InstValue && w.instIDs[v.Index] != 0:
+		w.number("%", int(w.instIDs[v.Index]))
+	case fits && v.Kind == scan.ParamValue:
+		w.number("%", int(v.Index))
+	case fits && t.Kind == scan.PointerType && w.isFunction(v):
+		w.use(v.Index)
+	case !isConstant:
 		w.put("undef")
-	case v.Kind == scan.InstValue && w.insts[v.Index]&kept != 0 && w.f.Def(v).Op != scan.CallBr:
-		w.name("%v", int(v.Index))
-	case v.Kind == scan.ParamValue:
-		w.name("%a", int(v.Index))
 	case v.Kind == scan.IntValue && t.Kind == scan.IntType:
 		w.put(v.Text)
-	case v.Kind == scan.GlobalValue && t.Kind == scan.PointerType:
-		if !w.declared[v.Index] {
-			w.declared[v.Index], w.mentioned = true, append(w.mentioned, v.Index)
-		}
-		w.name("@g", int(v.Index))
 	default:
-		w.put("undef")
+		w.put("poison")
 	}
 }
 
@@ -115,38 +121,46 @@ func (w *writer) operand(v scan.Value) {
 	w.value(v)
 }
 
-func (w *writer) label(before string, block int32) { w.name(before+"label %b", int(block)) }
+func (w *writer) label(before string, block int32) {
+	w.put(before)
+	w.number("label %", int(w.blockIDs[block]))
+}
 
 // address prints the address of a load or a store of type t.
 func (w *writer) address(in *scan.Inst, t *scan.Type, element int) {
 	w.put(",", typeName(t), "* ")
 	if v := in.Args[len(in.Args)-1]; w.isLocal(v) && w.insts[v.Index]&kept != 0 {
-		w.name("%v", int(v.Index))
+		w.number("%", int(w.instIDs[v.Index]))
 		return
 	}
-	p := w.module.Finder.Of(w.global, in, element)
-	n, ok := w.placeAt[p]
+	loc := w.finder.Of(w.fn, in, element)
+	n, ok := w.location[loc]
 	if !ok {
-		n = len(w.places)
-		w.placeAt[p], w.places = n, append(w.places, p)
+		n = len(w.out.Locations)
+		w.location[loc], w.out.Locations = n, append(w.out.Locations, loc)
+		if loc.InGlobal() {
+			w.globals[loc.Global].used = true
+		}
 	}
-	w.name("@p", n)
+	w.number("@"+LocationPrefix, n)
 }
-
-var binaryNames = map[scan.Op]string{scan.Add: "add ", scan.And: "and ", scan.Or: "or ", scan.Xor: "xor ", scan.ICmp: "icmp "}
 
 func (w *writer) instruction(i int32) {
 	in := &w.f.Insts[i]
-	if in.Op == scan.Store {
+	switch {
+	case in.Op == scan.Store:
 		w.store(i, in)
 		return
-	}
-	w.origins = append(w.origins, i)
-	if in.Op == scan.Select || in.Type != nil && in.Type.Kind != scan.VoidType && in.Op != scan.CallBr {
-		w.name("%v", int(i))
-		w.put("=")
+	case w.mapped.Origins[i].Kind == CoverageCall && in.Op == scan.Invoke: // it cannot unwind
+		w.label("br ", in.Blocks[0])
+		w.endLine(i)
+		return
+	case w.needsCast(in):
+		w.castCallee(in)
 	}
 	switch in.Op {
+	case scan.LandingPad:
+		w.put("landingpad {} cleanup")
 	case scan.Alloca:
 		w.put("alloca ", typeName(in.Over))
 	case scan.Load:
@@ -156,10 +170,11 @@ func (w *writer) instruction(i int32) {
 		w.put(in.Word, " ")
 		w.operand(in.Args[0])
 		w.put(" to ", typeName(in.Type))
-	case scan.Add, scan.And, scan.Or, scan.Xor, scan.ICmp:
-		if w.put(binaryNames[in.Op]); in.Op == scan.ICmp {
-			w.put(in.Word, " ")
+	case scan.Add, scan.And, scan.Or, scan.Xor, scan.Divide, scan.Shift, scan.ICmp:
+		if in.Op == scan.ICmp {
+			w.put("icmp ")
 		}
+		w.put(in.Word, " ")
 		w.operand(in.Args[0])
 		w.put(",")
 		w.value(in.Args[1])
@@ -171,7 +186,7 @@ func (w *writer) instruction(i int32) {
 	default:
 		w.control(in)
 	}
-	w.put("\n")
+	w.endLine(i)
 }
 
 func (w *writer) operands(args []scan.Value) {
@@ -187,7 +202,7 @@ func (w *writer) phi(in *scan.Inst) {
 		w.separate(i)
 		w.put("[")
 		w.value(arg)
-		w.name(",%b", int(in.Blocks[i]))
+		w.number(",%", int(w.blockIDs[in.Blocks[i]]))
 		w.put("]")
 	}
 }
@@ -204,11 +219,10 @@ func (w *writer) store(i int32, in *scan.Inst) {
 		}
 	}
 	for n, elem := range elems {
-		w.origins = append(w.origins, i)
 		w.put("store ")
 		w.operand(elem)
 		w.address(in, elem.Type, n)
-		w.put("\n")
+		w.endLine(i)
 	}
 }
 
@@ -218,7 +232,7 @@ func (w *writer) control(in *scan.Inst) {
 		w.call("call ", in)
 	case scan.Invoke:
 		w.call("invoke ", in)
-		w.label("to ", in.Blocks[0])
+		w.label(" to ", in.Blocks[0])
 		w.label(" unwind ", in.Blocks[1])
 	case scan.Br:
 		if w.put("br "); len(in.Args) == 0 {
@@ -256,17 +270,4 @@ func (w *writer) control(in *scan.Inst) {
 	default:
 		w.put("unreachable")
 	}
-}
-
-// call prints a call with its arguments up to the last one that may be a function.
-func (w *writer) call(word string, in *scan.Inst) {
-	w.put(word, typeName(in.Type), " ")
-	w.definition(in.Args[0])
-	args := in.Args[1:]
-	for len(args) > 0 && !w.mayBeCode(args[len(args)-1]) {
-		args = args[:len(args)-1]
-	}
-	w.put("(")
-	w.operands(args)
-	w.put(")")
 }

@@ -194,16 +194,26 @@ func Unquote(s string) string {
 	return string(out)
 }
 
-// Quote returns s as an IR string.
-func Quote(s string) string {
+var escapedBytes = func() (table [256]bool) {
+	for b := range table {
+		table[b] = b < ' ' || b > '~' || b == '"' || b == '\\'
+	}
+	return table
+}()
+
+// Escape returns s as it is written between the quotes of an IR string.
+func Escape(s string) string {
 	const hex = "0123456789ABCDEF"
-	out := append(make([]byte, 0, len(s)+len(s)/8+2), '"')
+	var out strings.Builder
+	out.Grow(len(s) + len(s)/4)
+	done := 0
 	for i := range len(s) {
-		if b := s[i]; b < ' ' || b > '~' || b == '"' || b == '\\' {
-			out = append(out, '\\', hex[b>>4], hex[b&15])
-		} else {
-			out = append(out, b)
+		if b := s[i]; escapedBytes[b] {
+			out.WriteString(s[done:i])
+			out.Write([]byte{'\\', hex[b>>4], hex[b&15]})
+			done = i + 1
 		}
 	}
-	return string(append(out, '"'))
+	out.WriteString(s[done:])
+	return out.String()
 }

@@ -1,6 +1,9 @@
 package scan
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Attrs is a set of the function attributes that matter to the passes.
 type Attrs uint8
@@ -15,9 +18,17 @@ const (
 	OptNone
 )
 
-var attrNames = map[string]Attrs{
-	"noreturn": NoReturn, "nounwind": NoUnwind, "willreturn": WillReturn,
-	"returns_twice": ReturnsTwice, "naked": Naked, "optnone": OptNone,
+// attrNames is in the order of the bits.
+var attrNames = []string{"noreturn", "nounwind", "willreturn", "returns_twice", "naked", "optnone"}
+
+// String returns the attributes as IR spells them, each after a space.
+func (a Attrs) String() (text string) {
+	for bit, name := range attrNames {
+		if a&(1<<bit) != 0 {
+			text += " " + name
+		}
+	}
+	return text
 }
 
 // attribute reads a token and returns the attributes that it stands for.
@@ -29,7 +40,10 @@ func (c *cursor) attribute() Attrs {
 	if word == "" {
 		c.skip()
 	}
-	return attrNames[word]
+	if bit := slices.Index(attrNames, word); bit >= 0 {
+		return 1 << bit
+	}
+	return 0
 }
 
 // Func is the body of a function, and the parts of its header that go with one.
@@ -137,7 +151,7 @@ func (m *Module) readFunction(g *Global) {
 	}
 	for _, b := range f.Blocks {
 		for i := b.First; i < b.End; i++ {
-			if in := &f.Insts[i]; in.Op.terminates() != (i == b.End-1) {
+			if in := &f.Insts[i]; in.Op.Terminates() != (i == b.End-1) {
 				c.pos = in.Start
 				c.fail("a block must end in one terminator of a known kind")
 			}

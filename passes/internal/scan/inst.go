@@ -21,6 +21,8 @@ const (
 	And    // left, right
 	Or     // left, right
 	Xor    // left, right
+	Divide // left, right: a division or a remainder of integers
+	Shift  // left, right
 	ICmp   // left, right
 	Select // condition, then, else
 	Phi    // one value for each of Blocks
@@ -36,10 +38,16 @@ const (
 	Unreachable
 )
 
-func (op Op) terminates() bool { return op >= Invoke }
+// Terminates reports whether an instruction ends its basic block.
+func (op Op) Terminates() bool { return op >= Invoke }
+
+// IsSpeculatable reports whether an instruction is safe to run where the source would not run it.
+func (op Op) IsSpeculatable() bool {
+	return op < Call && op != Effect && op != Divide && op != Load && op != Store
+}
 
 var ops = map[string]Op{
-	"sdiv": Effect, "udiv": Effect, "srem": Effect, "urem": Effect,
+	"sdiv": Divide, "udiv": Divide, "srem": Divide, "urem": Divide, "shl": Shift, "lshr": Shift, "ashr": Shift,
 	"atomicrmw": Effect, "cmpxchg": Effect, "fence": Effect, "va_arg": Effect,
 	"landingpad": LandingPad, "alloca": Alloca, "load": Load, "store": Store, "getelementptr": GEP,
 	"bitcast": Copy, "freeze": Copy, "zext": ZExt, "sext": SExt, "add": Add, "and": And, "or": Or, "xor": Xor,
@@ -55,7 +63,7 @@ type Inst struct {
 	Attrs      Attrs // of a call, without those of its callee
 	NoSanitize bool  // a sanitizer made it
 	Dbg, TBAA  Node
-	// Word is the predicate of an ICmp, or how a Call starts: call, tail, musttail.
+	// Word is the predicate of an ICmp, and for any other its first word, such as udiv or musttail.
 	Word string
 	// Type is the result's type, or nil if it was not read.
 	Type *Type
@@ -68,15 +76,23 @@ type Inst struct {
 
 // TypeHash is the "kcfi" operand bundle of an indirect call.
 type TypeHash struct {
-	Span  // what to delete to be rid of it
+	Span  // the text to delete in order to remove the bundle
 	Value uint32
 }
 
 // IsCall reports whether in is a call or an invoke.
 func (in *Inst) IsCall() bool { return in.Op == Call || in.Op == Invoke }
 
-// instruction reads in. Its operands are carved from pool, and what is left of
-// that is returned.
+// Callee returns the global that in calls directly, or nil.
+func (m *Module) Callee(in *Inst) *Global {
+	if !in.IsCall() || in.Args[0].Kind != GlobalValue {
+		return nil
+	}
+	return m.Globals[in.Args[0].Index]
+}
+
+// instruction reads in. It stores the operands in the spare capacity of pool,
+// and returns the capacity that is left.
 func (c *cursor) instruction(in *Inst, pool []Value) []Value {
 	const poolSize, usualOperands = 128, 8
 	c.attachments(in)
@@ -89,7 +105,7 @@ func (c *cursor) instruction(in *Inst, pool []Value) []Value {
 	}
 	in.Word = c.word()
 	in.Op, in.Args = ops[in.Word], pool
-	if in.Op == Call || in.Op.terminates() {
+	if in.Op == Call || in.Op.Terminates() {
 		c.controlOperands(in)
 	} else {
 		c.dataOperands(in)
@@ -163,7 +179,7 @@ func (c *cursor) dataOperands(in *Inst) {
 		if in.Type = in.Args[0].Type; c.acceptWord("to") {
 			in.Type = c.typ()
 		}
-	case Add, And, Or, Xor:
+	case Add, And, Or, Xor, Divide, Shift:
 		c.pair(in)
 		in.Type = in.Args[0].Type
 	case ICmp:

@@ -44,10 +44,10 @@ func TestEntryBlockWithoutALabel(t *testing.T) {
 	}
 }
 
-func FuzzQuote(f *testing.F) {
+func FuzzEscape(f *testing.F) {
 	f.Add("a\"\\5C\n\xff\\")
 	f.Fuzz(func(t *testing.T, s string) {
-		if back := Unquote(Quote(s)); back != s {
+		if back := Unquote(`"` + Escape(s) + `"`); back != s {
 			t.Errorf("%q came back as %q", s, back)
 		}
 	})

@@ -15,6 +15,7 @@ type Editor struct {
 
 type edit struct {
 	start, end int
+	order      int // among the edits
 	text       string
 }
 
@@ -29,13 +30,13 @@ func (e *Editor) Delete(start, end int) { e.Replace(start, end, "") }
 
 // Replace puts text in place of the bytes from start up to end.
 func (e *Editor) Replace(start, end int, text string) {
-	e.edits = append(e.edits, edit{start, end, text})
+	e.edits = append(e.edits, edit{start, end, len(e.edits), text})
 }
 
 // Bytes returns the edited text. It fails if two edits overlap.
 func (e *Editor) Bytes() ([]byte, error) {
-	slices.SortStableFunc(e.edits, func(a, b edit) int {
-		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
+	slices.SortFunc(e.edits, func(a, b edit) int {
+		return cmp.Or(a.start-b.start, a.end-b.end, a.order-b.order)
 	})
 	size := len(e.text)
 	for _, ed := range e.edits {

@@ -1,4 +1,4 @@
-package passes
+package normalise
 
 import (
 	"bytes"
@@ -6,18 +6,21 @@ import (
 	"slices"
 )
 
-// A table whose rows have differing shapes, such as bit-fields give them, gets a
-// literal struct type as long as the table. With typed pointers (clang 14) that
-// type is spelt out at every use of the table, which can make gigabytes of text,
-// more than clang reads back.
+// Clang gives an array a literal struct type, with a field for each element, if
+// the elements' initialisers differ in type, as they do with bit-fields.
+// With typed pointers (clang 14) that type is spelled out at every use of the
+// array, which can make gigabytes of text, more than clang reads back.
 const (
 	bigModule = 32 << 20 // bytes, below which the types are left as they are
 	bigType   = 2 << 10
 )
 
-// nameBigTypes gives each long literal type of a global a name, and uses the
-// name wherever the type stood.
-func nameBigTypes(text []byte) []byte {
+// NameBigTypes gives each long literal type of a global a name, and uses the
+// name wherever the type stood. It leaves a small module as it is.
+func NameBigTypes(text []byte) []byte {
+	if len(text) <= bigModule {
+		return text
+	}
 	var types [][]byte
 	for line := range bytes.Lines(text) {
 		if t := literalType(line); len(t) > bigType && !slices.ContainsFunc(types, func(o []byte) bool { return bytes.Equal(o, t) }) {

@@ -1,10 +1,11 @@
-// Package place describes where in memory a pointer is kept, in terms that
-// mean the same in every translation unit and at every optimisation level.
+// Package memloc describes where in memory a pointer is kept, in terms that
+// mean the same in every translation unit and at every optimisation level. It
+// normalises an address, which clang spells in many ways, to a Location.
 //
 // A struct is known by its unqualified name, and a member by its byte offset in
 // the innermost struct around it. Both come from a TBAA tag if there is one,
 // else from the type of a getelementptr, a global or an alloca.
-package place
+package memloc
 
 import (
 	"strings"
@@ -12,7 +13,7 @@ import (
 	"fgo/passes/internal/scan"
 )
 
-// Kind says how much is known about a place.
+// Kind says how much is known about a location.
 type Kind uint8
 
 // The kinds.
@@ -26,18 +27,21 @@ const (
 	Virtual        // at Offset from the address point of a vtable
 )
 
-// Place is the description of a memory location. It is comparable.
-type Place struct {
+// Location is the description of a memory location. It is comparable.
+type Location struct {
 	Kind           Kind
 	Struct         string
 	Offset, Stride int64
-	Global         *scan.Global
+	Global         int32 // of a Variable or a Table: its index among the module's globals
 }
+
+// InGlobal reports whether the location has a Global.
+func (l Location) InGlobal() bool { return l.Kind == Variable || l.Kind == Table }
 
 // PointerSize is the size of a pointer in bytes.
 const PointerSize = 8
 
-// Finder describes the places of one module.
+// Finder describes the locations of one module.
 type Finder struct {
 	module *scan.Module
 	tags   map[scan.Node]tag
@@ -48,7 +52,7 @@ func NewFinder(m *scan.Module) *Finder {
 	return &Finder{module: m, tags: map[scan.Node]tag{}}
 }
 
-// address is a pointer taken apart: base + offset + any multiple of stride.
+// address is a decomposed pointer: base + offset + any multiple of stride.
 type address struct {
 	base           scan.Value
 	offset, stride int64
@@ -56,15 +60,15 @@ type address struct {
 	// inner is the offset into it.
 	typed *scan.Type
 	inner int64
-	// loose is set if bytes or scalars were indexed by a variable after that.
-	loose bool
+	// untyped is set if bytes or scalars were indexed by a variable after that.
+	untyped bool
 }
 
 // maxSteps bounds a walk along operands, which unreachable code can make cyclic.
 const maxSteps = 32
 
-// Strip looks through casts between pointers.
-func Strip(f *scan.Func, v scan.Value) scan.Value {
+// StripCasts looks through bitcast and freeze.
+func StripCasts(f *scan.Func, v scan.Value) scan.Value {
 	for range maxSteps {
 		def := f.Def(v)
 		if def == nil || def.Op != scan.Copy {
@@ -75,10 +79,10 @@ func Strip(f *scan.Func, v scan.Value) scan.Value {
 	return v
 }
 
-func takeApart(f *scan.Func, v scan.Value) address {
+func decompose(f *scan.Func, v scan.Value) address {
 	var a address
 	for range maxSteps {
-		v = Strip(f, v)
+		v = StripCasts(f, v)
 		if def := f.Def(v); def != nil && def.Op == scan.GEP {
 			a.step(def.Over, def.Args[1:])
 			v = def.Args[0]
@@ -111,11 +115,11 @@ func (a *address) step(over *scan.Type, indices []scan.Value) {
 		}
 	}
 	switch {
-	case a.typed != nil || a.loose:
+	case a.typed != nil || a.untyped:
 	case over.Kind == scan.StructType || over.Kind == scan.ArrayType:
 		a.typed, a.inner = over, a.offset
 	default:
-		a.loose = variable
+		a.untyped = variable
 	}
 }
 
@@ -129,54 +133,55 @@ func gcd(a, b int64) int64 {
 // Offset returns the pointer from which v is computed by casts and offsets, the
 // constant part of those, and whether that is all of them.
 func Offset(f *scan.Func, v scan.Value) (base scan.Value, offset int64, constant bool) {
-	a := takeApart(f, v)
+	a := decompose(f, v)
 	return a.base, a.offset, a.stride == 0
 }
 
-// Of describes the place of the given element of what a load or a store in fn
+// Of describes the location of the given element of what a load or a store in fn
 // accesses. Only a vector has elements other than 0.
-func (d *Finder) Of(fn *scan.Global, access *scan.Inst, element int) Place {
+func (d *Finder) Of(fn *scan.Global, access *scan.Inst, element int) Location {
 	f := fn.Func
-	a := takeApart(f, access.Args[len(access.Args)-1])
+	a := decompose(f, access.Args[len(access.Args)-1])
 	a.offset += int64(element) * PointerSize
 	a.inner += int64(element) * PointerSize
 
-	whole := a.typed
+	outer := a.typed
 	if def := f.Def(a.base); a.base.Kind == scan.GlobalValue {
 		global := d.module.Globals[a.base.Index]
 		switch {
 		case global.Kind != scan.Variable:
-			return Place{}
+			return Location{}
 		case global.Constant && global.Init.Type != nil && global.Linkage != "weak":
-			return Place{Kind: Table, Global: global, Offset: a.offset, Stride: a.stride}
+			return Location{Kind: Table, Global: a.base.Index, Offset: a.offset, Stride: a.stride}
 		case HoldsOnlyPointers(global):
-			return Place{Kind: Variable, Global: global}
-		case whole == nil:
-			whole, a.inner = global.Type, a.offset
+			return Location{Kind: Variable, Global: a.base.Index}
+		case outer == nil:
+			outer, a.inner = global.Type, a.offset
 		}
-	} else if def != nil && def.Op == scan.Alloca && whole == nil {
-		whole, a.inner = def.Over, a.offset
+	} else if def != nil && def.Op == scan.Alloca && outer == nil {
+		outer, a.inner = def.Over, a.offset
 	} else if a.stride == 0 && d.isVTable(fn, def, a) {
-		return Place{Kind: Virtual, Offset: a.offset}
+		return Location{Kind: Virtual, Offset: a.offset}
 	}
 
-	var p Place
+	var p Location
 	if access.Op == scan.Load || access.Args[0].Type.Kind != scan.VectorType {
 		p = d.tag(access.TBAA).member
 	}
-	if p.Kind != Field && whole != nil && !a.loose {
-		if typed := memberAt(whole, a.inner); typed.Kind == Field || p.Kind == Unknown {
+	if p.Kind != Field && outer != nil && !a.untyped {
+		if typed := memberAt(outer, a.inner); typed.Kind == Field || p.Kind == Unknown {
 			p = typed
 		}
 	} else if p.Kind == Unknown && a.stride == 0 {
-		p = Place{Kind: Raw, Offset: a.offset}
+		p = Location{Kind: Raw, Offset: a.offset}
 	}
 	return p
 }
 
 // isVTable reports whether def loads an object's vtable pointer. Unoptimised
-// code has no tags. There it is a load from the very object that a call passes
-// first (or second, after the result's address), indexed as an array.
+// code has no TBAA tags, so there the pattern of a virtual call is matched: the
+// loaded pointer is indexed as an array, and a call that follows passes the
+// object as its first argument, or as its second after an sret.
 func (d *Finder) isVTable(fn *scan.Global, def *scan.Inst, a address) bool {
 	if def == nil || def.Op != scan.Load {
 		return false
@@ -185,17 +190,17 @@ func (d *Finder) isVTable(fn *scan.Global, def *scan.Inst, a address) bool {
 		return d.tag(def.TBAA).vtable
 	}
 	f := fn.Func
-	object := Strip(f, def.Args[0])
+	object := StripCasts(f, def.Args[0])
 	if fn.Attrs&scan.OptNone == 0 || a.typed != nil || object.Kind != scan.InstValue {
 		return false
 	}
-	const reach = 4 // clang emits the vtable's load, the index and the slot's load just before the call
-	for _, in := range f.Insts[a.base.Index:min(int(a.base.Index)+reach, len(f.Insts))] {
+	const window = 4 // clang emits the vtable's load, the index and the slot's load just before the call
+	for _, in := range f.Insts[a.base.Index:min(int(a.base.Index)+window, len(f.Insts))] {
 		if !in.IsCall() {
 			continue
 		}
 		for _, arg := range in.Args[1:min(len(in.Args), 3)] {
-			if this := Strip(f, arg); arg.Data && this.Kind == object.Kind && this.Index == object.Index {
+			if this := StripCasts(f, arg); arg.Data && this.Kind == object.Kind && this.Index == object.Index {
 				return true
 			}
 		}
@@ -222,8 +227,8 @@ func isRedZone(t *scan.Type) bool {
 }
 
 // memberAt describes the pointer at an offset in an array of t.
-func memberAt(t *scan.Type, offset int64) Place {
-	var p Place
+func memberAt(t *scan.Type, offset int64) Location {
+	var p Location
 	for range maxSteps {
 		if size := t.Size(); size > 0 {
 			offset = (offset%size + size) % size
@@ -232,7 +237,7 @@ func memberAt(t *scan.Type, offset int64) Place {
 		case t.Kind == scan.PointerType && offset == 0:
 			return p
 		case t.Kind == scan.ArrayType:
-			p, t = Place{}, t.Elem
+			p, t = Location{}, t.Elem
 		case t.Kind == scan.StructType && len(t.Fields) > 0 && !strings.HasPrefix(t.Name, "union."):
 			i := len(t.Fields) - 1
 			for i > 0 && t.Offset(i) > offset {
@@ -241,17 +246,17 @@ func memberAt(t *scan.Type, offset int64) Place {
 			p = member(t, offset)
 			offset, t = offset-t.Offset(i), t.Fields[i]
 		default:
-			return Place{}
+			return Location{}
 		}
 	}
-	return Place{}
+	return Location{}
 }
 
 // member describes a direct member of t. Clang uses a literal struct type in
-// place of the real one for padded initialisers and for arguments in registers.
-func member(t *scan.Type, offset int64) Place {
+// location of the real one for padded initialisers and for arguments in registers.
+func member(t *scan.Type, offset int64) Location {
 	if t.Name == "" {
-		return Place{Kind: Raw, Offset: offset}
+		return Location{Kind: Raw, Offset: offset}
 	}
 	_, name, _ := strings.Cut(t.Name, ".") // struct.name.12, class.ns::name.base
 	name, _, _ = strings.Cut(unqualified(name), ".")
@@ -261,11 +266,11 @@ func member(t *scan.Type, offset int64) Place {
 	return field(name, offset)
 }
 
-func field(name string, offset int64) Place {
+func field(name string, offset int64) Location {
 	if name == "" {
-		return Place{Kind: Anonymous, Offset: offset}
+		return Location{Kind: Anonymous, Offset: offset}
 	}
-	return Place{Kind: Field, Struct: name, Offset: offset}
+	return Location{Kind: Field, Struct: name, Offset: offset}
 }
 
 // unqualified returns the last part of a C++ name, without template arguments.

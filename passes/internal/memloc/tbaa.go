@@ -1,4 +1,4 @@
-package place
+package memloc
 
 import (
 	"strings"
@@ -10,7 +10,7 @@ import (
 
 // tag is what a TBAA access tag tells.
 type tag struct {
-	member Place
+	member Location
 	vtable bool // the access is to a vtable pointer
 	data   bool // the access is to a pointer to data
 }

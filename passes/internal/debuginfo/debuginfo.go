@@ -1,4 +1,6 @@
-package passes
+// Package debuginfo locates instructions and functions in the source code, from
+// the debug metadata in clang's text.
+package debuginfo
 
 import (
 	"path"
@@ -8,26 +10,34 @@ import (
 	"fgo/passes/internal/scan"
 )
 
-// position is a source position, with a number for it and one for its line.
-// The numbers are dense, so sets of either are slices.
-type position struct {
+// Node refers to a metadata node, or to none. Nodes can be compared.
+type Node struct{ number scan.Node }
+
+// At returns the reference to a node that the scanner found.
+func At(n scan.Node) Node { return Node{n} }
+
+// Position is a source position with two numbers for use as keys.
+type Position struct {
 	summary.Line
-	id, row int32
+	ID     int32 // the same for equal positions
+	LineID int32 // the same for all positions on one line of one file
 }
 
-// debugInfo turns debug metadata into the files, scopes and lines of a summary.
+// Reader turns debug metadata into the files, scopes and lines of a summary.
 // It reads a node when it is first asked for.
-type debugInfo struct {
-	module *scan.Module
-	unit   *summary.Unit
+type Reader struct {
+	// Files and Scopes are what the results so far refer to by index.
+	Files  []string
+	Scopes []summary.Scope
 
-	chains    [][]position // by DILocation; nil until read
+	module    *scan.Module
+	stacks    [][]Position // by DILocation; nil until read
 	contexts  map[scan.Node]context
 	fileNodes map[scan.Node]uint32
 	files     map[string]uint32
 	scopes    map[summary.Scope]uint32
 	ids       map[summary.Line]int32
-	rows      map[[2]uint32]int32
+	lineIDs   map[[2]uint32]int32
 }
 
 // context is what a scope node says about the locations in it.
@@ -36,11 +46,12 @@ type context struct {
 	valid       bool
 }
 
-func newDebugInfo(m *scan.Module, unit *summary.Unit) *debugInfo {
-	return &debugInfo{
-		module: m, unit: unit, chains: make([][]position, m.Nodes()),
+// NewReader returns a reader of m's debug metadata.
+func NewReader(m *scan.Module) *Reader {
+	return &Reader{
+		module: m, stacks: make([][]Position, m.Nodes()),
 		contexts: map[scan.Node]context{}, fileNodes: map[scan.Node]uint32{}, files: map[string]uint32{},
-		scopes: map[summary.Scope]uint32{}, ids: map[summary.Line]int32{}, rows: map[[2]uint32]int32{},
+		scopes: map[summary.Scope]uint32{}, ids: make(map[summary.Line]int32, m.Nodes()/2), lineIDs: map[[2]uint32]int32{},
 	}
 }
 
@@ -54,18 +65,19 @@ func intern[K comparable, N int32 | uint32](table map[K]N, key K) (n N, isNew bo
 	return n, !found
 }
 
-// chain returns the positions of a DILocation: the call sites that it was
+// InlineStack returns the positions of a DILocation: the call sites that it was
 // inlined at, the outermost first, and then its own. Line 0 is left out.
-func (d *debugInfo) chain(n scan.Node) []position {
-	if n < 0 || int(n) >= len(d.chains) {
+func (d *Reader) InlineStack(loc Node) []Position {
+	n := loc.number
+	if n < 0 || int(n) >= len(d.stacks) {
 		return nil
 	}
-	if d.chains[n] != nil {
-		return d.chains[n]
+	if d.stacks[n] != nil {
+		return d.stacks[n]
 	}
-	d.chains[n] = []position{} // also ends a cycle
+	d.stacks[n] = []Position{} // also ends a cycle
 	var line summary.Line
-	var chain []position
+	var stack []Position
 	var in context
 	for key, value := range d.module.Record(n).Fields {
 		switch key {
@@ -76,28 +88,28 @@ func (d *debugInfo) chain(n scan.Node) []position {
 		case "scope":
 			in = d.context(value.Node(), "")
 		case "inlinedAt":
-			chain = d.chain(value.Node())
+			stack = d.InlineStack(At(value.Node()))
 		}
 	}
 	if line.Line != 0 && in.valid {
 		line.File, line.Scope = in.file, in.scope
-		chain = append(chain[:len(chain):len(chain)], d.position(line))
+		stack = append(stack[:len(stack):len(stack)], d.position(line))
 	}
-	if chain != nil {
-		d.chains[n] = chain
+	if stack != nil {
+		d.stacks[n] = stack
 	}
-	return chain
+	return stack
 }
 
-func (d *debugInfo) position(line summary.Line) position {
+func (d *Reader) position(line summary.Line) Position {
 	id, _ := intern(d.ids, line)
-	row, _ := intern(d.rows, [2]uint32{line.File, line.Line})
-	return position{line, id, row}
+	lineID, _ := intern(d.lineIDs, [2]uint32{line.File, line.Line})
+	return Position{line, id, lineID}
 }
 
 // context reads a DISubprogram or a lexical block in one. Line tables alone
 // hold no mangled names, so the caller gives one if it knows it.
-func (d *debugInfo) context(n scan.Node, linkage string) context {
+func (d *Reader) context(n scan.Node, linkage string) context {
 	c, ok := d.contexts[n]
 	if ok {
 		return c
@@ -121,7 +133,7 @@ func (d *debugInfo) context(n scan.Node, linkage string) context {
 		}
 		index, isNew := intern(d.scopes, scope)
 		if isNew {
-			d.unit.Scopes = append(d.unit.Scopes, scope)
+			d.Scopes = append(d.Scopes, scope)
 		}
 		c = context{file: scope.File, scope: index, valid: true}
 	case r.Is("DILexicalBlock"), r.Is("DILexicalBlockFile"):
@@ -134,7 +146,7 @@ func (d *debugInfo) context(n scan.Node, linkage string) context {
 	return c
 }
 
-func (d *debugInfo) file(n scan.Node) uint32 {
+func (d *Reader) file(n scan.Node) uint32 {
 	if index, ok := d.fileNodes[n]; ok {
 		return index
 	}
@@ -146,27 +158,27 @@ func (d *debugInfo) file(n scan.Node) uint32 {
 	name = path.Clean(name)
 	index, isNew := intern(d.files, name)
 	if isNew {
-		d.unit.Files = append(d.unit.Files, name)
+		d.Files = append(d.Files, name)
 	}
 	d.fileNodes[n] = index
 	return index
 }
 
-// functionScope returns the index of a function's own scope, or -1.
-func (d *debugInfo) functionScope(g *scan.Global) int32 {
-	c := d.context(g.Func.Dbg, g.Name)
+// Scope returns the index of a function's own scope, or -1.
+func (d *Reader) Scope(subprogram Node, linkageName string) int32 {
+	c := d.context(subprogram.number, linkageName)
 	if !c.valid {
 		return -1
 	}
 	return int32(c.scope)
 }
 
-// opening returns the lines that a function reaches by being entered: that of
+// EntryLines returns the lines that a function reaches by being entered: that of
 // its name and that of its opening brace.
-func (d *debugInfo) opening(g *scan.Global) []position {
-	c := d.context(g.Func.Dbg, g.Name)
-	var lines []position
-	for key, value := range d.module.Record(g.Func.Dbg).Fields {
+func (d *Reader) EntryLines(subprogram Node, linkageName string) []Position {
+	c := d.context(subprogram.number, linkageName)
+	var lines []Position
+	for key, value := range d.module.Record(subprogram.number).Fields {
 		if (key == "line" || key == "scopeLine") && c.valid && value.Int() > 0 {
 			lines = append(lines, d.position(summary.Line{File: c.file, Line: uint32(value.Int()), Scope: c.scope}))
 		}
