@@ -49,11 +49,11 @@ func (e *Explainer) lastPlace(b analysis.BlockID) *status.Place {
 		if lines := e.program.Blocks[at].Lines; len(lines) > 0 {
 			return e.place(at, lines[len(lines)-1])
 		}
-		before := e.search.into(at)
-		if len(before) == 0 || at == e.funcOf(at).Entry {
+		before := e.search.before(at, anyBlock)
+		if before == 0 || at == e.funcOf(at).Entry {
 			break
 		}
-		at = before[0].from
+		at = before
 	}
 	return e.entryPlace(b)
 }
