@@ -59,6 +59,8 @@ run_tests() {
 	build
 	say "go test"
 	go test -timeout 15m ./...
+	say "go test -race"
+	CGO_ENABLED=1 go test -race ./fuzz/internal/{engine,findings,outdir}
 }
 
 slow() {

@@ -1,9 +1,8 @@
 // Package fuzz runs campaigns, and the commands that work on their results.
 //
-// A campaign is one program, one set of targets and one output folder. Its
-// workers each own an executor and take turns from one schedule. What they
-// share (the queue, the coverage seen, the findings) lies under one lock, which
-// a run that finds nothing never takes.
+// A campaign is one program, one set of targets and one output folder. This package
+// wires the engine, which does the search, to the program's processes, the folder, the
+// screen and the cluster.
 package fuzz
 
 import (
@@ -14,23 +13,18 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
+	"syscall"
 	"time"
 
-	"fgo/analysis/target"
-	"fgo/fuzz/internal/cluster"
-	"fgo/fuzz/internal/corpus"
-	"fgo/fuzz/internal/executor"
-	"fgo/fuzz/internal/mutate"
+	"fgo/fuzz/internal/cut"
+	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/findings"
 	"fgo/fuzz/internal/outdir"
-	"fgo/fuzz/internal/rng"
-	"fgo/fuzz/internal/schedule"
 	"fgo/fuzz/internal/screen"
 	"fgo/fuzz/internal/status"
-	"fgo/fuzz/internal/steer"
+	"fgo/fuzz/internal/strategy"
 )
 
 // Outcome is how a campaign ended.
@@ -40,223 +34,155 @@ type Outcome struct {
 	Failed      bool // Config.FailOnCrash was set, and there is a new crash
 }
 
-// autoTokens is how many operands of comparisons havoc may draw from.
-const autoTokens = 512
-
 type campaign struct {
 	config  Config
-	options schedule.Options
-	ctx     context.Context
-	aim     *aim
-	trial   outdir.Trial
-	dir     *outdir.Dir
-	node    *cluster.Node // nil outside a cluster
-	screen  screen.Screen
-	seed    uint64
 	began   time.Time
+	seed    uint64
+	subject *subject
 	before  earlier // what a resumed campaign starts from
+	dir     *outdir.Dir
+	peers   peers
+	screen  screen.Screen
 
-	dictionary [][]byte
-	tokens     *mutate.Tokens
-	queue      corpus.Queue
-	seen       *corpus.Seen  // by uncut runs that ended by themselves
-	timeout    time.Duration // of an ordinary run; set once the seeds have run
-
-	stopped, timeUp     atomic.Bool
-	seeding             atomic.Bool   // the runs are of inputs that a resume would run again
-	runs, cut, restored atomic.Uint64 // in this invocation
-	mode                atomic.Uint32 // an executor.Mode
-	reloading           atomic.Bool   // the queue lacks some of the folder's inputs
-	longStageTold       sync.Once
-
-	mu         sync.Mutex
-	strategy   schedule.Strategy // nil with auto
-	steering   *steer.Steering   // nil with any other
-	findings   findings
-	cutModel   cutModel
-	hotSpots   *schedule.HotSpots
-	firstSeeds []int32 // by block: the first seed that ran it, plus one
-	tally      tally
-	loaded     bool // result.json may be written: nothing of an earlier one would be lost
-	state      status.State
-	err        error
-	modeReason string
-	warnings   []string
+	control  *engine.Control
+	engine   *engine.Engine
+	findings *findings.Findings
+	cutModel *cut.Model // nil unless runs are cut by the FGo paper's law
 }
 
 // Run runs a campaign until its goal is met, its budget is spent or ctx ends.
 func Run(ctx context.Context, config Config) (Outcome, error) {
-	c := &campaign{ctx: ctx, began: time.Now(), state: status.Running, seed: rand.Uint64N(1 << 53)}
-	if config.Seeds == resume {
-		saved, err := readSavedAim(filepath.Join(config.Output, config.Instance))
-		if err != nil {
-			return Outcome{}, err
-		}
-		c.before.aim = saved
-		config.MaxInput, config.Timeout = cmp.Or(config.MaxInput, saved.MaxInput), cmp.Or(config.Timeout, saved.Timeout)
-	}
-	if err := config.check(); err != nil {
+	c, seeds, err := open(ctx, config)
+	if err != nil {
 		return Outcome{}, err
 	}
-	c.config = config
-	c.options, _ = config.scheduleOptions()
-	override(&c.seed, config.RandomSeed)
-	// A worker keeps its processor while it waits for the program.
-	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), config.Workers+1))
+	defer c.dir.Close() //nolint:errcheck // finish has flushed it
+	m := newMonitor(c)
+	switch {
+	case c.subject.nothing:
+		c.findings.Untested(&c.before.result)
+		c.control.Stop(status.GoalMet)
+	case !c.control.Stopped():
+		stop := m.start()
+		c.control.Failed(c.work(seeds))
+		stop()
+	}
+	return c.finish(m)
+}
 
-	seeds, err := c.prepare()
-	if err == nil {
+// open does all that can fail on the user's input, and then opens the folder and the screen.
+func open(ctx context.Context, config Config) (*campaign, []outdir.Seed, error) {
+	c := &campaign{began: time.Now(), seed: rand.Uint64N(1 << 53)}
+	override(&c.seed, config.RandomSeed)
+	p := preparation{ctx: ctx, config: &c.config}
+	if config.Seeds == resume {
+		var err error
+		if p.saved, err = readSavedAim(filepath.Join(config.Output, config.Instance)); err != nil {
+			return nil, nil, err
+		}
+		config.MaxInput, config.Timeout = cmp.Or(config.MaxInput, p.saved.MaxInput), cmp.Or(config.Timeout, p.saved.Timeout)
+	}
+	if err := config.check(); err != nil {
+		return nil, nil, err
+	}
+	c.config = config
+	var err error
+	if c.subject, err = p.prepare(); err == nil {
 		err = c.openFolder()
 	}
 	if err != nil {
-		c.trial.Undo()
-		return Outcome{}, err
+		p.trial.Undo()
+		return nil, nil, err
 	}
-	defer c.dir.Close() //nolint:errcheck // it only unlocks, and removes scratch files
-
 	c.screen = screen.Open(config.Progress)
-	for _, notice := range c.before.notices {
+	for _, notice := range append(p.notices, c.before.notices...) {
 		c.screen.Event(notice)
 	}
-	if flags := config.ignoredFlags(); flags != nil {
-		c.warn(fmt.Sprintf("--strategy %s has no use for %s", config.Strategy, strings.Join(flags, ", ")))
-	}
-	if c.aim.nothing {
-		for _, crash := range c.before.result.Crashes { // nothing runs, so they stand
-			c.findings.bugs = append(c.findings.bugs, &bug{Crash: crash})
-		}
-		c.loaded = true
-		c.stop(status.GoalMet)
-	} else {
-		c.fail(c.work(seeds))
-	}
-	return c.finish()
+	c.wire(ctx, p.dictionary)
+	return c, p.seeds, nil
 }
 
-// prepare does all that can fail on the user's input, before the folder is opened.
-func (c *campaign) prepare() (seeds []outdir.Seed, err error) {
-	for _, path := range c.config.Dictionaries {
-		tokens, err := mutate.LoadDictionary(path)
-		if err != nil {
-			return nil, err
-		}
-		c.dictionary = append(c.dictionary, tokens...)
+// wire makes the engine and the findings.
+func (c *campaign) wire(ctx context.Context, dictionary [][]byte) {
+	config := &c.config
+	clock := engine.WallClock(c.began.Add(-c.before.elapsed))
+	if config.Repeatable {
+		clock = engine.WorkClock(c.before.elapsed)
 	}
-	if c.config.Seeds != "" && c.config.Seeds != resume {
-		if seeds, c.before.notices, err = outdir.ReadSeeds(c.config.Seeds, c.config.MaxInput); err != nil {
-			return nil, err
-		}
+	c.control = &engine.Control{Context: ctx, Clock: clock, Before: c.before.counts, MaxRuns: config.MaxRuns, Event: c.screen.Event}
+	for _, warning := range c.subject.warnings {
+		c.control.Warn(warning)
 	}
-	if c.aim, err = c.takeAim(seeds); err != nil {
-		return nil, err
+	if flags := config.ignoredFlags(); flags != nil {
+		c.control.Warn(fmt.Sprintf("--strategy %s has no use for %s", config.Strategy, strings.Join(flags, ", ")))
 	}
-	if c.aim.directed() {
-		_, _ = fmt.Fprint(c.config.Progress, target.Render(c.aim.targets))
-	} else if c.config.Until == untilReached && !c.aim.nothing {
-		return nil, errors.New("--until reached needs something to reach; give --target or --targets")
+	if !c.subject.nothing {
+		c.control.Failed(c.joinCluster())
 	}
-
-	slots, r := executor.Slots(c.aim.program), rng.New(c.seed)
-	c.seen, c.firstSeeds = corpus.NewSeen(slots), make([]int32, len(c.aim.program.Blocks))
-	c.tokens = mutate.NewTokens(autoTokens)
-	c.findings.init(c.aim.targets, slots)
-	if c.config.Strategy != auto {
-		c.strategy, err = schedule.New(c.config.Strategy, c.options, r)
-		c.hotSpots = schedule.HotSpotsOf(c.strategy)
-		return seeds, err
-	}
-	options := steer.Options{IgnoreRelevance: !c.config.uses(partRelevance)}
-	if c.config.Cooling != "" || c.config.Exploitation != nil {
-		options.Annealing = &c.options.Annealing
-	}
-	c.steering = steer.New(c.aim.program, options)
-	c.findings.changed = true
-	return seeds, nil
+	c.findings = findings.New(findings.Config{Targets: c.subject.Targets, Slots: c.subject.Slots(), Until: config.until(c.subject.Directed()),
+		Met: func() { c.control.Stop(status.GoalMet) }, Store: c.dir, Peers: c.peers.ofFindings()})
+	options := config.strategyOptions()
+	c.cutModel = options.Law
+	c.engine = engine.New(engine.Config{Subject: c.subject.Subject, Strategy: strategy.New(config.Strategy, options), Control: c.control,
+		Store: c.peers.sharing(c.dir), Open: c.findings.Open, Dictionary: dictionary, MaxInput: config.MaxInput, Seed: c.seed,
+		ForcedMode: config.Executor != auto})
 }
 
 // work runs the workers until the campaign stops. The first one starts alone,
-// with the seeds.
+// with the seeds, and ends alone, minimising.
 func (c *campaign) work(seeds []outdir.Seed) error {
-	if err := c.joinCluster(); err != nil {
-		return err
-	}
-	defer context.AfterFunc(c.ctx, func() { c.stop(status.Interrupted) })()
+	// A worker keeps its processor while it waits for the program.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), c.config.Workers+1))
+	defer context.AfterFunc(c.control.Context, func() { c.control.Stop(status.Interrupted) })()
 	if c.config.MaxTime > 0 {
-		deadline := time.AfterFunc(c.config.MaxTime-time.Since(c.began), func() {
-			c.stop(status.Budget)
-			c.timeUp.Store(true)
-		})
+		deadline := time.AfterFunc(c.config.MaxTime-time.Since(c.began), c.control.TimeUp)
 		defer deadline.Stop()
 	}
-	defer c.startMonitor()()
-
-	var others sync.WaitGroup
 	first := make(chan error)
 	go func() {
 		first <- c.withWorker(0, func(w *worker) error {
 			if err := w.load(seeds); err != nil {
 				return err
 			}
-			for id := 1; id < c.config.Workers && !c.stopped.Load(); id++ {
-				others.Go(func() { c.fail(c.withWorker(id, (*worker).fuzz)) })
+			c.control.Enter(engine.Fuzzing)
+			var others sync.WaitGroup
+			for id := 1; id < c.config.Workers && !c.control.Stopped(); id++ {
+				others.Go(func() { c.control.Failed(c.withWorker(id, (*worker).fuzz)) })
 			}
-			c.fail(w.fuzz())
+			w.Fuzz()
 			others.Wait()
-			return w.polish()
+			c.control.Enter(engine.Judging)
+			return w.minimize()
 		})
 	}()
 	return <-first
 }
 
-// elapsed is the campaign's clock, which goes on across a resume.
-func (c *campaign) elapsed() time.Duration { return c.before.elapsed + time.Since(c.began) }
-
-func (c *campaign) execs() uint64 { return c.before.execs + c.runs.Load() }
-
-func (c *campaign) stateNow() status.State {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.state
-}
-
-// stop ends the campaign. The first reason stands.
-func (c *campaign) stop(state status.State) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.stopLocked(state)
-}
-
-func (c *campaign) stopLocked(state status.State) {
-	// The run that spends the budget may still meet the goal.
-	if c.state == status.Running || c.state == status.Budget && state == status.GoalMet {
-		c.state = state
+// finish writes the last result and the summary.
+func (c *campaign) finish(m *monitor) (Outcome, error) {
+	c.control.Stop(status.Budget)
+	c.control.Failed(c.dir.Flush())
+	r, complete := m.snapshot()
+	if complete {
+		c.control.Failed(m.writeDetails(&r))
+		if _, err := c.control.State(); err != nil {
+			r.State, r.Error = status.Failed, new(err.Error())
+		}
+		c.control.Failed(m.publish(&r))
+		c.screen.Update(r)
 	}
-	c.stopped.Store(true)
-}
-
-// fail ends the campaign with an error, if err is one.
-func (c *campaign) fail(err error) {
-	if err == nil {
-		return
+	c.leaveCluster(r)
+	c.screen.Close()
+	if _, err := c.control.State(); complete && (err == nil || c.engine.Corpus.Queue.Len() > 0 || len(r.Crashes) > 0) {
+		err := screen.Summary(c.config.Summary, &r, filepath.Join(c.config.Output, c.config.Instance))
+		if !errors.Is(err, syscall.EPIPE) { // its reader has seen enough
+			c.control.Failed(err)
+		}
 	}
-	if c.ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		c.stop(status.Interrupted)
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.err == nil {
-		c.err, c.state = err, status.Failed
-	}
-	c.stopped.Store(true)
-}
-
-// warn adds a line to the result's warnings, once.
-func (c *campaign) warn(line string) {
-	const most = 50
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.warnings) < most && !slices.Contains(c.warnings, line) {
-		c.warnings = append(c.warnings, line)
-	}
+	state, err := c.control.State()
+	return Outcome{
+		Interrupted: state == status.Interrupted,
+		Missed:      state == status.Budget && c.config.Until != "",
+		Failed:      c.config.FailOnCrash && c.findings.HasNewBug(),
+	}, err
 }

@@ -10,16 +10,16 @@ import (
 	"time"
 
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/mutate"
-	"fgo/fuzz/internal/screen"
-	"fgo/fuzz/internal/status"
+	"fgo/fuzz/internal/stage"
 	"fgo/internal/testkit"
 )
 
 // onWorker starts a campaign aimed at the function named goal, and hands job
-// its first worker once the seeds have run. No monitor runs beside it.
-func onWorker(t *testing.T, config Config, job func(*worker)) {
+// its first worker, in a turn on the first seed. No monitor runs beside it.
+func onWorker(t *testing.T, config Config, job func(*worker, *engine.Turn)) {
 	t.Helper()
 	progress, err := os.Create(filepath.Join(t.TempDir(), "progress"))
 	if err != nil {
@@ -28,25 +28,21 @@ func onWorker(t *testing.T, config Config, job func(*worker)) {
 	defer func() { _ = progress.Close() }()
 	config.Targets = []target.Entry{{Spec: "goal", Function: "goal"}}
 	config.Output, config.Progress, config.Summary, config.Timeout = t.TempDir(), progress, io.Discard, 30*time.Second
-	if err := config.check(); err != nil {
+	c, _, err := open(t.Context(), config)
+	if err != nil {
 		t.Fatal(err)
 	}
-	c := &campaign{ctx: t.Context(), began: time.Now(), state: status.Running, config: config, screen: screen.Open(progress)}
 	defer c.screen.Close()
-	c.options, _ = config.scheduleOptions()
-	if _, err := c.prepare(); err != nil {
-		t.Fatal(err)
-	}
-	if err := c.openFolder(); err != nil {
-		t.Fatal(err)
-	}
 	defer func() { _ = c.dir.Close() }()
 	err = c.withWorker(0, func(w *worker) error {
 		if err := w.load(nil); err != nil {
 			return err
 		}
-		job(w)
-		return w.err
+		turn := w.TurnOn(0)
+		turn.RunTime = time.Minute // so that no run times out or counts as slow
+		w.During(turn, func() { job(w, turn) })
+		_, err := c.control.State()
+		return err
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -61,23 +57,18 @@ func TestRunLoopAllocatesNothing(t *testing.T) {
 			if (argc > 5) goal();
 			return getchar();
 		}`, "-O0")
-	for _, config := range []Config{{Executor: "fork"}, {Executor: "restore"}, {Strategy: "fgo"}, {Strategy: "spotfuzz"}} {
+	for _, config := range []Config{{Executor: "fork"}, {Executor: "restore"}, {Strategy: "fgo"}, {Strategy: "spotfuzz"}, {Repeatable: true}} {
 		config.Program = program
-		onWorker(t, config, func(w *worker) {
-			seed := w.campaign.queue.Seeds()[0]
-			w.step = step{parent: seed}
-			w.cutter.setProbability(0.5)
-			w.allow(seed, seed.Data, time.Minute)
-			w.mutator.Start(seed.Data, mutate.Style{})
+		onWorker(t, config, func(w *worker, turn *engine.Turn) {
+			env := *w.campaign.engine.Env()
+			env.Mutator = mutate.New(env.Rand, mutate.Config{})
+			havoc := stage.AFLHavoc(&env)
 			// One call, since AllocsPerRun rounds down. Buffers grow in its warm-up.
 			const runs, byTheGoRuntime = 300, 20
-			before := w.campaign.runs.Load()
-			allocations := testing.AllocsPerRun(1, func() {
-				for range runs {
-					w.havoc(seed.Data)
-				}
-			})
-			if made := w.campaign.runs.Load() - before; allocations > byTheGoRuntime || made < 2*runs {
+			turn.Energy.Rounds = runs
+			before := w.Control.Counts().Runs
+			allocations := testing.AllocsPerRun(1, func() { havoc.Run(turn, w.Evaluator) })
+			if made := w.Control.Counts().Runs - before; allocations > byTheGoRuntime || made < 2*runs {
 				t.Errorf("%s %s: %v allocations, %d runs", config.Strategy, config.Executor, allocations, made)
 			}
 		})
@@ -102,7 +93,7 @@ func TestDeadRuleCutsNoRunThatReaches(t *testing.T) {
 				config := Config{Program: program, Strategy: "fgo", CutRule: "dead", CutPercent: new(100.0)}
 				// A thread that leads to the goal may get there at any time, so no block is dead.
 				wantCuts := filepath.Base(path) != "thread-finds.c"
-				onWorker(t, config, func(w *worker) { compareCutWithUncut(t, w, wantCuts) })
+				onWorker(t, config, func(w *worker, _ *engine.Turn) { compareCutWithUncut(t, w, wantCuts) })
 			})
 		}
 	}
@@ -120,15 +111,14 @@ static void readInput(void) { if (read(0, in, sizeof in) < 0) abort(); }
 `
 
 func compareCutWithUncut(t *testing.T, w *worker, wantCuts bool) {
-	w.cutter.setProbability(1)
 	random := rand.New(rand.NewPCG(1, 2))
 	var reaching, cut int
 	for range 120 {
 		input := fmt.Appendf(nil, "%c%c%c%c", random.IntN(3), random.IntN(3), random.IntN(3), random.IntN(3))
-		whole := w.run(input, executor.Options{Timeout: w.hangAfter})
-		o := w.uncut(w.hangAfter)
-		w.cutter.limit(&o, w.rand)
-		r := w.run(input, o)
+		whole := w.Exec.Measure(input, w.Exec.Fresh())
+		o := w.Exec.Patient()
+		o.Countdown = 1
+		r := w.Exec.Measure(input, o)
 		if whole.Status != executor.Exited || whole.AtGoal && (r.Status != executor.Exited || !r.AtGoal) {
 			t.Fatalf("input %v: uncut %+v, with cuts %+v", input, whole, r)
 		}

@@ -12,9 +12,12 @@ import (
 
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/cluster"
+	"fgo/fuzz/internal/cut"
 	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/findings"
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/schedule"
+	"fgo/fuzz/internal/strategy"
 )
 
 // Config describes a campaign. Its fields are the flags of fgo fuzz. An empty
@@ -59,6 +62,7 @@ type Config struct {
 	HitWeight         *float64
 	UpdateThreshold   *float64
 	Without           []string // parts of the auto strategy to leave out
+	Repeatable        bool     // time is counted in work, so that one RandomSeed gives one campaign
 
 	CommandLine []string  // as the user typed it, for the stats files
 	Progress    *os.File  // gets the live screen or log lines
@@ -71,37 +75,21 @@ const resume = "-"
 const (
 	untilReached = "reached"
 	untilCrash   = "crash"
-	auto         = "auto"
+	auto         = "auto" // for --strategy and --executor
 
 	maxWorkers = 1024
 )
-
-// The parts of the auto strategy, as Config.Without names them.
-const (
-	partSolve     = "solve"
-	partClosest   = "closest"
-	partRelevance = "relevance"
-	partFocus     = "focus"
-	partVariety   = "variety"
-	partCut       = "cut"
-)
-
-var parts = []string{partSolve, partClosest, partRelevance, partFocus, partVariety, partCut}
-
-func (c *Config) uses(part string) bool {
-	return c.Strategy == auto && !slices.Contains(c.Without, part)
-}
 
 // check fills in the defaults, and refuses what cannot work.
 func (c *Config) check() error {
 	c.Strategy, c.Executor = cmp.Or(c.Strategy, auto), cmp.Or(c.Executor, auto)
 	c.Workers, c.MaxInput = cmp.Or(c.Workers, 1), cmp.Or(c.MaxInput, executor.DefaultMaxInput)
 	problems := []error{
-		oneOf("--strategy", c.Strategy, append([]string{auto}, schedule.Names()...)),
+		oneOf("--strategy", c.Strategy, strategy.Names()),
 		oneOf("--executor", c.Executor, []string{auto, "fork", "restore"}),
 	}
 	for _, part := range c.Without {
-		problems = append(problems, oneOf("--without", part, parts))
+		problems = append(problems, oneOf("--without", part, strategy.Parts))
 	}
 	if c.Until != "" {
 		problems = append(problems, oneOf("--until", c.Until, []string{untilReached, untilCrash}))
@@ -122,6 +110,8 @@ func (c *Config) check() error {
 		return fmt.Errorf("-j takes 1 to %d workers, not %d", maxWorkers, c.Workers)
 	case c.Workers > 1 && c.InputFile != "":
 		return errors.New("workers cannot share the one file that -f names; use @@, or leave out -j")
+	case c.Repeatable && (c.Workers > 1 || c.Instance != "" || c.Cluster != ""):
+		return errors.New("--repeatable needs a worker on its own, since the timing of others would change the campaign; leave out -j, -M, -S and --cluster")
 	case c.MaxInput < 1 || c.MaxInput > launch.MaxInput:
 		return fmt.Errorf("-G takes 1 to %d bytes, not %d", launch.MaxInput, c.MaxInput)
 	case c.DistanceFile != "" && len(c.Targets) > 0:
@@ -140,9 +130,27 @@ func oneOf(flag, value string, choices []string) error {
 	return fmt.Errorf("%s takes one of %s, not %q", flag, strings.Join(choices, ", "), value)
 }
 
-// cutsByLaw reports whether runs are cut as the FGo paper does it.
-func (c *Config) cutsByLaw() bool {
-	return c.Strategy == "fgo" || c.Strategy == auto && (c.CutPercent != nil || c.CutRule != "")
+// until returns what ends the campaign, other than its budget.
+func (c *Config) until(directed bool) findings.Until {
+	switch {
+	case c.Until == untilReached:
+		return findings.AllReached
+	case c.Until == untilCrash && directed:
+		return findings.GoalCrashed
+	case c.Until == untilCrash || c.FailOnCrash:
+		return findings.AnyBug
+	}
+	return findings.Forever
+}
+
+// strategyOptions returns the options of a Config that has been checked.
+func (c *Config) strategyOptions() strategy.Options {
+	o := strategy.Options{Without: c.Without, Anneal: c.Cooling != "" || c.Exploitation != nil}
+	o.Options, _ = c.scheduleOptions()
+	if c.Strategy == "fgo" || c.Strategy == auto && (c.CutPercent != nil || c.CutRule != "") {
+		o.Law = &cut.Model{Policy: o.Cut}
+	}
+	return o
 }
 
 func (c *Config) scheduleOptions() (o schedule.Options, err error) {

@@ -2,12 +2,12 @@ package fuzz
 
 import (
 	"io"
-	"slices"
 
 	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/explain"
 	"fgo/fuzz/internal/report"
+	"fgo/fuzz/internal/schedule"
 )
 
 // Hotspots lists the top hottest edges of the campaign in dir, by hits and by time.
@@ -19,14 +19,10 @@ func Hotspots(w io.Writer, dir string, top int) error {
 	return campaign.Hotspots(w, top)
 }
 
-// timedHeat returns the hot-spots that a SpotFuzz strategy has found. The lock is held.
-func (c *campaign) timedHeat() (heat []explain.Heat) {
-	const most = 200
-	if c.hotSpots == nil {
-		return nil
-	}
+// timedHeat lists, once each, the hot-spots that a SpotFuzz strategy has found.
+func timedHeat(hottest []schedule.HotEdge) (heat []explain.Heat) {
 	listed := map[analysis.BlockID]bool{}
-	for _, e := range slices.Concat(c.hotSpots.ByHits(most), c.hotSpots.ByTime(most)) {
+	for _, e := range hottest {
 		if !listed[e.Block] {
 			listed[e.Block] = true
 			heat = append(heat, explain.Heat{Block: e.Block, MeanHits: e.MeanHits, MeanNS: e.Nanos})

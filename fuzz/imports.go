@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"fgo/fuzz/internal/cluster"
+	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/findings"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
 	"fgo/internal/textfile"
@@ -18,73 +20,104 @@ const (
 	syncEvery  = 2 * time.Second
 )
 
+// peers is a campaign's place in a cluster.
+type peers struct {
+	node      *cluster.Node // nil outside a cluster
+	stoppedUs bool          // another node has met the goal
+}
+
 func (c *campaign) joinCluster() (err error) {
 	if c.config.Cluster != "" {
-		c.node, err = cluster.Join(c.config.Cluster, c.aim.program.BuildID, cluster.NodeName(c.dir.Path()),
+		c.peers.node, err = cluster.Join(c.config.Cluster, c.subject.Program.BuildID, cluster.NodeName(c.dir.Path()),
 			cluster.Options{MaxInput: c.config.MaxInput, Notify: c.screen.Event})
 	}
 	return err
 }
 
 func (c *campaign) leaveCluster(r status.Result) {
-	if c.node == nil {
+	node := c.peers.node
+	if node == nil {
 		return
 	}
-	if r.State == status.GoalMet && !c.tally.stoppedByPeer {
-		c.node.PublishStop(string(r.Verdict))
+	if r.State == status.GoalMet && !c.peers.stoppedUs {
+		node.PublishStop(string(r.Verdict))
 	}
-	c.node.PublishStatus(r)
-	if err := c.node.Close(); err != nil {
+	node.PublishStatus(r)
+	if err := node.Close(); err != nil {
 		c.screen.Event(err.Error())
 	}
 }
 
+// ofFindings returns those who hear of findings, or nil.
+func (p *peers) ofFindings() findings.Peers {
+	if p.node == nil {
+		return nil
+	}
+	return p.node
+}
+
+// sharing returns a store that also sends each new queue entry to the cluster, if there is one.
+func (p *peers) sharing(store engine.Store) engine.Store {
+	if p.node == nil {
+		return store
+	}
+	return sharingStore{store, p.node}
+}
+
+type sharingStore struct {
+	engine.Store
+	node *cluster.Node
+}
+
+func (s sharingStore) AddQueue(data []byte, origin outdir.Origin) outdir.Entry {
+	s.node.PublishInput(data) // which sends nothing that came from the cluster
+	return s.Store.AddQueue(data, origin)
+}
+
+// importer is a job that runs what others have found. An import counts only for what it does here.
+type importer struct {
+	*worker
+	due time.Duration // when to look at the other instances again
+}
+
 var errStopped = errors.New("the campaign has stopped")
 
-// takeImports runs what others have found. An import counts only for what it does here.
-func (w *worker) takeImports() {
-	c := w.campaign
-	if w.id != 0 {
-		return
-	}
-	if c.config.Instance != "" && time.Since(w.synced) > syncEvery {
+func (j *importer) Run(e *engine.Evaluator) {
+	c := j.campaign
+	if c.config.Instance != "" && e.Now() >= j.due {
 		err := c.dir.Sync(c.config.MaxInput, func(data []byte, origin outdir.Origin) error {
-			if c.stopped.Load() {
+			if e.Stopped() {
 				return errStopped
 			}
-			w.offer(data, step{origin: origin, imported: true})
-			return w.err
+			j.offer(data, engine.Origin{Given: &origin})
+			return nil
 		})
-		w.synced = time.Now()
-		if !errors.Is(err, errStopped) {
-			w.failed(err)
+		if j.due = e.Now() + syncEvery; !errors.Is(err, errStopped) {
+			e.Control.Failed(err)
 		}
 	}
-	for began := time.Now(); c.node != nil && !c.stopped.Load() && time.Since(began) < importTime; {
-		message, ok := c.node.Next()
+	for began := e.Now(); c.peers.node != nil && !e.Stopped() && e.Now()-began < importTime; {
+		message, ok := c.peers.node.Next()
 		if !ok {
 			return
 		}
-		w.takeMessage(message)
+		j.take(message)
 	}
 }
 
-func (w *worker) takeMessage(m cluster.Message) {
-	c := w.campaign
+func (j *importer) take(m cluster.Message) {
+	c := j.campaign
 	if m.Kind == cluster.Stop {
 		c.screen.Event(fmt.Sprintf("node %s has met its goal, and stops the campaign", textfile.Printable(m.Node)))
 		if c.config.Until != "" {
-			c.warn(fmt.Sprintf("node %s stopped the campaign before --until was met here; it may have another build or other targets", textfile.Printable(m.Node)))
+			c.control.Warn(fmt.Sprintf("node %s stopped the campaign before --until was met here; it may have another build or other targets", textfile.Printable(m.Node)))
 		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.tally.stoppedByPeer = true
-		c.stopLocked(status.GoalMet)
+		c.peers.stoppedUs = true
+		c.control.Stop(status.GoalMet)
 		return
 	}
-	w.offer(m.Data, step{origin: outdir.Origin{Peer: m.Node, Sources: []int{0}}, imported: true})
-	if w.checker != nil && m.Kind != cluster.Input {
-		w.counters = append(w.counters[:0], w.exec.Counters()...)
-		w.replay(m.Data, false, 0)
+	o := j.offer(m.Data, engine.Origin{Given: &outdir.Origin{Peer: m.Node, Sources: []int{0}}})
+	if c.subject.sanitized != nil && m.Kind != cluster.Input {
+		j.objective.Replay(o, false, j.Evaluator)
 	}
 }

@@ -1,49 +1,36 @@
 package fuzz
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/outdir"
-	"fgo/fuzz/internal/status"
 )
 
 // reload runs again all that the folder holds. The program may have been
 // rebuilt, so a verdict stands only if it is seen anew; it then keeps its time.
-func (w *worker) reload(saved *outdir.Saved) error {
+func (w *worker) reload(saved *outdir.Saved) {
 	c := w.campaign
 	harmless := w.reloadVerdicts(saved)
-	if c.ctx.Err() != nil || w.err != nil {
-		return w.err
+	if _, err := c.control.State(); err != nil || c.control.Interrupted() {
+		return
 	}
-	c.mu.Lock()
-	c.findings.carryOver(&c.before.result, saved.Bugs, c.sameBuild())
-	c.loaded = true
-	c.seeding.Store(true)
-	c.noteChange()
-	c.mu.Unlock()
-
+	c.findings.Complete(&c.before.result, saved.Bugs, c.sameBuild())
+	c.control.Enter(engine.Seeding)
 	w.reloadQueue(saved.Queue)
-	c.mu.Lock()
-	c.judgeEnd()
-	c.mu.Unlock()
+	c.findings.CheckEnd()
 	w.reloadHangs(saved.Hangs)
 	// After a fix, the inputs that used to crash are the closest seeds there are.
 	for _, entry := range harmless {
-		if !c.stopped.Load() {
-			w.offer(entry.Data, step{origin: outdir.Origin{Seed: "earlier-finding"}})
+		if !w.Stopped() {
+			w.offer(entry.Data, engine.Origin{Given: &outdir.Origin{Seed: "earlier-finding"}})
 		}
 	}
-	return w.err
 }
-
-// sameBuild reports whether the folder's last result is of this very program.
-func (c *campaign) sameBuild() bool { return c.before.result.BuildID == c.aim.program.BuildID }
 
 // reloadVerdicts runs the inputs on which a verdict rests, whatever the budget, and
 // then the other crashes. It returns those that the program gets through.
@@ -51,9 +38,8 @@ func (w *worker) reloadVerdicts(saved *outdir.Saved) (harmless []outdir.Entry) {
 	c := w.campaign
 	// These go first, since a goal keeps the first input that reaches it.
 	for _, entry := range saved.Reached {
-		w.step = step{saved: &entry}
-		if r := w.run(c.config.fitted(entry.Data), executor.Options{Timeout: w.hangAfter}); r.Status == executor.Exited && r.AtGoal {
-			w.noteReach(entry.Data, nil, w.exec.Counters())
+		if o := w.runSaved(&entry, w.Exec.Fresh()); o.Status == executor.Exited && o.AtGoal {
+			w.objective.Reach(o, nil, w.Evaluator)
 		}
 	}
 	bugs := slices.Clone(saved.Bugs)
@@ -66,111 +52,49 @@ func (w *worker) reloadVerdicts(saved *outdir.Saved) (harmless []outdir.Entry) {
 		}
 	}
 	for _, bug := range bugs {
-		w.recheck(bug)
+		entry := outdir.Entry{Path: bug.Path, Data: bug.Data, Origin: outdir.Origin{Time: w.Now(), Execs: c.control.Counts().Runs, Op: "resume"}}
+		w.objective.Replay(w.runSaved(&entry, w.Exec.Fresh()), true, w.Evaluator)
 	}
 	for i, entry := range slices.Concat(saved.Reached, saved.Crashes) {
-		if i >= len(saved.Reached) && c.stopped.Load() {
+		if i >= len(saved.Reached) && w.Stopped() {
 			break // reloadQueue says that the result is incomplete
 		}
-		if w.offer(entry.Data, step{saved: &entry}).Status == executor.Exited {
+		if w.offer(entry.Data, engine.Origin{Saved: &entry}).Status == executor.Exited {
 			harmless = append(harmless, entry)
 		}
 	}
 	return harmless
 }
 
-// recheck replays the input of a bug that an earlier invocation saved.
-func (w *worker) recheck(saved outdir.Bug) {
-	c := w.campaign
-	w.step = step{saved: &outdir.Entry{Path: saved.Path, Origin: outdir.Origin{Time: c.elapsed(), Execs: c.execs(), Op: "resume"}}}
-	r := w.run(c.config.fitted(saved.Data), executor.Options{Timeout: w.hangAfter})
-	w.counters = append(w.counters[:0], w.exec.Counters()...)
-	w.replay(saved.Data, true, r.Signal)
+// runSaved runs as much of a saved input as -G allows. The observation has all of it.
+func (w *worker) runSaved(entry *outdir.Entry, options executor.Options) engine.Observation {
+	o := w.Exec.Run(w.campaign.config.fitted(entry.Data), engine.Origin{Saved: entry}, options)
+	o.Input = entry.Data
+	return o
 }
 
 func (w *worker) reloadQueue(queue []outdir.Entry) {
-	c := w.campaign
 	for i, entry := range queue {
-		if c.stopped.Load() {
-			if c.stateNow() == status.Budget {
-				c.warn(fmt.Sprintf("the budget ran out after %d of the queue's %d inputs, so this result is incomplete; resume with a higher -E or -V", i, len(queue)))
-			}
+		if w.Stopped() {
+			w.warnOfBudget(fmt.Sprintf("the budget ran out after %d of the queue's %d inputs, so this result is incomplete; resume with a higher -E or -V", i, len(queue)))
 			return
 		}
-		w.offer(entry.Data, step{saved: &entry, queued: true})
+		w.offer(entry.Data, engine.Origin{Saved: &entry, Queued: true})
 	}
-	c.reloading.Store(false)
+	w.campaign.before.unloaded.Store(false)
 }
 
 // reloadHangs learns the edges of the saved hangs, so that they are not saved again.
 func (w *worker) reloadHangs(hangs []outdir.Entry) {
-	const glimpse = 5 * leastPatience
+	const glimpse = 5 * engine.LeastTimeout
 	c := w.campaign
 	for _, entry := range hangs {
-		if c.stopped.Load() {
+		if w.Stopped() {
 			return
 		}
-		if w.run(c.config.fitted(entry.Data), w.uncut(min(glimpse, w.hangAfter))).Status == executor.TimedOut {
-			c.mu.Lock()
-			c.findings.hung.Add(w.exec.Counters())
-			c.findings.timedOut.Add(w.exec.Counters())
-			c.mu.Unlock()
+		if o := w.runSaved(&entry, w.Exec.Uncut(min(glimpse, c.engine.Timeouts.Hang()))); o.Status == executor.TimedOut {
+			c.findings.Hung.Add(o.Counters)
+			c.findings.TimedOut.Add(o.Counters)
 		}
 	}
-}
-
-// carryOver gives what was seen anew the times at which it was first seen, and
-// keeps the bugs that were not. A flaky one gets the benefit of the doubt for as
-// long as the program is the same.
-func (f *findings) carryOver(old *status.Result, inputs []outdir.Bug, sameBuild bool) {
-	flaky := map[string]bool{}
-	for _, crash := range old.Crashes {
-		b := f.bug(crash.ID)
-		if b != nil {
-			b.MinimizedInput = crash.MinimizedInput
-		} else if b = f.successor(crash, inputs); b == nil {
-			crash.Gone = crash.Gone || !crash.Flaky || !sameBuild
-			f.bugs = append(f.bugs, &bug{Crash: crash})
-			for _, spec := range crash.GoalsCrashed {
-				flaky[spec] = flaky[spec] || !crash.Gone
-			}
-			continue
-		}
-		b.FirstS, b.Count, b.Flaky = min(b.FirstS, crash.FirstS), max(b.Count, crash.Count), b.Flaky || crash.Flaky
-	}
-	slices.SortStableFunc(f.bugs, func(a, b *bug) int { return cmp.Compare(a.FirstS, b.FirstS) })
-	for i := range f.targets {
-		t := &f.targets[i]
-		at := slices.IndexFunc(old.Targets, func(o status.Target) bool { return o.Spec == t.Spec && o.Role == t.Role })
-		if at < 0 {
-			continue
-		}
-		was := old.Targets[at]
-		if flaky[t.Spec] && was.Status == status.TargetCrashed {
-			t.Status = status.TargetCrashed
-		}
-		if t.Reached() && was.Reached() {
-			t.ReachedS, t.ReachedExecs = was.ReachedS, was.ReachedExecs
-			t.ReachedInput = cmp.Or(t.ReachedInput, was.ReachedInput)
-			if sameBuild {
-				t.MinimizedInput = was.MinimizedInput
-			}
-		}
-		if t.Status == status.TargetCrashed && was.Status == status.TargetCrashed {
-			t.CrashedS, t.CrashInput = was.CrashedS, cmp.Or(t.CrashInput, was.CrashInput)
-		}
-	}
-}
-
-// successor returns the bug that an old one has become, if its input still crashes
-// alike. A bug's id changes when an edit moves its lines.
-func (f *findings) successor(old status.Crash, inputs []outdir.Bug) *bug {
-	at := slices.IndexFunc(inputs, func(in outdir.Bug) bool { return in.ID == old.ID })
-	sameFunction := func(a, b status.Frame) bool { return a.Function == b.Function }
-	for _, b := range f.bugs {
-		if at >= 0 && b.stands() && b.Kind == old.Kind && bytes.Equal(b.data, inputs[at].Data) && slices.EqualFunc(b.Frames, old.Frames, sameFunction) {
-			return b
-		}
-	}
-	return nil
 }

@@ -5,23 +5,32 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/cluster"
+	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
 )
 
 // earlier is what the output folder held when the campaign started.
 type earlier struct {
-	saved                *outdir.Saved // nil for a new campaign
-	aim                  savedAim
-	result               status.Result
-	elapsed              time.Duration
-	execs, cut, restored uint64
-	notices              []string
+	saved    *outdir.Saved // nil for a new campaign
+	result   status.Result
+	elapsed  time.Duration
+	counts   engine.Counts
+	notices  []string
+	unloaded atomic.Bool // the queue lacks some of the folder's inputs
 }
+
+// sameBuild reports whether the folder's last result is of this very program.
+func (c *campaign) sameBuild() bool { return c.before.result.BuildID == c.subject.Program.BuildID }
+
+// behindFolder reports whether the folder knows more of the program's coverage than
+// a resumed campaign has loaded so far.
+func (c *campaign) behindFolder() bool { return c.before.unloaded.Load() && c.sameBuild() }
 
 // aimFile keeps the targets, for a resume that names none, the libraries that
 // the program opens, and the flags that findings depend on.
@@ -67,13 +76,13 @@ func readSavedAim(dir string) (saved savedAim, err error) {
 	return saved, nil
 }
 
-func (c *campaign) saveAim(strangers ...string) error {
-	saved := savedAim{Format: aimFormat, Entries: c.aim.entries, Libraries: strangers,
+func (c *campaign) saveAim(unknownLibraries ...string) error {
+	saved := savedAim{Format: aimFormat, Entries: c.subject.entries, Libraries: unknownLibraries,
 		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline, MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
 	if c.config.InputFile != "" {
 		saved.InputFile, _ = filepath.Abs(c.config.InputFile) // without it, a resume asks for the file's removal
 	}
-	for _, module := range c.aim.program.Modules {
+	for _, module := range c.subject.Program.Modules {
 		if module.Opened {
 			saved.Libraries = append(saved.Libraries, module.Path)
 		}
@@ -84,7 +93,7 @@ func (c *campaign) saveAim(strangers ...string) error {
 func (c *campaign) openFolder() (err error) {
 	o := outdir.Options{
 		Path: c.config.Output, ID: c.config.Instance, Main: c.config.MainInstance,
-		Program:     append([]string{c.aim.program.Path}, c.config.Args...),
+		Program:     append([]string{c.subject.Program.Path}, c.config.Args...),
 		CommandLine: cluster.RedactArgs(c.config.CommandLine),
 	}
 	if c.config.Seeds != resume {
@@ -99,10 +108,8 @@ func (c *campaign) openFolder() (err error) {
 	if b.saved.Result != nil {
 		b.result = *b.saved.Result
 	}
-	b.elapsed, b.execs = b.saved.Stats.Elapsed, b.saved.Stats.Execs
-	b.cut, b.restored = b.result.CutExecs, b.result.RestoredExecs
-	b.notices = append(b.notices, b.saved.Notices...)
-	c.reloading.Store(true)
-	c.tally.crashes, c.tally.hangs, c.tally.history = len(b.saved.Crashes), len(b.saved.Hangs), b.result.History
+	b.elapsed, b.notices = b.saved.Stats.Elapsed, b.saved.Notices
+	b.counts = engine.Counts{Runs: b.saved.Stats.Execs, Cut: b.result.CutExecs, Restored: b.result.RestoredExecs}
+	b.unloaded.Store(true)
 	return nil
 }

@@ -5,14 +5,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
+	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
+	"fgo/fuzz/internal/triage"
 	"fgo/internal/textfile"
 )
 
@@ -33,78 +34,88 @@ func (c *Config) ownSeeds() (seeds []outdir.Seed) {
 }
 
 // load fills the queue, from the seeds or from the folder, and settles the
-// executor's mode and the time-out.
-func (w *worker) load(seeds []outdir.Seed) (err error) {
-	c := w.campaign
-	w.hangAfter = cmp.Or(c.config.Timeout, longestTimeout)
+// executor's mode and the time-outs.
+func (w *worker) load(seeds []outdir.Seed) error {
+	c, queue := w.campaign, &w.campaign.engine.Corpus.Queue
 	saved := c.before.saved
-	c.seeding.Store(saved == nil)
-	defer c.seeding.Store(false)
 	if saved == nil {
-		c.mu.Lock()
-		c.loaded = true
-		c.mu.Unlock()
-	} else if seeds, err = w.pendingSeeds(saved); err != nil {
-		return err
+		c.control.Enter(engine.Seeding)
+		c.findings.Complete(&c.before.result, nil, false)
+	} else {
+		seeds = w.pendingSeeds(saved)
 	}
 	if err := c.saveAim(); err != nil {
 		return err
 	}
-
+	c.subject.startup.Store(new(w.executor.Startup()))
 	samples := c.config.sampleInputs(seeds, saved)
-	w.rehearsing = true
-	w.choosePatience(samples)
+	hang := w.hangTimeout(samples)
+	c.engine.Timeouts.Set(hang, hang)
 	w.chooseMode(samples)
-	w.rehearsing = false
-	c.mu.Lock()
-	c.timeout, c.tally.hangAfter, c.tally.startup = w.hangAfter, w.hangAfter, w.exec.Startup()
-	c.mu.Unlock()
 	if saved != nil {
-		if err := w.reload(saved); err != nil {
-			return err
-		}
+		w.reload(saved)
 	}
 	for i, seed := range seeds {
-		if c.stopped.Load() {
-			if c.stateNow() == status.Budget {
-				c.warn(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", i, len(seeds)))
-			}
-			return w.err
+		if w.Stopped() {
+			w.warnOfBudget(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", i, len(seeds)))
+			return nil
 		}
 		w.offerSeed(seed)
 	}
-	if c.queue.Len() == 0 && !c.stopped.Load() {
+	if queue.Len() == 0 && !w.Stopped() {
 		c.screen.Event("no usable seed: starting from a small one of fgo's own")
 	}
 	for _, seed := range c.config.ownSeeds() {
-		if c.queue.Len() == 0 && !c.stopped.Load() {
+		if queue.Len() == 0 && !w.Stopped() {
 			w.offerSeed(seed)
 		}
 	}
-	if w.err != nil || c.stopped.Load() {
-		return w.err
+	if w.Stopped() {
+		return nil
 	}
-	if c.queue.Len() == 0 {
+	if queue.Len() == 0 {
 		return w.explainNoSeed(samples[0])
 	}
-	c.mu.Lock()
-	c.timeout = cmp.Or(c.config.Timeout, w.automaticTimeout())
-	c.mu.Unlock()
+	c.engine.Timeouts.Set(hang, cmp.Or(c.config.Timeout, min(engine.AFLTimeout(queue.Seeds()), hang)))
 	return c.dir.SeedsDone()
 }
 
+// warnOfBudget warns if it is the budget that has stopped the campaign.
+func (w *worker) warnOfBudget(line string) {
+	if state, _ := w.Control.State(); state == status.Budget {
+		w.Control.Warn(line)
+	}
+}
+
+// chooseMode settles the executor's mode, by trying the samples if nothing else decides it.
+func (w *worker) chooseMode(samples [][]byte) {
+	c, mode := w.campaign, w.campaign.engine.Mode
+	switch free := c.config.Executor == auto; {
+	case c.config.Executor == "fork":
+		mode.Set(executor.Fork, "--executor asks for it")
+	case triage.Checks(c.subject.Targets)&launch.Leaks != 0 && c.subject.sanitized == nil:
+		mode.FallBack("leaks show only when a process ends")
+	case free && w.executor.Traits().Persistent:
+		mode.Set(executor.Loop, "the program has a persistent loop of its own")
+	case free && c.config.Timeout == 0 && c.engine.Timeouts.Hang() > longestTimeout:
+		mode.Set(executor.Fork, "every run takes far longer than a fork")
+	default:
+		w.ChooseMode(samples)
+	}
+}
+
 // pendingSeeds returns the seeds that a campaign had not tried when it was killed.
-func (w *worker) pendingSeeds(saved *outdir.Saved) ([]outdir.Seed, error) {
+func (w *worker) pendingSeeds(saved *outdir.Saved) []outdir.Seed {
 	if saved.PendingSeeds == "" {
-		return nil, nil
+		return nil
 	}
 	seeds, _, err := outdir.ReadSeeds(saved.PendingSeeds, w.campaign.config.MaxInput)
 	if err != nil {
-		w.campaign.warn(fmt.Sprintf("some seeds were never tried, and cannot be now: %v", err))
+		w.Control.Warn(fmt.Sprintf("some seeds were never tried, and cannot be now: %v", err))
 	}
 	return slices.DeleteFunc(seeds, func(seed outdir.Seed) bool {
 		return slices.ContainsFunc(saved.Queue, func(e outdir.Entry) bool { return bytes.Equal(e.Data, seed.Data) })
-	}), nil
+	})
 }
 
 // sampleInputs returns a few inputs, and at least one, to try the program on.
@@ -128,36 +139,33 @@ func (c *Config) sampleInputs(seeds []outdir.Seed, saved *outdir.Saved) (samples
 	return samples
 }
 
-// choosePatience raises the limit for a hang if the program is always slower.
-func (w *worker) choosePatience(samples [][]byte) {
+// hangTimeout returns the limit for a hang, which is higher if the program is always slower.
+func (w *worker) hangTimeout(samples [][]byte) time.Duration {
 	const tried = 3
 	if w.campaign.config.Timeout != 0 {
-		return
+		return w.campaign.config.Timeout
 	}
-	for _, sample := range samples[:min(len(samples), tried)] {
-		if w.run(sample, executor.Options{Timeout: longestTimeout}).Status != executor.TimedOut || w.campaign.stopped.Load() {
-			return
+	for _, input := range slices.Concat(samples[:min(len(samples), tried)], [][]byte{w.campaign.config.ownSeeds()[0].Data}) {
+		if w.Exec.Measure(input, executor.Options{Timeout: longestTimeout}).Status != executor.TimedOut || w.Stopped() {
+			return longestTimeout
 		}
 	}
-	if own := w.campaign.config.ownSeeds()[0].Data; w.run(own, executor.Options{Timeout: longestTimeout}).Status != executor.TimedOut {
-		return
+	if r := w.Exec.Measure(samples[0], executor.Options{Timeout: patientTimeout}); r.Status != executor.TimedOut {
+		return max(2*r.Time, longestTimeout).Round(time.Second)
 	}
-	if r := w.run(samples[0], executor.Options{Timeout: patientTimeout}); r.Status != executor.TimedOut {
-		w.hangAfter = max(2*r.Time, longestTimeout).Round(time.Second)
-	}
+	return longestTimeout
 }
 
 func (w *worker) offerSeed(seed outdir.Seed) {
-	c := w.campaign
 	name := textfile.Printable(cmp.Or(seed.Path, seed.Name))
-	switch r := w.offer(seed.Data, step{origin: outdir.Origin{Seed: seed.Name}, queued: true}); {
-	case c.ctx.Err() != nil || w.err != nil:
-	case r.Status == executor.Lost && w.hurried():
-		c.warn(fmt.Sprintf("the time ran out while the seed %s was running; raise -V, or lower -t", name))
+	switch r := w.offer(seed.Data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}, Queued: true}); {
+	case w.Control.Interrupted() || w.Exec.Broken():
+	case r.Status == executor.Lost && w.Control.Hurried():
+		w.Control.Warn(fmt.Sprintf("the time ran out while the seed %s was running; raise -V, or lower -t", name))
 	case r.Status == executor.Crashed:
 		w.warnOfSeed(fmt.Sprintf("the seed %s crashes the program, so it is not mutated", name))
 	case r.Status == executor.TimedOut:
-		w.warnOfSeed(fmt.Sprintf("the seed %s runs longer than %v, so it is left out; -t sets the limit", name, w.hangAfter))
+		w.warnOfSeed(fmt.Sprintf("the seed %s runs longer than %v, so it is left out; -t sets the limit", name, r.Options.Timeout))
 	case r.Rejected:
 		w.warnOfSeed(fmt.Sprintf("the harness returns -1 for the seed %s, so it is left out", name))
 	case r.Status == executor.Lost:
@@ -170,28 +178,11 @@ func (w *worker) offerSeed(seed outdir.Seed) {
 func (w *worker) warnOfSeed(line string) {
 	const most = 10
 	if w.badSeeds++; w.badSeeds <= most {
-		w.campaign.warn(line)
+		w.Control.Warn(line)
 		return
 	}
-	w.campaign.warn(fmt.Sprintf("more than %d seeds are left out; the log names the others", most))
+	w.Control.Warn(fmt.Sprintf("more than %d seeds are left out; the log names the others", most))
 	w.campaign.screen.Event(line)
-}
-
-// automaticTimeout is AFL's: a multiple of the seeds' mean time.
-func (w *worker) automaticTimeout() time.Duration {
-	const grain = 20 * time.Millisecond
-	var sum, slowest time.Duration
-	seeds := w.campaign.queue.Seeds()
-	for _, seed := range seeds {
-		sum, slowest = sum+seed.RunTime, max(slowest, seed.RunTime)
-	}
-	mean, factor := sum/time.Duration(len(seeds)), time.Duration(5)
-	if mean > 50*time.Millisecond {
-		factor = 2
-	} else if mean > 10*time.Millisecond {
-		factor = 3
-	}
-	return min(max(factor*mean, slowest).Truncate(grain)+grain, w.hangAfter)
 }
 
 func (w *worker) explainNoSeed(sample []byte) error {
@@ -202,24 +193,3 @@ func (w *worker) explainNoSeed(sample []byte) error {
 	}
 	return errors.New(message)
 }
-
-// outputOn returns the last lines that the program prints to standard error.
-func (w *worker) outputOn(input []byte) string {
-	const shown = 12
-	outcome, err := w.judge.plain.Run(w.campaign.ctx, input)
-	if err != nil {
-		return ""
-	}
-	// The program's own words come before the report of a crash, which the summary has.
-	text := outcome.Output
-	if report := reportStart.FindStringIndex(text); report != nil {
-		text = text[:report[0]]
-	}
-	var lines []string
-	for line := range strings.Lines(strings.TrimSpace(text)) {
-		lines = append(lines, "    "+textfile.Printable(strings.TrimRight(line, "\r\n")))
-	}
-	return strings.Join(lines[max(0, len(lines)-shown):], "\n")
-}
-
-var reportStart = regexp.MustCompile(`(?m)^(==\d+==|={20}|\w+Sanitizer:)`)

@@ -52,10 +52,14 @@ const (
 	ActProfile             // count hits exactly and take times
 	ActCompare             // log the operands of the block's comparisons
 	ActStop                // end the run at once, if it has a countdown
+	actCount               // with ActProfile: only take one from Control.Fuel
 
 	// BlockActions are the bits that the probe at the head of a block tests.
 	BlockActions = ActCut | ActGoal | ActProfile | ActStop
 )
+
+// ActCount, as a guard, counts the block against Control.Fuel. It needs FeatureFuel.
+const ActCount = ActProfile | actCount
 
 // CompareKind says what a comparison's operands are.
 type CompareKind uint8

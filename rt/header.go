@@ -19,6 +19,7 @@ var constants = map[string]any{
 	"ActSymbol": ActSymbol, "CompareSymbol": CompareSymbol,
 	"EnvShared": EnvShared, "EnvTriage": EnvTriage,
 
+	"ActCut": ActCut, "ActCount": actCount,
 	"ActStop": ActStop, "ActGoal": ActGoal, "ActProfile": ActProfile,
 	"CompareMem": CompareMem, "CompareStr": CompareStr, "CompareStrN": CompareStrN,
 
@@ -28,9 +29,10 @@ var constants = map[string]any{
 	"EventCut": EventCut, "EventGoal": EventGoal, "EventRejected": EventRejected,
 	"EventRestored": EventRestored, "EventEscaped": EventEscaped, "EventWrote": EventWrote,
 	"EventStranger": EventStranger, "EventNoFork": EventNoFork, "EventNoInput": EventNoInput,
+	"EventOutOfFuel": EventOutOfFuel,
 
 	"FeatureSharedInput": FeatureSharedInput, "FeatureMutator": FeatureMutator,
-	"FeatureCrossOver": FeatureCrossOver, "FeatureThreads": FeatureThreads,
+	"FeatureCrossOver": FeatureCrossOver, "FeatureThreads": FeatureThreads, "FeatureFuel": FeatureFuel,
 
 	"RefusalKernel": RefusalKernel, "RefusalProc": RefusalProc, "RefusalMappings": RefusalMappings,
 }

@@ -52,6 +52,14 @@ type Control struct {
 	Modules   [MaxModules]Placement
 	InputPath [4096]byte
 	Stranger  [4096]byte // an instrumented library that Modules does not list
+
+	// A runtime uses the remaining fields only if it reports their Feature bit. New
+	// ones go at the end, so that programs which are already built still run.
+
+	// Fuel is how many more blocks with ActCount or ActProfile may run; memory that
+	// a restored run maps uses some too. The run ends with
+	// EventOutOfFuel when it is used up. 0 sets no limit.
+	Fuel int64
 }
 
 // Placement tells the runtime which slots an ELF file's blocks have.
@@ -104,15 +112,16 @@ const (
 
 // What happened in a run.
 const (
-	EventCut      = 1 << iota // __fgo_noway ended it
-	EventGoal                 // a guard with ActGoal fired
-	EventRejected             // the harness returned -1
-	EventRestored             // it ended without its process ending
-	EventEscaped              // it did something that cannot be undone, and went on as under fork
-	EventWrote                // the runtime wrote the input file, and the program may have changed it
-	EventStranger             // Control.Stranger is filled in
-	EventNoFork               // the server could not fork; Status is errno
-	EventNoInput              // the runtime could not write the input file, so the run counts for nothing
+	EventCut       = 1 << iota // __fgo_noway ended it
+	EventGoal                  // a guard with ActGoal fired
+	EventRejected              // the harness returned -1
+	EventRestored              // it ended without its process ending
+	EventEscaped               // it did something that cannot be undone, and went on as under fork
+	EventWrote                 // the runtime wrote the input file, and the program may have changed it
+	EventStranger              // Control.Stranger is filled in
+	EventNoFork                // the server could not fork; Status is errno
+	EventNoInput               // the runtime could not write the input file, so the run counts for nothing
+	EventOutOfFuel             // it was ended for having used up Control.Fuel
 )
 
 // What the runtime found at start-up.
@@ -121,6 +130,7 @@ const (
 	FeatureMutator                 // it defines LLVMFuzzerCustomMutator
 	FeatureCrossOver               // it defines LLVMFuzzerCustomCrossOver
 	FeatureThreads                 // it had started threads, which a fork would lose
+	FeatureFuel                    // it counts blocks against Control.Fuel
 )
 
 // Why ModeRestore runs as ModeFork.

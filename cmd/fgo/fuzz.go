@@ -90,6 +90,7 @@ func fuzzFlags() (flags []cli.Flag) {
 	category = "Strategy"
 	text("strategy", "search by `NAME`: auto, afl, aflgo, fgo, spotfuzz, spotfuzz-h or spotfuzz-t (default: auto)")
 	text("s", "seed the random numbers with `N`")
+	toggle("repeatable", "count time in work, so that one -s always gives the same campaign; for one worker")
 	toggle("d", "skip AFL's deterministic stage")
 	text("z", "anneal on this `SCHEDULE`: exp, log, lin or quad (default: exp)")
 	text("c", "be cold after `TIME`, with s, m, h or d; minutes without a unit (default: 10m)")
@@ -145,7 +146,7 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 		SkipDeterministic: c.Bool("d") || c.IsSet("S"), Cooling: c.String("z"), Exploitation: v.duration("c", time.Minute),
 		CutPercent: v.number("P"), CutWarmUp: v.duration("e", time.Minute), CutRule: c.String("cut-rule"),
 		HitWeight: v.number("hit-weight"), UpdateThreshold: v.number("update-threshold"), Without: c.StringSlice("without"),
-		CommandLine: os.Args, Progress: os.Stderr, Summary: os.Stdout,
+		Repeatable: c.Bool("repeatable"), CommandLine: os.Args, Progress: os.Stderr, Summary: os.Stdout,
 	}
 	if limit := v.duration("V", time.Second); limit != nil {
 		if config.MaxTime = *limit; *limit == 0 {

@@ -8,6 +8,7 @@ enum {
   CLEARED_BY_HAND = 1 << 18, // above this many bytes, dropping the pages is quicker
   MAX_CLAIM_BYTES = 1 << 26,
   PREFAULT_BYTES = 1 << 19,
+  MAPPED_PER_FUEL = 32, // bytes that cost as much as a block; a run touches only a part of what it maps
 };
 
 static bool owns_pages(uintptr_t begin, size_t size) {
@@ -115,6 +116,7 @@ static void count_mapped(size_t size) {
   if (size > HOPELESS_BYTES) return;
   control->mapped += size;
   if (control->map_limit && control->mapped > control->map_limit) __fgo_noway();
+  use_fuel(size / MAPPED_PER_FUEL);
 }
 
 // Any page fault makes the restore search for written pages, which is slow among a

@@ -10,6 +10,8 @@ static unsigned attached_count;
 
 CALLED_FROM_ASM uint64_t __fgo_countdown = FGO_NO_CUT;
 CALLED_FROM_ASM bool __fgo_at_goal;
+static int64_t endless_fuel = FGO_NO_CUT; // for a program that is not in a run
+CALLED_FROM_ASM int64_t *__fgo_fuel = &endless_fuel;
 static uint32_t timed_slot;
 static uint64_t timed_since;
 
@@ -27,14 +29,14 @@ HIDDEN extern const char act_entry[] __asm__(FGO_ACT_SYMBOL), compare_entry[] __
   "  pop %r10\n  pop %r9\n  pop %r8\n  pop %rdi\n"                                         \
   "  pop %rsi\n  pop %rdx\n  pop %rcx\n  pop %rax\n  pop %rbp\n  ret\n"
 
-// Counting down, and passing a goal again, are frequent enough to stay out of C.
+// Counting down, using fuel and passing a goal again are frequent enough to stay out of C.
 __asm__(".text\n"
         ".globl " FGO_ACT_SYMBOL ", " FGO_COMPARE_SYMBOL "\n"
         ".hidden " FGO_ACT_SYMBOL ", " FGO_COMPARE_SYMBOL "\n"
         FGO_ACT_SYMBOL ":\n"
         "  testb $" TEXT(FGO_ACT_PROFILE) ", (%r11)\n"
-        "  jne 2f\n"
-        "  testb $" TEXT(FGO_ACT_GOAL) ", (%r11)\n"
+        "  jne 5f\n"
+        "0:testb $" TEXT(FGO_ACT_GOAL) ", (%r11)\n"
         "  jne 1f\n"
         "  testb $" TEXT(FGO_ACT_STOP) ", (%r11)\n"
         "  jne 3f\n"
@@ -46,6 +48,16 @@ __asm__(".text\n"
         "  ret\n"
         "3:cmpl $0, __fgo_countdown+4(%rip)\n" // FGO_NO_CUT stays above 32 bits
         "  je 4f\n"
+        "  ret\n"
+        "5:testb $" TEXT(FGO_ACT_COUNT) ", (%r11)\n"
+        "  je 2f\n"
+        "  push %rax\n"
+        "  mov __fgo_fuel(%rip), %rax\n"
+        "  subq $1, (%rax)\n"
+        "  pop %rax\n"
+        "  jle 2f\n"
+        "  testb $(" TEXT(FGO_ACT_CUT | FGO_ACT_GOAL | FGO_ACT_STOP) "), (%r11)\n"
+        "  jne 0b\n"
         "  ret\n"
         "4:movq $0, __fgo_countdown(%rip)\n"
         "2:" CALL_KEEPING("__fgo_on_guard")
@@ -73,6 +85,14 @@ __attribute__((noinline)) void __fgo_noway(void) {
   leave(0);
 }
 
+// Ends the run if that leaves no fuel.
+static void use_fuel(int64_t amount) {
+  if ((*__fgo_fuel -= amount) > 0) return;
+  note_event(FGO_EVENT_OUT_OF_FUEL);
+  if (__fgo.lasting->selector) end_restored_run(0);
+  leave(0);
+}
+
 // A block's time runs from its probe to the next one.
 static inline void profile(uint32_t slot) {
   bool timed = __fgo.control->profile == FGO_PROFILE_TIMES;
@@ -84,7 +104,9 @@ static inline void profile(uint32_t slot) {
 
 CALLED_FROM_ASM void __fgo_on_guard(const uint8_t *guard) {
   if (!__fgo.control) return; // the program has overwritten a guard
-  if (*guard & FGO_ACT_PROFILE) profile(slot_of(guard));
+  bool profiled = (*guard & (FGO_ACT_PROFILE | FGO_ACT_COUNT)) == FGO_ACT_PROFILE;
+  if (profiled) profile(slot_of(guard));
+  use_fuel(profiled); // a counted block has paid
   if ((*guard & FGO_ACT_GOAL) && !__fgo_at_goal) {
     __fgo_at_goal = true;
     note_event(FGO_EVENT_GOAL);
@@ -146,6 +168,7 @@ static void time_empty_probes(void) {
 // Sets the probes up for the request that was just taken.
 static void begin_probes(void) {
   __fgo_countdown = __fgo.control->countdown;
+  __fgo_fuel = __fgo.control->fuel ? &__fgo.control->fuel : &endless_fuel;
   __fgo_at_goal = false;
   timed_slot = 0;
   if (__fgo.control->profile == FGO_PROFILE_TIMES) time_empty_probes();

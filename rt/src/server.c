@@ -127,7 +127,7 @@ static void preload_locale(void) {
 // Returns at the start of every run.
 static void serve(uint32_t features) {
   struct lasting *l = __fgo.lasting;
-  __fgo.control->features = features | (has_threads() ? FGO_FEATURE_THREADS : 0);
+  __fgo.control->features = features | FGO_FEATURE_FUEL | (has_threads() ? FGO_FEATURE_THREADS : 0);
   if (__fgo.control->sets_locale) preload_locale();
   l->server = SYS(getpid);
   l->driver = SYS(getppid);

@@ -17,8 +17,9 @@ import (
 // NoParent is the Parent of a seed that was given or imported.
 const NoParent = -1
 
-// Seed is an entry of the queue. The campaign's lock guards its fields. The bytes
-// of Data never change, so a copy of the slice can be used without the lock.
+// Seed is an entry of the queue. The corpus's lock guards Data, RunTime, Handicap,
+// Fuzzed and Trimmed; the other fields never change once it is queued. Nor do the bytes
+// of Data, so a copy of the slice can be used without the lock.
 type Seed struct {
 	ID       int    // position in the queue; Queue.Add sets it
 	File     string // name in the output folder
@@ -41,6 +42,9 @@ type Seed struct {
 	published atomic.Pointer[[]byte] // Data, for readers without the lock
 }
 
+// Bytes returns Data to a reader without the lock. The seed must be in a Queue.
+func (s *Seed) Bytes() []byte { return *s.published.Load() }
+
 // EdgeTime is the mean time that one execution of a block took in a seed's run.
 type EdgeTime struct {
 	Block analysis.BlockID
@@ -48,7 +52,7 @@ type EdgeTime struct {
 }
 
 // Queue is the list of seeds, which only grows. The zero value is empty. Add and
-// Replace need the campaign's lock; the other methods need none.
+// Replace need the corpus's lock; the other methods need none.
 type Queue struct {
 	seeds atomic.Pointer[[]*Seed]
 }
@@ -87,5 +91,5 @@ func (q *Queue) Donor(r *rng.Rand) (data []byte, id int) {
 		return nil, NoParent
 	}
 	id = r.Intn(len(seeds))
-	return *seeds[id].published.Load(), id
+	return seeds[id].Bytes(), id
 }

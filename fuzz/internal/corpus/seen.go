@@ -38,7 +38,7 @@ func Bucket(count byte) byte { return buckets[count] }
 
 // Seen records the buckets in which each edge has been seen.
 //
-// Add, Ignore and Edges need the campaign's lock. Novel may run beside them: bits
+// Add, Ignore and Edges need their owner's lock. Novel may run beside them: bits
 // are only ever cleared, so a stale view at worst reports news that Add then denies.
 type Seen struct {
 	unseen []byte // by block, the buckets not seen yet

@@ -2,18 +2,30 @@ package executor
 
 import "fgo/rt"
 
-// HasMutator reports whether the harness defines LLVMFuzzerCustomMutator.
-func (e *Executor) HasMutator() bool { return e.hasCustom(rt.FeatureMutator) }
+// Mutator is a harness's own LLVMFuzzerCustomMutator, LLVMFuzzerCustomCrossOver or both.
+type Mutator interface {
+	// Defines reports which of the two the harness has.
+	Defines() (mutates, crosses bool)
+	// Mutate mutates an input or, if other is not nil, crosses the two. It appends the
+	// outcome to into, and reports false if the harness did not come back.
+	Mutate(into, input, other []byte, seed uint32, o Options) ([]byte, bool, error)
+}
 
-// HasCrossOver reports whether the harness defines LLVMFuzzerCustomCrossOver.
-func (e *Executor) HasCrossOver() bool { return e.hasCustom(rt.FeatureCrossOver) }
+// Mutator returns the harness's own mutator, or nil if it has none.
+func (e *Executor) Mutator() Mutator {
+	if !e.traits.Harness || e.features&(rt.FeatureMutator|rt.FeatureCrossOver) == 0 {
+		return nil
+	}
+	return mutator{e}
+}
 
-func (e *Executor) hasCustom(feature uint32) bool { return e.traits.Harness && e.features&feature != 0 }
+type mutator struct{ *Executor }
 
-// Mutate has the harness mutate an input or, if other is not nil, cross the
-// two. It appends the outcome to into, and reports false if the harness's
-// mutator did not come back.
-func (e *Executor) Mutate(into, input, other []byte, seed uint32, o Options) ([]byte, bool, error) {
+func (e mutator) Defines() (mutates, crosses bool) {
+	return e.features&rt.FeatureMutator != 0, e.features&rt.FeatureCrossOver != 0
+}
+
+func (e mutator) Mutate(into, input, other []byte, seed uint32, o Options) ([]byte, bool, error) {
 	if err := e.ready(); err != nil {
 		return into, false, err
 	}

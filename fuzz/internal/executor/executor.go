@@ -10,7 +10,6 @@
 package executor
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"fgo/analysis"
+	"fgo/fuzz/internal/channel"
 	"fgo/fuzz/internal/launch"
 	"fgo/rt"
 )
@@ -35,6 +35,9 @@ type Config struct {
 	// set, does that to a run for as long as it returns true.
 	Cancel <-chan struct{}
 	Hurry  func() bool
+	// CountWork measures runs and their time-outs in work, not on the clock, and fixes
+	// the program's addresses. Equal inputs then give equal results on a busy machine too.
+	CountWork bool
 }
 
 // DefaultMaxInput is AFL's limit on the size of an input.
@@ -86,15 +89,17 @@ type Result struct {
 	AtGoal   bool   // a block armed with rt.ActGoal ran
 	Rejected bool   // the harness asked that the input not be kept
 	Restored bool   // its process outlived it
+	ByClock  bool   // with CountWork: it timed out on the clock, which may not repeat
 }
 
 // Executor runs inputs in one program.
 type Executor struct {
-	config Config
-	traits launch.Traits
-	memory *memory
-	input  *inputFile
-	server *server
+	config  Config
+	traits  launch.Traits
+	memory  *memory
+	input   channel.Input
+	exposed bool // a run may have changed the input's file since it was last checked
+	server  *server
 
 	armed      []byte // what the guards should hold
 	watched    []analysis.BlockID
@@ -103,7 +108,7 @@ type Executor struct {
 	features   uint32
 	request    uint32
 	logged     int // entries of the comparison log that the last run made
-	strangers  []string
+	unknown    []string
 	escape     int // the last system call that ended restoring, or -1
 }
 
@@ -112,7 +117,7 @@ func Start(config Config) (_ *Executor, err error) {
 	if config.MaxInput == 0 {
 		config.MaxInput = DefaultMaxInput
 	}
-	e := &Executor{config: config, escape: -1}
+	e := &Executor{config: config, escape: -1, exposed: true}
 	defer func() {
 		if err != nil {
 			e.Close()
@@ -130,13 +135,16 @@ func Start(config Config) (_ *Executor, err error) {
 	if maySetLocale(config.Launch.Path) {
 		e.memory.initial.SetsLocale = 1
 	}
-	if e.input, err = newInputFile(config.Launch, config.Dir); err != nil {
+	if e.input, err = channel.Open(config.Launch, e.traits, config.Dir); err != nil {
 		return nil, err
 	}
 	e.armed = make([]byte, len(e.memory.guards))
 	e.Arm(nil)
 	if err := e.startFirstServer(); err != nil {
 		return nil, err
+	}
+	if config.CountWork && e.features&rt.FeatureFuel == 0 {
+		return nil, fmt.Errorf("%s was linked by an older fgo-cc, and cannot count its work for --repeatable; link it again", config.Launch.Path)
 	}
 	e.startup = slices.Clone(e.memory.counters)
 	return e, nil
@@ -145,13 +153,13 @@ func Start(config Config) (_ *Executor, err error) {
 // Close ends the program's processes and frees the shared memory.
 func (e *Executor) Close() {
 	e.stopServer()
-	if e.input != nil {
-		e.input.close()
+	if e.input.File != nil {
+		e.input.Close()
 	}
 	if e.memory != nil {
 		e.memory.close()
 	}
-	e.input, e.memory = nil, nil
+	e.input, e.memory = channel.Input{}, nil
 }
 
 // Traits describes the program's file.
@@ -164,13 +172,18 @@ func (e *Executor) Counters() []byte { return e.memory.counters }
 // Startup returns the counters of what ran once, before the fork server started.
 func (e *Executor) Startup() []byte { return e.startup }
 
-// Strangers lists the instrumented libraries that the program has loaded and
+// UnknownLibraries lists the instrumented libraries that the program has loaded and
 // that are not modules of its graph. Their blocks are not counted.
-func (e *Executor) Strangers() []string { return e.strangers }
+func (e *Executor) UnknownLibraries() []string { return e.unknown }
 
 // Arm sets every block's guard. The slice is indexed by BlockID and is copied.
 func (e *Executor) Arm(guards []byte) {
 	clear(e.armed[copy(e.armed, guards):])
+	if e.config.CountWork {
+		for b := range e.armed {
+			e.armed[b] |= rt.ActCount
+		}
+	}
 	copy(e.armed, canary[:])
 	copy(e.memory.guards, e.armed)
 	e.watched = e.watched[:0]
@@ -182,13 +195,15 @@ func (e *Executor) ArmBlock(b analysis.BlockID, actions byte) {
 	e.memory.guards[b] = e.armed[b]
 }
 
-// ArmAll gives every block the same guard.
-func (e *Executor) ArmAll(actions byte) {
-	e.Arm(bytes.Repeat([]byte{actions}, len(e.armed)))
-}
-
 // Run runs one input. An error means that the executor is no longer usable.
 func (e *Executor) Run(input []byte, o Options) (Result, error) {
+	if e.config.CountWork {
+		return e.runCounted(input, o)
+	}
+	return e.run(input, o)
+}
+
+func (e *Executor) run(input []byte, o Options) (Result, error) {
 	if len(input) > e.config.MaxInput {
 		return Result{}, fmt.Errorf("an input of %d bytes is over the limit of %d", len(input), e.config.MaxInput)
 	}
@@ -219,7 +234,7 @@ func (e *Executor) Run(input []byte, o Options) (Result, error) {
 		e.stopServer()
 		return Result{Status: Lost, Time: elapsed}, nil
 	}
-	if !e.memory.intact(e.input.path) {
+	if !e.memory.intact(e.input.Path()) {
 		e.stopServer()
 		if status := syscall.WaitStatus(c.Status); !timedOut && status.Signaled() {
 			return Result{Status: Crashed, Signal: status.Signal(), Time: elapsed}, nil
@@ -242,26 +257,7 @@ func (e *Executor) runAgainForked(input []byte, o Options) (Result, error) {
 	clear(e.memory.hits)
 	clear(e.memory.ticks)
 	o.Mode = Fork
-	return e.Run(input, o)
-}
-
-// deliver puts the input where the program will look for it. A restoring child
-// simulates reads of the file, so the file need only exist.
-func (e *Executor) deliver(input []byte, mode Mode) error {
-	c := e.memory.control
-	shared := e.features&rt.FeatureSharedInput != 0
-	if shared || mode == Restore {
-		c.InputSize = uint32(copy(e.memory.input, input))
-	}
-	var err error
-	if !shared && mode != Restore {
-		err = e.input.write(input)
-	} else if e.input.exposed || e.config.Launch.InputFile != "" { // others write a fixed path too
-		err = e.input.write(nil)
-		e.input.exposed = false
-	}
-	c.InputDevice, c.InputInode = e.input.device, e.input.inode
-	return err
+	return e.run(input, o)
 }
 
 func (e *Executor) send() {
@@ -327,6 +323,8 @@ func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) 
 		r.Status = TimedOut
 	case status.Signaled():
 		r.Status, r.Signal = Crashed, status.Signal()
+	case events&rt.EventOutOfFuel != 0:
+		r.Status = TimedOut
 	case events&rt.EventCut != 0:
 		r.Status = Cut
 	default:
@@ -349,14 +347,14 @@ func (e *Executor) noteRareEvents(events uint32) error {
 		return fmt.Errorf("the program cannot fork: %w; raise the limit on processes or memory", syscall.Errno(c.Status))
 	}
 	if events&rt.EventWrote != 0 {
-		e.input.exposed = true
+		e.exposed = true
 	}
 	if events&rt.EventEscaped != 0 {
 		e.escape = int(c.Escape)
 	}
-	if events&rt.EventStranger != 0 && len(e.strangers) < rt.MaxModules {
-		if path := cString(c.Stranger[:]); !slices.Contains(e.strangers, path) {
-			e.strangers = append(e.strangers, path)
+	if events&rt.EventStranger != 0 && len(e.unknown) < rt.MaxModules {
+		if path := cString(c.Stranger[:]); !slices.Contains(e.unknown, path) {
+			e.unknown = append(e.unknown, path)
 		}
 	}
 	return nil

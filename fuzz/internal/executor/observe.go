@@ -36,7 +36,10 @@ func (e *Executor) Profile(input []byte, o Options, timed bool, into *Profile) (
 	nanosPerTick := float64((now()-began)/time.Nanosecond) / float64(max(ticks()-beganTicks, 1))
 
 	into.Nanos = into.Nanos[:0]
-	if timed {
+	if timed && e.config.CountWork {
+		into.Nanos = e.nominalTimes(into.Nanos)
+		clear(m.ticks)
+	} else if timed {
 		const emptyProbes = 1 // the slot in which the runtime times probes alone
 		own := float64(m.ticks[emptyProbes]) / float64(max(m.hits[emptyProbes], 1))
 		for i, hits := range m.hits {

@@ -48,10 +48,10 @@ type server struct {
 // startFirstServer starts the server after the program's constructors, unless
 // they start threads or read the input: then they must be part of every run.
 func (e *Executor) startFirstServer() error {
-	if err := e.input.write([]byte{'\n'}); err != nil {
+	if err := e.input.Deliver([]byte{'\n'}); err != nil {
 		return err
 	}
-	inputUsed := e.input.watch()
+	inputUsed := e.input.Watch()
 	err := e.startServer()
 	if !inputUsed() && e.features&rt.FeatureThreads == 0 {
 		return err
@@ -68,7 +68,7 @@ func (e *Executor) startServer() error {
 		if e.startEarly {
 			m.control.StartEarly = 1
 		}
-		copy(m.control.InputPath[:len(m.control.InputPath)-1], e.input.path)
+		copy(m.control.InputPath[:len(m.control.InputPath)-1], e.input.Path())
 		m.wipe(e.armed)
 		e.request, e.logged = 0, 0
 		e.send()
@@ -93,19 +93,16 @@ func (e *Executor) command(output *os.File) *exec.Cmd {
 	spec := e.config.Launch
 	command := &exec.Cmd{
 		Path:        spec.Path,
-		Args:        spec.Argv(e.input.path),
 		Env:         append(spec.Environ(launch.Fuzzing|e.config.Checks, e.traits), rt.EnvShared+"=3"),
 		Stdout:      output,
 		Stderr:      output,
 		ExtraFiles:  []*os.File{e.memory.file},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL},
 	}
-	if e.input.stdin != nil {
-		command.Stdin = e.input.stdin
-	}
 	if e.traits.Deferred {
 		command.Env = append(command.Env, "__AFL_DEFER_FORKSRV=1")
 	}
+	e.input.Attach(command)
 	return command
 }
 
@@ -121,7 +118,7 @@ func (e *Executor) spawn() error {
 		// one is kept for as long as the process lives.
 		runtime.LockOSThread()
 		e.config.CPU.Bind()
-		err := command.Start()
+		err := launch.Start(command, e.config.CountWork)
 		s.process = command.Process
 		if started <- err; err != nil {
 			return

@@ -1,43 +1,36 @@
 // Package launch says how the program under test is started: its arguments,
-// its environment, and what its file reveals about how it was built. It starts
-// no process itself.
+// its environment, and what its file reveals about how it was built.
 package launch
 
 import (
 	"fmt"
 	"os"
-	"slices"
-	"strings"
-)
+	"os/exec"
 
-// Placeholder stands for the input's path in an argument.
-const Placeholder = "@@"
+	"golang.org/x/sys/unix"
+)
 
 // Spec is the user's description of one way to run a program.
 type Spec struct {
 	Path        string
-	Args        []string // without the program's name; may hold Placeholder
+	Args        []string // without the program's name; @@ stands for the input's path
 	InputFile   string   // the fixed path at which the program expects its input, if any
 	MemLimit    uint64   // bytes of address space; 0 is no limit
 	LibraryPath []string // folders to search for shared libraries first
 	Env         []string // NAME=value pairs that override this process's environment
 }
 
-// Argv returns the argument vector, Path first, with every Placeholder
-// replaced by inputPath.
-func (s Spec) Argv(inputPath string) []string {
-	argv := []string{s.Path}
-	for _, arg := range s.Args {
-		argv = append(argv, strings.ReplaceAll(arg, Placeholder, inputPath))
+// Start starts a command, without address randomisation if that is asked for and
+// allowed; a container may forbid it. The goroutine must have locked its thread.
+func Start(command *exec.Cmd, fixedAddresses bool) error {
+	const query, noRandomisation = 0xffffffff, 0x40000 // ADDR_NO_RANDOMIZE in linux/personality.h
+	if fixedAddresses {
+		if old, _, errno := unix.RawSyscall(unix.SYS_PERSONALITY, query, 0, 0); errno == 0 {
+			_, _, _ = unix.RawSyscall(unix.SYS_PERSONALITY, old|noRandomisation, 0, 0)
+			defer func() { _, _, _ = unix.RawSyscall(unix.SYS_PERSONALITY, old, 0, 0) }()
+		}
 	}
-	return argv
-}
-
-// UsesStdin reports whether the input goes to standard input, not to a file.
-func (s Spec) UsesStdin() bool {
-	return s.InputFile == "" && !slices.ContainsFunc(s.Args, func(arg string) bool {
-		return strings.Contains(arg, Placeholder)
-	})
+	return command.Start()
 }
 
 // CheckInputFile refuses a path for Spec.InputFile if writing there would destroy something.

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,16 +13,6 @@ import (
 	"fgo/internal/testkit"
 	"fgo/rt"
 )
-
-func TestArguments(t *testing.T) {
-	spec := Spec{Path: "p", Args: []string{"-x", "--in=@@", "@@"}}
-	if got, want := spec.Argv("a b"), []string{"p", "-x", "--in=a b", "a b"}; !slices.Equal(got, want) {
-		t.Errorf("Argv = %q, want %q", got, want)
-	}
-	if spec.UsesStdin() || (Spec{InputFile: "f"}).UsesStdin() || !(Spec{Args: []string{"@"}}).UsesStdin() {
-		t.Error("only a program without @@ and -f reads standard input")
-	}
-}
 
 func lookup(env []string, name string) string {
 	for _, pair := range env {

@@ -34,7 +34,7 @@ func TestAFLsToolsReadTheStats(t *testing.T) {
 	for second := range 20 {
 		s = Stats{
 			Elapsed: time.Duration(second) * time.Second, Execs: 1000 * uint64(second), Queue: 12, Pending: 5, PendingFavored: 2,
-			Edges: 10, TotalEdges: 40, Crashes: 3, LastFind: time.Unix(1e9, 0), Timeout: time.Second,
+			Edges: 10, TotalEdges: 40, Counts: Counts{Crashes: 3, LastFind: time.Unix(1e9, 0)}, Timeout: time.Second,
 		}
 		check(t, d.WriteStats(s))
 	}

@@ -12,6 +12,7 @@
 package outdir
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -76,19 +77,26 @@ type Dir struct {
 	path    string // absolute
 	lock    *os.File
 
-	queue, crashes, hangs, reached shelf
+	names  names
+	writer writer
 
 	temporaries atomic.Uint64
 	full        atomic.Pointer[error] // the first write that found the disk full
-
-	findingsMu sync.Mutex
-	goalInputs map[goalInput]string
 
 	statsMu  sync.Mutex
 	lastPlot time.Duration // the campaign's time in the last row of plot_data, or -1
 	latest   *Stats        // for the last row
 
 	syncMu sync.Mutex
+}
+
+// names hands out the names of inputs. Its lock is never held across a system call.
+type names struct {
+	sync.Mutex
+	queue, crashes, hangs, reached shelf
+	goalInputs                     map[goalInput]string
+	bugFiles                       map[string][sha256.Size]byte // by path
+	counts                         Counts
 }
 
 // Create opens the folder for a new campaign. It refuses one that holds an
@@ -208,12 +216,11 @@ func lock(o Options, path string) (*Dir, error) {
 	}
 	return &Dir{
 		options: o, path: absolute, lock: f,
-		queue:      shelf{dir: queueDir},
-		crashes:    shelf{dir: crashesDir},
-		hangs:      shelf{dir: hangsDir},
-		reached:    shelf{dir: reachedDir},
-		goalInputs: map[goalInput]string{},
-		lastPlot:   -1,
+		lastPlot: -1,
+		names: names{
+			queue: shelf{dir: queueDir}, crashes: shelf{dir: crashesDir}, hangs: shelf{dir: hangsDir}, reached: shelf{dir: reachedDir},
+			goalInputs: map[goalInput]string{}, bugFiles: map[string][sha256.Size]byte{},
+		},
 	}, nil
 }
 
@@ -275,13 +282,18 @@ func (d *Dir) Path() string { return d.path }
 func (d *Dir) WorkDir() string { return d.abs(scratchDir + "/work") }
 
 // SeedsDone records that every seed has been tried.
-func (d *Dir) SeedsDone() error { return removeIfThere(d.abs(seedsFile)) }
+func (d *Dir) SeedsDone() error {
+	if err := d.Flush(); err != nil {
+		return err
+	}
+	return removeIfThere(d.abs(seedsFile))
+}
 
 // Close ends the plot, removes the scratch files and lets another driver open the folder.
 func (d *Dir) Close() error {
 	d.statsMu.Lock()
 	defer d.statsMu.Unlock()
-	return errors.Join(d.removeScratch(), d.plot(), removeIfThere(d.abs(mainFile)), d.lock.Close())
+	return errors.Join(d.Flush(), d.removeScratch(), d.plot(), removeIfThere(d.abs(mainFile)), d.lock.Close())
 }
 
 // removeScratch also copes with folders that the program made inaccessible.

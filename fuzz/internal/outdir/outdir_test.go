@@ -58,10 +58,9 @@ func resume(t *testing.T, o Options) (*Dir, *Saved) {
 func enqueue(t testing.TB, d *Dir, inputs ...string) (entries []Entry) {
 	t.Helper()
 	for _, input := range inputs {
-		e, err := d.AddQueue([]byte(input), Origin{Seed: "seed"})
-		check(t, err)
-		entries = append(entries, e)
+		entries = append(entries, d.AddQueue([]byte(input), Origin{Seed: "seed"}))
 	}
+	check(t, d.Flush())
 	return entries
 }
 
@@ -183,21 +182,19 @@ func TestSecondDriver(t *testing.T) {
 func TestResume(t *testing.T) {
 	d := create(t, Options{Path: t.TempDir(), Seeds: "/seeds"})
 	queue := enqueue(t, d, "a", "b", "long", "")
-	check(t, d.ReplaceQueue(queue[2].Path, []byte("c")))
-	wantError(t, d.ReplaceQueue("crashes/x", nil), "not a queue entry")
+	d.ReplaceQueue(queue[2].Path, []byte("c"))
 	check(t, d.WriteJSON(status.ResultFile, status.Result{State: status.Running, ElapsedS: 2, Execs: 900}))
 	check(t, d.WriteStats(Stats{Elapsed: time.Second, Execs: 5, Queue: 4, Cycles: 3}))
 
 	// All of these are newer than the result.
 	late := Origin{Sources: []int{1}, Op: "havoc", Time: 3 * time.Second, Execs: 800}
-	_, err := d.AddCrash([]byte("crash"), 11, late)
-	check(t, err)
-	_, err = d.AddHang([]byte("hang"), late)
-	check(t, err)
-	reached, err := d.AddReached("src/a b.c:7", []byte("goal"), late)
-	check(t, err)
-	_, err = d.SaveBug("f00", BugInput, []byte("bug"))
-	check(t, err)
+	d.AddCrash([]byte("crash"), 11, late)
+	d.AddHang([]byte("hang"), late)
+	reached := d.AddReached("src/a b.c:7", []byte("goal"), late)
+	d.SaveBug("f00", BugInput, []byte("bug"))
+	check(t, d.Flush())
+	d.ReplaceQueue("crashes/x", nil)
+	wantError(t, d.Flush(), "not a queue entry")
 
 	check(t, os.Remove(d.abs(queue[1].Path)))
 	put(t, d.path, map[string]string{
@@ -221,7 +218,7 @@ func TestResume(t *testing.T) {
 	if files := tree(t, d.path); files["plot_data"] != plotHeader+"1, 0\n" || len(tree(t, d.WorkDir())) != 0 {
 		t.Errorf("leftovers stayed; plot_data is %q", files["plot_data"])
 	}
-	if again, _ := d.AddReached("src/a b.c:7", []byte("goal"), Origin{}); again != reached || enqueue(t, d, "e")[0].ID != 5 {
+	if again := d.AddReached("src/a b.c:7", []byte("goal"), Origin{}); again != reached || enqueue(t, d, "e")[0].ID != 5 {
 		t.Errorf("%s was saved again as %s, or an id was reused", reached, again)
 	}
 	check(t, d.SeedsDone())
@@ -270,12 +267,17 @@ func TestBugInputsAreNeverReplaced(t *testing.T) {
 		{BugInput, "ab", "input"}, {BugInput, "ab", "input"}, {BugInput, "a", "input.2"}, {BugInput, "a", "input.2"},
 		{BugMinimized, "", "minimized"}, {BugReport, "old", "report.txt"}, {BugReport, "new", "report.txt"},
 	} {
-		if path, err := d.SaveBug("x", c.file, []byte(c.data)); err != nil || path != "bugs/x/"+c.want || tree(t, d.path)[path] != c.data {
+		path := d.SaveBug("x", c.file, []byte(c.data))
+		if err := d.Flush(); err != nil || path != "bugs/x/"+c.want || tree(t, d.path)[path] != c.data {
 			t.Errorf("%+v: %s, %v", c, path, err)
 		}
 	}
-	_, err := d.SaveBug("../x", BugInput, nil)
-	wantError(t, err, "cannot name")
+	d, _ = reopen(t, d)
+	if a, b := d.SaveBug("x", BugInput, []byte("a")), d.SaveBug("x", BugMinimized, []byte("b")); a != "bugs/x/input.2" || b != "bugs/x/minimized.2" {
+		t.Errorf("after a resume: %s and %s", a, b)
+	}
+	d.SaveBug("../x", BugInput, nil)
+	wantError(t, d.Flush(), "cannot name")
 }
 
 func TestWorkersLeaveNoGapAndNoTornFile(t *testing.T) {
@@ -285,9 +287,7 @@ func TestWorkersLeaveNoGapAndNoTornFile(t *testing.T) {
 	for range workers {
 		group.Go(func() {
 			for range each {
-				if _, err := d.AddQueue(make([]byte, size), Origin{}); err != nil {
-					t.Error(err)
-				}
+				d.AddQueue(make([]byte, size), Origin{})
 			}
 		})
 	}
@@ -317,14 +317,16 @@ func TestFullDisk(t *testing.T) {
 	var limit unix.Rlimit
 	check(t, unix.Getrlimit(unix.RLIMIT_FSIZE, &limit))
 	check(t, unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 1 << 20, Max: limit.Max}))
-	_, err := d.AddQueue(make([]byte, 2<<20), Origin{})
+	d.AddQueue(make([]byte, 2<<20), Origin{})
+	d.AddQueue([]byte("after the gap"), Origin{})
+	err := d.Flush()
 	check(t, unix.Setrlimit(unix.RLIMIT_FSIZE, &limit))
 	wantError(t, err, "continue with -i -")
 	if !errors.Is(err, ErrDiskFull) || !errors.Is(d.WriteStats(Stats{}), ErrDiskFull) || exists(d.abs(reserveFile)) {
 		t.Errorf("the error must be recognisable, last, and free the reserve: %v", err)
 	}
-	_, err = d.SaveBug("x", BugInput, []byte("bug"))
-	check(t, err)
+	d.SaveBug("x", BugInput, []byte("bug"))
+	wantError(t, d.Flush(), "continue with -i -")
 	check(t, d.WriteJSON(status.ResultFile, status.Result{State: status.Failed}))
 	d, s := reopen(t, d)
 	if describe(s.Queue) != "0=a" || len(s.Bugs) != 1 || s.Result.State != status.Failed || enqueue(t, d, "b")[0].ID != 1 {

@@ -94,6 +94,7 @@ func (d *Dir) resume() (*Saved, error) {
 		s.PendingSeeds = string(seeds)
 	}
 	s.advanceClock()
+	d.names.counts = Counts{Found: s.Stats.Found, Imported: s.Stats.Imported, Crashes: len(s.Crashes), Hangs: len(s.Hangs)}
 	return s, nil
 }
 
@@ -157,7 +158,7 @@ func (d *Dir) readSaved(name string, s *Saved) ([]byte, error) {
 }
 
 func (d *Dir) loadQueue(s *Saved) error {
-	entries, ids, others, err := d.load(&d.queue, s)
+	entries, ids, others, err := d.load(&d.names.queue, s)
 	if err != nil {
 		return err
 	}
@@ -171,12 +172,12 @@ func (d *Dir) loadQueue(s *Saved) error {
 		if err != nil {
 			continue
 		}
-		e := Entry{ID: d.queue.next, Origin: Origin{Seed: name}, Data: data}
+		e := Entry{ID: d.names.queue.next, Origin: Origin{Seed: name}, Data: data}
 		e.Path = queueDir + "/" + e.name()
 		if err := os.Rename(d.abs(queueDir+"/"+name), d.abs(e.Path)); err != nil {
 			return explain(err)
 		}
-		d.queue.next++
+		d.names.queue.next++
 		s.Queue = append(s.Queue, e)
 	}
 	return nil
@@ -205,13 +206,13 @@ func (d *Dir) fillGaps(ids map[int]bool) error {
 	const limit = 1_000_000
 	for _, peer := range d.peers() {
 		if next := readCursor(filepath.Join(filepath.Dir(d.path), peer, syncedDir, d.options.ID)); next < limit {
-			d.queue.next = max(d.queue.next, next)
+			d.names.queue.next = max(d.names.queue.next, next)
 		}
 	}
-	if d.queue.next > limit {
+	if d.names.queue.next > limit {
 		return nil
 	}
-	for id := range d.queue.next {
+	for id := range d.names.queue.next {
 		if !ids[id] {
 			if err := d.write(fmt.Sprintf("%s/id:%06d%s", queueDir, id, placeholderSuffix), nil, cached); err != nil {
 				return err
@@ -222,27 +223,29 @@ func (d *Dir) fillGaps(ids map[int]bool) error {
 }
 
 func (d *Dir) loadFindings(s *Saved) (err error) {
-	if s.Crashes, _, _, err = d.load(&d.crashes, s); err != nil {
+	if s.Crashes, _, _, err = d.load(&d.names.crashes, s); err != nil {
 		return err
 	}
-	if s.Hangs, _, _, err = d.load(&d.hangs, s); err != nil {
+	if s.Hangs, _, _, err = d.load(&d.names.hangs, s); err != nil {
 		return err
 	}
-	if s.Reached, _, _, err = d.load(&d.reached, s); err != nil {
+	if s.Reached, _, _, err = d.load(&d.names.reached, s); err != nil {
 		return err
 	}
 	for _, e := range s.Reached {
-		d.goalInputs[goalInput{e.Goal, sha256.Sum256(e.Data)}] = e.Path
+		d.names.goalInputs[goalInput{e.Goal, sha256.Sum256(e.Data)}] = e.Path
 	}
 	ids, err := visibleNames(d.abs(bugsDir))
 	for _, id := range ids {
 		names, _ := visibleNames(d.abs(bugsDir + "/" + id)) // a file among the folders is not a bug
 		for _, name := range names {
-			if kind, _, _ := strings.Cut(name, "."); kind != string(BugInput) {
+			kind, _, _ := strings.Cut(name, ".")
+			if kind != string(BugInput) && kind != string(BugMinimized) {
 				continue
 			}
 			path := bugsDir + "/" + id + "/" + name
-			if data, err := d.readSaved(path, s); err == nil {
+			data, err := d.readSaved(path, s)
+			if d.names.bugFiles[path] = sha256.Sum256(data); err == nil && kind == string(BugInput) {
 				s.Bugs = append(s.Bugs, Bug{ID: id, Path: path, Data: data})
 			}
 		}

@@ -22,21 +22,15 @@ type Stats struct {
 	CyclesWithoutFinds int
 	Queue              int
 	Favored            int
-	Found              int // queue entries made here
-	Imported           int
-	MaxDepth           int
-	Current            int // the entry being fuzzed
-	Pending            int // entries not fuzzed yet
-	PendingFavored     int
-	Edges              int
-	TotalEdges         int
-	UnstableEdges      int
-	Crashes            int // entries in crashes/
-	Hangs              int
-	LastFind           time.Time // zero for never
-	LastCrash          time.Time
-	LastHang           time.Time
-	Timeout            time.Duration
+	Counts
+	MaxDepth       int
+	Current        int // the entry being fuzzed
+	Pending        int // entries not fuzzed yet
+	PendingFavored int
+	Edges          int
+	TotalEdges     int
+	UnstableEdges  int
+	Timeout        time.Duration
 }
 
 // plotPeriod is AFL's spacing of the rows in plot_data.
@@ -198,12 +192,14 @@ func parseStats(text string) Stats {
 		Execs:   uint64(values["execs_done"]),
 		Cycles:  count("cycles_done", ""), CyclesWithoutFinds: count("cycles_wo_finds", ""),
 		Queue: count("corpus_count", "paths_total"), Favored: count("corpus_favored", "paths_favored"),
-		Found: count("corpus_found", "paths_found"), Imported: count("corpus_imported", "paths_imported"),
 		MaxDepth: count("max_depth", ""), Current: count("cur_item", "cur_path"),
 		Pending: count("pending_total", ""), PendingFavored: count("pending_favs", ""),
 		Edges: count("edges_found", ""), TotalEdges: count("total_edges", ""),
-		Crashes: count("saved_crashes", "unique_crashes"), Hangs: count("saved_hangs", "unique_hangs"),
-		LastFind: moment("last_find", "last_path"), LastCrash: moment("last_crash", ""), LastHang: moment("last_hang", ""),
+		Counts: Counts{
+			Found: count("corpus_found", "paths_found"), Imported: count("corpus_imported", "paths_imported"),
+			Crashes: count("saved_crashes", "unique_crashes"), Hangs: count("saved_hangs", "unique_hangs"),
+			LastFind: moment("last_find", "last_path"), LastCrash: moment("last_crash", ""), LastHang: moment("last_hang", ""),
+		},
 		Timeout: time.Duration(min(values["exec_timeout"], longest)) * time.Millisecond,
 	}
 }

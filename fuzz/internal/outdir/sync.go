@@ -25,6 +25,9 @@ func (d *Dir) Sync(maxSize int, visit func(data []byte, origin Origin) error) er
 		from := readCursor(d.abs(cursor))
 		next, err := d.syncPeer(peer, from, maxSize, visit)
 		if next != from {
+			if err := d.Flush(); err != nil { // the imports come before the note that they were made
+				return err
+			}
 			err = cmp.Or(err, d.write(cursor, binary.LittleEndian.AppendUint32(nil, uint32(next)), cached))
 		}
 		if err != nil {

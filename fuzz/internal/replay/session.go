@@ -118,7 +118,6 @@ func (s *session) close() (err error) {
 	}
 	if s.runner != nil {
 		err = s.runner.Close()
-		_ = os.Remove(s.config.Launch.InputFile) // there may be none
 	}
 	return errors.Join(err, os.RemoveAll(s.scratch))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/rng"
 )
 
 // Cooling is one of AFLGo's four annealing schedules.
@@ -83,9 +84,12 @@ type aflgo struct {
 	distances spread
 }
 
-func (*aflgo) needs() Needs                         { return Needs{ExactHits: true} }
-func (*aflgo) takes(s, holder *corpus.Seed) bool    { return NoDearer(s, holder) }
-func (*aflgo) cutProbability(time.Duration) float64 { return 0 }
+// AFLGo returns AFLGo's scheduler, which is FGo's too. Seeds need exact hit counts.
+func AFLGo(o Options, r *rng.Rand) Scheduler {
+	return newWalk(&aflgo{annealing: o.Annealing}, o.SkipDeterministic, r)
+}
+
+func (*aflgo) takes(s, holder *corpus.Seed) bool { return NoDearer(s, holder) }
 
 func (a *aflgo) add(s *corpus.Seed) {
 	if s.Distance >= 0 {

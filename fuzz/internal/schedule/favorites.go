@@ -19,6 +19,7 @@ type Favorites struct {
 	stale   bool
 
 	list []*corpus.Seed
+	has  []bool // by seed
 	// sets holds the edges of each favourite as bits by their number, so that culling
 	// takes 64 edges at a step and decodes only the traces of new favourites.
 	sets    map[*corpus.Seed][]uint64
@@ -48,7 +49,14 @@ func (f *Favorites) Offer(s *corpus.Seed, takes func(s, holder *corpus.Seed) boo
 // Has reports whether s is a favourite.
 func (f *Favorites) Has(s *corpus.Seed) bool {
 	f.cull()
-	return f.sets[s] != nil
+	return s.ID < len(f.has) && f.has[s.ID]
+}
+
+// ByID reports that for every seed. Those beyond its length are no favourites. The
+// caller must not change the slice.
+func (f *Favorites) ByID() []bool {
+	f.cull()
+	return f.has
 }
 
 // List returns the favourites. The caller must not change the slice.
@@ -76,6 +84,9 @@ func (f *Favorites) cull() {
 		return
 	}
 	done, before := make([]uint64, f.covered/64+1), f.sets
+	for _, s := range f.list {
+		f.has[s.ID] = false
+	}
 	f.stale, f.list, f.pending = false, nil, 0
 	f.sets = make(map[*corpus.Seed][]uint64, len(before))
 	for _, e := range f.edges {
@@ -90,6 +101,7 @@ func (f *Favorites) cull() {
 			done[i] |= word
 		}
 		f.sets[e.holder], f.list = set, append(f.list, e.holder)
+		*at(&f.has, e.holder.ID) = true
 		if e.holder.Fuzzed == 0 {
 			f.pending++
 		}

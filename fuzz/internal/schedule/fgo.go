@@ -50,13 +50,6 @@ func (c Cut) At(elapsed time.Duration) float64 {
 	return c.Probability
 }
 
-type fgo struct {
-	aflgo
-	cut Cut
-}
-
-func (f *fgo) cutProbability(elapsed time.Duration) float64 { return f.cut.At(elapsed) }
-
 // SavedShare is formula (1) of the FGo paper: the share s of the program's time that
 // cutting with probability p saves, when a run executes r blocks that are not armed and
 // u that are. The sum's closed form lets u be a mean that is not whole.

@@ -1,57 +1,94 @@
-// Package schedule decides which seed is mutated next, and how much.
+// Package schedule defines how seeds are chosen for mutation, and has the papers' schedulers.
 //
 // A turn is one visit to a seed. A cycle is one pass over the queue. A seed's score is
 // AFL's measure of how long its turn should be, 100 for an average seed, and the energy
 // factor is what a strategy multiplies that by. The favourites are a small set of cheap
-// seeds that together cover every edge. Each strategy of the papers is a policy over
+// seeds that together cover every edge. Each scheduler of the papers is a policy over
 // the one walk that AFL makes; docs/methods.md has the formulas.
 //
-// Nothing here locks: the campaign calls it under its own lock.
+// Nothing here locks: the engine calls a Scheduler under the corpus's lock.
 package schedule
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
+	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
-	"fgo/fuzz/internal/rng"
 )
 
-// Strategy schedules the seeds of one queue. Times are counted from the campaign's start.
-type Strategy interface {
-	// Needs says what must be measured for a seed before it is added.
-	Needs() Needs
-	// Add takes in the queue's next seed. Seeds come in the order of their IDs.
-	Add(s *corpus.Seed)
+// Scheduler schedules the seeds of one queue. Times are counted from the campaign's start.
+type Scheduler interface {
+	// Add takes in the queue's next seed. Seeds come in the order of their IDs. at is
+	// the Frontier of the turn that found it, or nil.
+	Add(s *corpus.Seed, why Reasons, at *Frontier)
 	// Trimmed says that a seed has become shorter or faster.
 	Trimmed(s *corpus.Seed)
-	// Next returns the next turn and counts it in the seed's Fuzzed. The turn's Seed
-	// is nil if the queue is empty.
+	// Next returns the next turn and counts it in the seed's Fuzzed. The queue must not be empty.
 	Next(elapsed time.Duration) Turn
+	// Finish says how long a turn took.
+	Finish(t Turn, took time.Duration)
+	// Wants reports whether a seed that ran this block would be nearer to a goal than any so far.
+	Wants(b analysis.BlockID) bool
 	// Scores returns how every seed stands, by ID. It changes no seed.
 	Scores(elapsed time.Duration) []Score
 	// Progress returns the counts of AFL's fuzzer_stats.
 	Progress() Progress
 }
 
-// Needs lists the measurements that cost a profiling run.
-type Needs struct {
-	ExactHits bool // Seed.Trace and Seed.Distance come from exact counts
-	EdgeTimes bool // Seed.Times is set if the seed has a new edge
+// Reasons says why an input is kept, in the terms that a scheduler can act on.
+type Reasons uint8
+
+// The reasons. Any of them keeps the input.
+const (
+	// Novel claims no more than a place in the queue.
+	Novel Reasons = 1 << iota
+	// Closest makes it the first choice at the turn's frontier block. It is never
+	// trimmed, since that keeps an input's path and not its values.
+	Closest
+	// Promising gives it more time at the turn's frontier block.
+	Promising
+	// Supersedes gives it the blocks that its parent was the first to run.
+	Supersedes
+)
+
+// Turn is the work to do on a seed. A scheduler sets what its strategy's stages read.
+type Turn struct {
+	Seed *corpus.Seed
+
+	Deterministic bool // AFL's deterministic stage is due
+	Energy        Energy
+
+	Frontier  *Frontier          // what the turn works against; nil if it only explores
+	NewBlocks []analysis.BlockID // sorted; no earlier seed ran them
+	Slow      bool               // the seed takes several times as long as most
+
+	Ticket any // the scheduler's own, for Finish
 }
 
-// Turn is the work to do on a seed, in the order of the fields.
-type Turn struct {
-	Seed          *corpus.Seed
-	Deterministic bool // the deterministic stage is due
-	Rounds        int  // havoc runs
-	Splices       int  // donors to try afterwards
-	SpliceRounds  int  // havoc runs for each donor
-	// Doublings is how often a havoc or splice stage doubles its runs, once for each
-	// seed that it finds.
-	Doublings      int
-	CutProbability float64 // with which an armed block ends one of the turn's runs
+// Energy is the length of AFL's havoc and splice stages.
+type Energy struct {
+	Rounds       int // havoc runs
+	Splices      int // donors to try afterwards
+	SpliceRounds int // havoc runs for each donor
+	// Doublings is how often a stage doubles its runs, once for each seed that it finds.
+	Doublings int
+}
+
+// Frontier describes a frontier block: one that has run, and from which code that has
+// not run leads to a goal. A goal's block that has run is one too. Its slices never change.
+type Frontier struct {
+	Block    analysis.BlockID
+	Group    int  // tells apart the groups of goals that share a block
+	Steps    int  // decisions from it to the goal
+	AtGoal   bool // it is a goal's own block
+	Attempts int  // earlier turns at it
+	// Others lists the group's frontier blocks that the turn's seed runs, nearest first.
+	Others []analysis.BlockID
+	// Runners lists the IDs of the seeds that run it.
+	Runners []int32
+	// Relevance gives each block the decisions between it and the group's goals.
+	Relevance []uint8
 }
 
 // Score is a seed's entry in queue.json. What the strategy does not use is nil.
@@ -98,39 +135,6 @@ func Defaults() Options {
 		HitWeight:       DefaultHitWeight,
 		UpdateThreshold: DefaultUpdateThreshold,
 	}
-}
-
-var strategies = []struct {
-	name   string
-	policy func(Options) policy
-}{
-	{"afl", func(Options) policy { return afl{} }},
-	{"aflgo", func(o Options) policy { return &aflgo{annealing: o.Annealing} }},
-	{"fgo", func(o Options) policy { return &fgo{aflgo{annealing: o.Annealing}, o.Cut} }},
-	{"spotfuzz", func(o Options) policy { return newSpotFuzz(o, true, true) }},
-	{"spotfuzz-h", func(o Options) policy { return newSpotFuzz(o, true, false) }},
-	{"spotfuzz-t", func(o Options) policy { return newSpotFuzz(o, false, true) }},
-}
-
-// Names returns the names that New takes.
-func Names() (names []string) {
-	for _, s := range strategies {
-		names = append(names, s.name)
-	}
-	return names
-}
-
-// New returns one of the papers' strategies. It keeps r for itself.
-func New(name string, o Options, r *rng.Rand) (Strategy, error) {
-	if err := o.Check(); err != nil {
-		return nil, err
-	}
-	for _, s := range strategies {
-		if s.name == name {
-			return newWalk(s.policy(o), o.SkipDeterministic, r), nil
-		}
-	}
-	return nil, fmt.Errorf("there is no strategy %q; the papers' strategies are %s", name, strings.Join(Names(), ", "))
 }
 
 // Check returns an error if an option is out of its range.

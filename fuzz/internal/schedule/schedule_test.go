@@ -18,14 +18,15 @@ func seed(id int, hits ...uint32) *corpus.Seed {
 	return &corpus.Seed{ID: id, Data: []byte("seed"), Trace: corpus.ExactTrace(hits), RunTime: time.Millisecond, Depth: 1, Distance: analysis.NoDistance}
 }
 
-func start(t testing.TB, name string, o Options, seeds ...*corpus.Seed) Strategy {
+func start(t testing.TB, name string, o Options, seeds ...*corpus.Seed) Scheduler {
 	t.Helper()
-	strategy, err := New(name, o, rng.New(1))
-	if err != nil {
-		t.Fatal(err)
-	}
+	r := rng.New(1)
+	strategy := map[string]Scheduler{
+		"afl": AFL(o, r), "aflgo": AFLGo(o, r), "spotfuzz": SpotFuzz(o, r, true, true),
+		"spotfuzz-h": SpotFuzz(o, r, true, false), "spotfuzz-t": SpotFuzz(o, r, false, true),
+	}[name]
 	for _, s := range seeds {
-		strategy.Add(s)
+		strategy.Add(s, Novel, nil)
 	}
 	return strategy
 }
@@ -64,24 +65,12 @@ func TestAFLGoFactors(t *testing.T) {
 	}
 	o := Defaults()
 	o.Annealing.Exploitation, o.SkipDeterministic = 0, true
-	if turn := start(t, "aflgo", o, seeds[1]).Next(0); turn.Rounds != 256*MaxScore/100 || turn.Doublings != 1 {
+	if turn := start(t, "aflgo", o, seeds[1]).Next(0); turn.Energy.Rounds != 256*MaxScore/100 || turn.Energy.Doublings != 1 {
 		t.Errorf("a lone seed is the nearest and its score must stop at the cap: %+v", turn)
 	}
 }
 
-func TestOnlyFGoCutsAndOnlyAfterItsWarmUp(t *testing.T) {
-	o := Defaults()
-	o.Cut.WarmUp = time.Minute
-	for _, name := range Names() {
-		strategy := start(t, name, o, seed(0, 1))
-		before, after := strategy.Next(time.Minute-1).CutProbability, strategy.Next(time.Minute).CutProbability
-		if before != 0 || after != map[string]float64{"fgo": 0.1}[name] {
-			t.Errorf("%s cuts with %v, then %v", name, before, after)
-		}
-		if want := (Needs{ExactHits: name != "afl", EdgeTimes: name == "spotfuzz" || name == "spotfuzz-t"}); strategy.Needs() != want {
-			t.Errorf("%s needs %+v", name, strategy.Needs())
-		}
-	}
+func TestCutRules(t *testing.T) {
 	for name, want := range map[string][3]bool{"dead": {true, false, false}, "no-distance": {true, true, false}} {
 		rule, err := ParseCutRule(name)
 		if got := [3]bool{rule.Arms(analysis.Dead), rule.Arms(analysis.Detour), rule.Arms(analysis.Path)}; err != nil || got != want || rule.String() != name {
@@ -114,11 +103,10 @@ func TestBadOptions(t *testing.T) {
 		"threshold is -1":         func(o *Options) { o.UpdateThreshold = -1 },
 		"exploitation is -1s":     func(o *Options) { o.Annealing.Exploitation = -time.Second },
 		"warm-up time is -1s":     func(o *Options) { o.Cut.WarmUp = -time.Second },
-		`no strategy "x"`:         func(*Options) {},
 	} {
 		o := Defaults()
 		change(&o)
-		if _, err := New("x", o, nil); err == nil || !strings.Contains(err.Error(), want) {
+		if err := o.Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -150,26 +138,23 @@ func TestAFLScore(t *testing.T) {
 
 func TestWalkFollowsAFL(t *testing.T) {
 	strategy := start(t, "afl", Defaults())
-	if strategy.Next(0).Seed != nil {
-		t.Fatal("a turn from an empty queue")
-	}
 	a, b, c := seed(0, 1), seed(1, 0, 1), seed(2, 0, 0, 1)
-	strategy.Add(a)
-	strategy.Add(b)
+	strategy.Add(a, Novel, nil)
+	strategy.Add(b, Novel, nil)
 	expect := func(want Turn) {
 		t.Helper()
-		if got := strategy.Next(0); got != want {
+		if got := strategy.Next(0); got.Seed != want.Seed || got.Deterministic != want.Deterministic || got.Energy != want.Energy {
 			t.Errorf("turn %+v, want %+v", got, want)
 		}
 	}
-	expect(Turn{Seed: a, Deterministic: true, Rounds: 1024, Doublings: 5})
-	expect(Turn{Seed: b, Deterministic: true, Rounds: 1024, Doublings: 5})
-	expect(Turn{Seed: a, Rounds: 256, Splices: 15, SpliceRounds: 32, Doublings: 5}) // a cycle found nothing
-	strategy.Add(c)
+	expect(Turn{Seed: a, Deterministic: true, Energy: Energy{Rounds: 1024, Doublings: 5}})
+	expect(Turn{Seed: b, Deterministic: true, Energy: Energy{Rounds: 1024, Doublings: 5}})
+	expect(Turn{Seed: a, Energy: Energy{Rounds: 256, Splices: 15, SpliceRounds: 32, Doublings: 5}}) // a cycle found nothing
+	strategy.Add(c, Novel, nil)
 	if got, want := strategy.Progress(), (Progress{Cycles: 1, Favored: 3, Pending: 1, PendingFavored: 1, MaxDepth: 1}); got != want {
 		t.Errorf("progress %+v, want %+v", got, want)
 	}
-	expect(Turn{Seed: c, Deterministic: true, Rounds: 2048, Splices: 15, SpliceRounds: 64, Doublings: 4}) // it missed a cycle
+	expect(Turn{Seed: c, Deterministic: true, Energy: Energy{Rounds: 2048, Splices: 15, SpliceRounds: 64, Doublings: 4}}) // it missed a cycle
 	for range 4 {
 		strategy.Next(0)
 	}
@@ -181,7 +166,7 @@ func TestWalkFollowsAFL(t *testing.T) {
 func TestOthersGetOneTurnInTwenty(t *testing.T) {
 	strategy := start(t, "afl", Defaults())
 	for id := range 21 {
-		strategy.Add(seed(id, 1))
+		strategy.Add(seed(id, 1), Novel, nil)
 	}
 	others := 0
 	for range 10000 {
@@ -252,7 +237,7 @@ func BenchmarkFindAndTurn(b *testing.B) {
 		}
 		s := seed(id, hits...)
 		s.RunTime = time.Duration(r.Intn(1e6))
-		strategy.Add(s)
+		strategy.Add(s, Novel, nil)
 		id++
 	}
 	for range 10000 {

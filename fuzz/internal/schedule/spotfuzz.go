@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/rng"
 )
 
 type spotFuzz struct {
@@ -13,7 +14,9 @@ type spotFuzz struct {
 	started          bool
 }
 
-func newSpotFuzz(o Options, useHits, useTime bool) *spotFuzz {
+// SpotFuzz returns SpotFuzz's scheduler, with hit hot-spots, time hot-spots or both. Seeds
+// need exact hit counts in any case, because those decide when the ratios are updated.
+func SpotFuzz(o Options, r *rng.Rand, useHits, useTime bool) Scheduler {
 	p := &spotFuzz{model: NewHotSpots(o.UpdateThreshold), useHits: useHits, useTime: useTime}
 	switch {
 	case useHits && useTime:
@@ -21,13 +24,10 @@ func newSpotFuzz(o Options, useHits, useTime bool) *spotFuzz {
 	case useHits:
 		p.hitWeight = 1
 	}
-	return p
+	return newWalk(p, o.SkipDeterministic, r)
 }
 
-// Even spotfuzz-t needs exact hits, because they decide when the ratios are updated.
-func (p *spotFuzz) needs() Needs                       { return Needs{ExactHits: true, EdgeTimes: p.useTime} }
-func (p *spotFuzz) add(s *corpus.Seed)                 { p.model.Add(s) }
-func (*spotFuzz) cutProbability(time.Duration) float64 { return 0 }
+func (p *spotFuzz) add(s *corpus.Seed) { p.model.Add(s) }
 
 func (p *spotFuzz) takes(s, holder *corpus.Seed) bool {
 	return NoDearer(s, holder) && p.heat(s) <= p.heat(holder)
@@ -62,8 +62,8 @@ func (p *spotFuzz) describe(s *corpus.Seed, score *Score) {
 	}
 }
 
-// HotSpotsOf returns the model that a SpotFuzz strategy keeps, or nil for another strategy.
-func HotSpotsOf(s Strategy) *HotSpots {
+// HotSpotsOf returns the model that a SpotFuzz scheduler keeps, or nil for another.
+func HotSpotsOf(s Scheduler) *HotSpots {
 	if w, ok := s.(*walk); ok {
 		if p, ok := w.policy.(*spotFuzz); ok {
 			return p.model

@@ -3,13 +3,13 @@ package schedule
 import (
 	"time"
 
+	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/rng"
 )
 
 // policy is where a paper differs from AFL.
 type policy interface {
-	needs() Needs
 	add(s *corpus.Seed)
 	// takes reports whether a seed takes an edge from its holder.
 	takes(s, holder *corpus.Seed) bool
@@ -17,18 +17,18 @@ type policy interface {
 	factor(s *corpus.Seed, elapsed time.Duration) float64
 	// describe sets the measures that the factor comes from.
 	describe(s *corpus.Seed, score *Score)
-	cutProbability(elapsed time.Duration) float64
 }
 
 // afl is the policy that changes nothing.
 type afl struct{}
 
-func (afl) needs() Needs                               { return Needs{} }
 func (afl) add(*corpus.Seed)                           {}
 func (afl) takes(s, holder *corpus.Seed) bool          { return NoDearer(s, holder) }
 func (afl) factor(*corpus.Seed, time.Duration) float64 { return 1 }
 func (afl) describe(*corpus.Seed, *Score)              {}
-func (afl) cutProbability(time.Duration) float64       { return 0 }
+
+// AFL returns AFL's scheduler. Like the others, it keeps r for itself.
+func AFL(o Options, r *rng.Rand) Scheduler { return newWalk(afl{}, o.SkipDeterministic, r) }
 
 // Constants of AFL 2.57b.
 const (
@@ -63,9 +63,11 @@ func newWalk(p policy, skipDeterministic bool, r *rng.Rand) *walk {
 	return &walk{policy: p, skipDeterministic: skipDeterministic, splicing: skipDeterministic, r: r}
 }
 
-func (w *walk) Needs() Needs { return w.policy.needs() }
+func (*walk) Finish(Turn, time.Duration) {}
 
-func (w *walk) Add(s *corpus.Seed) {
+func (*walk) Wants(analysis.BlockID) bool { return false }
+
+func (w *walk) Add(s *corpus.Seed, _ Reasons, _ *Frontier) {
 	w.seeds = append(w.seeds, s)
 	w.found = w.next > 0
 	w.progress.CyclesWithoutFinds = 0
@@ -82,28 +84,22 @@ func (w *walk) Add(s *corpus.Seed) {
 func (w *walk) Trimmed(s *corpus.Seed) { w.favorites.Offer(s, w.policy.takes) }
 
 func (w *walk) Next(elapsed time.Duration) Turn {
-	if len(w.seeds) == 0 {
-		return Turn{}
-	}
 	s := w.advance()
 	for w.skips(s) {
 		s = w.advance()
 	}
 	score := min(w.scorer.Score(s)*SpendHandicap(s)*w.policy.factor(s, elapsed), MaxScore)
-	turn := Turn{
-		Seed:           s,
-		Deterministic:  !w.skipDeterministic && s.Fuzzed == 0,
-		Rounds:         w.rounds(havocRounds, score),
-		CutProbability: w.policy.cutProbability(elapsed),
-	}
+	turn := Turn{Seed: s, Deterministic: !w.skipDeterministic && s.Fuzzed == 0}
+	energy := &turn.Energy
+	energy.Rounds = w.rounds(havocRounds, score)
 	if turn.Deterministic {
-		turn.Rounds = w.rounds(havocRoundsInit, score)
+		energy.Rounds = w.rounds(havocRoundsInit, score)
 	}
 	if w.splicing && len(w.seeds) > 1 {
-		turn.Splices, turn.SpliceRounds = splices, w.rounds(spliceRounds, score)
+		energy.Splices, energy.SpliceRounds = splices, w.rounds(spliceRounds, score)
 	}
 	for doubled := max(score, 1); doubled <= MaxScore; doubled *= 2 {
-		turn.Doublings++
+		energy.Doublings++
 	}
 	if s.Fuzzed == 0 {
 		w.progress.Pending--

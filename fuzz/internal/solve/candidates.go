@@ -63,7 +63,7 @@ func (w *work) propose(c candidate, doubt int) {
 		return
 	}
 	// A site that has resisted many jobs may have no solution.
-	c.cost = doubt * c.rank * bits.Len(uint(1+w.attempts[c.key]))
+	c.cost = doubt * c.rank * bits.Len(uint(1+c.attempts))
 	c.ofColored = w.kind == coloredAlone
 	w.candidates = append(w.candidates, c)
 }
@@ -210,11 +210,11 @@ func (w *work) runCandidates() {
 		done[key] = true
 		if !c.tried {
 			c.tried = true
-			w.attempts[c.key]++
+			w.cfg.Memory.countAttempt(c.key)
 		}
 		if entry := (lookup{c.key, c.nth, c.value}); c.settled && !entries[entry] {
 			entries[entry] = true
-			w.countLookup(entry)
+			w.cfg.Memory.countLookup(entry)
 		}
 		base := w.Input
 		if c.ofColored {

@@ -27,6 +27,7 @@ type site struct {
 	execs    []*execution
 	cursor   int // executions met so far in the log being read
 	tried    bool
+	attempts int // earlier jobs that spent runs on it
 }
 
 // execution is the nth run of a site, as several inputs showed it. An input that did
@@ -156,6 +157,7 @@ func (w *work) newSite(key siteKey) *site {
 			return nil
 		}
 	}
+	s.attempts = w.cfg.Memory.attemptsAt(key)
 	return new(s)
 }
 
@@ -239,13 +241,8 @@ func (w *work) caseWishes(s *site, current uint64) (list []wish) {
 	return list
 }
 
-// A search of a table has both outcomes covered as soon as one entry has matched, so
-// the other entries get a few jobs each. The memory of them is bounded.
-const (
-	lookupJobs  = 3
-	lookupDoubt = 4
-	maxLookups  = 1 << 16
-)
+// lookupDoubt is that of an entry of a table whose search has both outcomes covered.
+const lookupDoubt = 4
 
 func (w *work) lookupWish(e *execution, current, entry uint64) []wish {
 	if current == entry || w.lookedUp(e, entry) {
@@ -255,12 +252,5 @@ func (w *work) lookupWish(e *execution, current, entry uint64) []wish {
 }
 
 func (w *work) lookedUp(e *execution, entry uint64) bool {
-	return w.lookups[lookup{e.key, e.nth, entry}] >= lookupJobs
-}
-
-func (w *work) countLookup(l lookup) {
-	if len(w.lookups) >= maxLookups {
-		clear(w.lookups)
-	}
-	w.lookups[l] = min(w.lookups[l]+1, lookupJobs)
+	return w.cfg.Memory.lookedUp(lookup{e.key, e.nth, entry})
 }

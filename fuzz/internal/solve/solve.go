@@ -66,15 +66,14 @@ type Config struct {
 	Program *analysis.Program // only the Compares of its blocks are read
 	MaxLen  int               // no candidate is longer; mutate.DefaultMaxLen if 0
 	Auto    *mutate.Tokens    // receives constants as automatic tokens; may be nil
+	Memory  *Memory           // may be nil
 }
 
-// Solver keeps buffers and a memory of past attempts, so each worker needs one.
+// Solver keeps buffers, so each worker needs one.
 type Solver struct {
 	r   *rng.Rand
 	cfg Config
 
-	attempts   map[siteKey]int  // jobs that spent runs on a site
-	lookups    map[lookup]uint8 // jobs that tried an entry of a table
 	indexes    [viewKinds]index
 	buf        []byte
 	candidates []candidate // of the current job
@@ -85,7 +84,10 @@ func New(r *rng.Rand, cfg Config) *Solver {
 	if cfg.MaxLen <= 0 {
 		cfg.MaxLen = mutate.DefaultMaxLen
 	}
-	return &Solver{r: r, cfg: cfg, attempts: map[siteKey]int{}, lookups: map[lookup]uint8{}}
+	if cfg.Memory == nil {
+		cfg.Memory = new(Memory)
+	}
+	return &Solver{r: r, cfg: cfg}
 }
 
 // Solve tries to turn every comparison of the input's run that has an outcome of

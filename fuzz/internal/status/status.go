@@ -175,7 +175,7 @@ type Crash struct {
 	MinimizedInput *string  `json:"minimized_input"`
 	Report         *string  `json:"report"`        // file with the program's own report
 	GoalsCrashed   []string `json:"goals_crashed"` // specs of the goals that it is a crash of
-	Reproduce      string   `json:"reproduce"`     // a shell command; see Command
+	Reproduce      string   `json:"reproduce"`     // a shell command
 }
 
 // Cut holds the figures of FGo's cut-the-loss model.

@@ -112,15 +112,3 @@ func TestHistoryThinsEvenly(t *testing.T) {
 		t.Errorf("going back in time gave %v and left %v", again[len(again)-2:], h[len(h)-1])
 	}
 }
-
-func TestCommand(t *testing.T) {
-	for want, got := range map[string]string{
-		"./p -v < 'my in'":  Command("./p", []string{"-v"}, "my in"),
-		"./p '--in=my in'":  Command("./p", []string{"--in=@@"}, "my in"),
-		"'a=b/p' id:0,op:x": Command("a=b/p", []string{"@@"}, "id:0,op:x"),
-	} {
-		if got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}

@@ -1,17 +1,15 @@
-// Package steer is the policy of the auto strategy: which seed to work on
+// Package steer is the scheduler of the auto strategy: which seed to work on
 // next, and against which branch.
 //
-// A course is the way to one group of places. Its cone is the code that has not
-// run and leads to one of them through nothing that has. A front is a block that
-// has run and leads into the cone, so every way to the place passes a front.
-// A near turn works against one front, with a seed that runs it. A wide turn
-// works on any seed, for coverage alone.
+// A frontier block has run, and leads to a goal through code that has not. Every
+// way to the goal passes one. A directed turn works against one frontier block,
+// with a seed that runs it. An exploring turn works on any seed, for coverage alone.
 //
-// Energy is time. Whoever has had the least, for its weight, goes next. So a
-// new seed or front is served at once, one that does not yield falls behind, and
-// a seed full of hot-spots gets fewer runs.
+// Energy is time. Whoever has had the least, for its weight, goes next. So a new
+// seed or frontier block is served at once, one that does not yield falls behind,
+// and a seed full of hot-spots gets fewer runs.
 //
-// Nothing here locks: the campaign calls it under its own lock.
+// Nothing here locks: the engine calls it under the corpus's lock.
 package steer
 
 import (
@@ -28,172 +26,196 @@ import (
 // short enough that a thousand new seeds are all served within seconds.
 const Slice = 8 * time.Millisecond
 
-// NoFront is the Front of a wide turn.
-const NoFront analysis.BlockID = -1
-
-// Reason says why a seed was kept, other than for its coverage.
-type Reason struct {
-	CloserAt analysis.BlockID // the front whose operands it brought closer, or NoFront
-	Together analysis.BlockID // the front beside which it ran some block first, or NoFront
-	Faster   bool             // it runs its parent's fresh blocks in far less time
-}
-
-// Coverage is the Reason of most seeds.
-var Coverage = Reason{CloserAt: NoFront, Together: NoFront}
-
-// Plan is one turn.
-type Plan struct {
-	Seed  *corpus.Seed
-	Front analysis.BlockID
-	// Blocking lists the fronts of the turn's course that Seed runs, nearest first.
-	Blocking []analysis.BlockID
-	Attempts int  // earlier turns at Front
-	AtGoal   bool // Front is a goal's own block
-	// Relevance gives each block the decisions between it and the course's places.
-	Relevance []uint8
-	// Together, unless nil, has seen the blocks near the goal that some seed runs
-	// as well as Front, and all that are not near.
-	Together *corpus.Seen
-	// Fresh lists blocks that no earlier seed ran.
-	Fresh []analysis.BlockID
-	// Slow says that the seed takes several times as long as most.
-	Slow bool
-
-	entry  *entry
-	course *course
-	front  *front
-}
-
-// entry is what steering knows of a seed.
-type entry struct {
-	seed      *corpus.Seed
-	fresh     []analysis.BlockID
-	together  analysis.BlockID // as in its Reason
-	closer    bool             // it was kept for bringing a front's operands closer
-	spent     time.Duration
-	finds     int // seeds with fresh blocks that were made from it
-	waypoints int // how many it runs
-}
-
-// Steering schedules one queue.
-type Steering struct {
-	graph     *graph
-	favorites schedule.Favorites
-	entries   []*entry
-	first     []int32 // by block: the first seed that ran it, plus one
-	courses   []*course
-	waypoints map[analysis.BlockID][]int // the waypoints that a block belongs to
-	options   Options
-
-	usual      float64       // nanoseconds that most seeds take
-	near, wide time.Duration // spent lately on each kind of turn
-	progress   schedule.Progress
-}
-
-// Options replace choices that steering would make itself.
+// Options say what to steer for, and replace choices that steering would make itself.
 type Options struct {
-	// Annealing, if set, moves time from wide turns to near ones on a schedule.
+	// Places returns the places to steer for, if they have changed since the last
+	// call. Without it every turn explores.
+	Places func() (places []Place, changed bool)
+	// Annealing, if set, moves time from exploring to directed turns on a schedule.
 	Annealing *schedule.Annealing
 	// IgnoreRelevance is there to measure what relevance is worth.
 	IgnoreRelevance bool
 }
 
-// New returns steering with no course: every turn is wide.
-func New(p *analysis.Program, options Options) *Steering {
-	return &Steering{graph: &graph{program: p}, first: make([]int32, len(p.Blocks)), options: options}
+// Steering schedules one queue. It is a schedule.Scheduler.
+type Steering struct {
+	options   Options
+	goals     goals
+	favorites schedule.Favorites
+	entries   []entry // by seed
+	ids       []int32 // of all seeds
+	all       shortlist
+	progress  schedule.Progress
+
+	usual               float64       // nanoseconds that most seeds take
+	directed, exploring time.Duration // spent lately on each kind of turn
 }
 
-func (s *Steering) ran(b analysis.BlockID) bool { return s.first[b] != 0 }
+// entry is what steering knows of a seed.
+type entry struct {
+	seed        *corpus.Seed
+	newBlocks   []analysis.BlockID
+	spent       time.Duration
+	runTime     time.Duration
+	promisingAt analysis.BlockID // the frontier block at which it was found Promising, or 0
+	closest     bool             // it was the Closest at some frontier block
+	finds       uint8            // seeds with new blocks that were made from it, up to mostFinds
+	waypoints   uint8            // how many it runs, up to mostWaypoints
+}
+
+const mostFinds, mostWaypoints = 8, 30
+
+// ticket says whom a directed turn is charged to.
+type ticket struct {
+	group    *group
+	frontier *frontier
+	weight   float64 // the group's
+}
+
+// New returns steering for an empty queue.
+func New(p *analysis.Program, options Options) *Steering {
+	return &Steering{options: options, goals: newGoals(p)}
+}
 
 // Add takes in the queue's next seed.
-func (s *Steering) Add(seed *corpus.Seed, why Reason) {
-	e := &entry{seed: seed, closer: why.CloserAt != NoFront, together: why.Together}
-	for b := range seed.Trace.All() {
-		if !s.ran(b) {
-			s.first[b] = int32(seed.ID) + 1
-			e.fresh = append(e.fresh, b)
+func (s *Steering) Add(seed *corpus.Seed, why schedule.Reasons, at *schedule.Frontier) {
+	e := entry{seed: seed, runTime: seed.RunTime, newBlocks: s.goals.add(seed), waypoints: s.goals.countWaypoints(seed)}
+	if seed.Parent != corpus.NoParent {
+		parent := &s.entries[seed.Parent]
+		if len(e.newBlocks) > 0 {
+			parent.finds = min(parent.finds+1, mostFinds)
+		}
+		if why&schedule.Supersedes != 0 {
+			e.newBlocks, parent.newBlocks = slices.Sorted(slices.Values(slices.Concat(e.newBlocks, parent.newBlocks))), nil
 		}
 	}
-	e.waypoints = s.countWaypoints(seed)
-	if len(e.fresh) > 0 && seed.Parent != corpus.NoParent {
-		s.entries[seed.Parent].finds++
+	if at != nil && why&schedule.Promising != 0 {
+		e.promisingAt = at.Block
 	}
-	if why.Faster {
-		parent := s.entries[seed.Parent]
-		e.fresh = slices.Sorted(slices.Values(slices.Concat(e.fresh, parent.fresh)))
-		parent.fresh = nil
+	if e.closest = why&schedule.Closest != 0; e.closest && at != nil {
+		if f := s.goals.frontier(at.Group, at.Block); f != nil {
+			f.closest, f.spent = int32(seed.ID), f.spent/2
+		}
 	}
-	s.entries = append(s.entries, e)
+	s.entries, s.ids = append(s.entries, e), append(s.ids, int32(seed.ID))
 	s.noteRunTime(seed.RunTime)
 	s.favorites.Offer(seed, schedule.NoDearer)
 	s.progress.Pending++
 	s.progress.MaxDepth = max(s.progress.MaxDepth, seed.Depth)
-	for _, c := range s.courses {
-		s.extend(c, e, why.CloserAt)
-	}
 }
 
 // Trimmed says that a seed has become shorter or faster.
-func (s *Steering) Trimmed(seed *corpus.Seed) { s.favorites.Offer(seed, schedule.NoDearer) }
+func (s *Steering) Trimmed(seed *corpus.Seed) {
+	s.entries[seed.ID].runTime = seed.RunTime
+	s.favorites.Offer(seed, schedule.NoDearer)
+}
+
+// Wants reports whether a block has not run, and lies between a frontier and its goal.
+func (s *Steering) Wants(b analysis.BlockID) bool {
+	s.refresh()
+	return !s.goals.ran(b) && s.goals.isAhead(b)
+}
+
+func (s *Steering) refresh() {
+	if s.options.Places != nil {
+		if places, changed := s.options.Places(); changed && s.goals.aim(places) {
+			for i := range s.entries {
+				s.entries[i].waypoints = s.goals.countWaypoints(s.entries[i].seed)
+			}
+		}
+	}
+	s.goals.refresh(s.entries)
+}
 
 // Next returns the next turn and charges a Slice for it, so that other workers
-// choose something else. The queue must not be empty.
-func (s *Steering) Next(elapsed time.Duration) Plan {
-	plan := Plan{Front: NoFront}
-	if c := s.nextCourse(); c != nil && float64(s.near) <= s.share(c, elapsed)*float64(s.near+s.wide) {
-		plan.course, plan.front = c, c.nextFront()
-		plan.entry = s.nextAtFront(c, plan.front)
-		plan.Front, plan.Blocking = plan.front.block, c.blocking(plan.entry.seed)
-		plan.Attempts, plan.AtGoal = plan.front.turns, plan.front.goal
-		plan.Relevance, plan.Together = c.relevance, s.together(c, plan.front)
-		plan.front.turns++
+// choose something else. Its time does not grow with the queue.
+func (s *Steering) Next(elapsed time.Duration) (turn schedule.Turn) {
+	s.refresh()
+	favored := s.favorites.ByID()
+	var e *entry
+	if g, weight := s.goals.nextGroup(); g != nil && float64(s.directed) <= s.share(g, elapsed)*float64(s.directed+s.exploring) {
+		f := g.nextFrontier()
+		runners := s.goals.runners[f.block]
+		g.rate(s.goals.program, s.entries)
+		e = &s.entries[f.seeds.pick(runners, func(id int32) float64 {
+			return behind(s.entries[id].spent, s.weightAt(g, f, id, favored))
+		})]
+		turn.Ticket = ticket{g, f, weight}
+		turn.Frontier = &schedule.Frontier{Block: f.block, Group: g.key, Steps: f.steps, AtGoal: f.goal, Attempts: f.turns,
+			Others: s.goals.frontiersOf(g, e.seed), Runners: runners, Relevance: g.relevance}
+		f.turns++
 	} else {
-		plan.entry = s.nextWide()
+		e = &s.entries[s.all.pick(s.ids, func(id int32) float64 { return behind(s.entries[id].spent, s.weight(id, favored)) })]
 	}
-	plan.Seed, plan.Fresh = plan.entry.seed, plan.entry.fresh
-	plan.Slow = s.slowness(plan.Seed) > 1
-	if plan.Seed.Fuzzed == 0 {
+	turn.Seed, turn.NewBlocks, turn.Slow = e.seed, e.newBlocks, s.slowness(e) > 1
+	if e.seed.Fuzzed == 0 {
 		s.progress.Pending--
 	}
-	s.progress.Current = plan.Seed.ID
-	s.favorites.CountTurn(plan.Seed)
-	s.charge(plan, Slice)
-	return plan
+	s.progress.Current = e.seed.ID
+	s.favorites.CountTurn(e.seed)
+	s.charge(turn, Slice)
+	return turn
 }
 
 // Finish corrects the charge for a turn that took this long.
-func (s *Steering) Finish(plan Plan, took time.Duration) { s.charge(plan, took-Slice) }
+func (s *Steering) Finish(turn schedule.Turn, took time.Duration) { s.charge(turn, took-Slice) }
 
-func (s *Steering) charge(plan Plan, d time.Duration) {
+func (s *Steering) charge(turn schedule.Turn, d time.Duration) {
 	// The shares hold over about this much time, so an old surplus is forgotten.
 	const memory = 2 * time.Second
-	plan.entry.spent += d
-	if plan.course == nil {
-		s.wide += d
+	s.entries[turn.Seed.ID].spent += d
+	if t, directed := turn.Ticket.(ticket); directed {
+		s.directed += d
+		t.group.served += float64(d) / t.weight
+		t.group.stalled += d
+		t.frontier.spent += d
 	} else {
-		s.near += d
-		plan.course.spent += d
-		plan.course.stalled += d
-		plan.front.spent += d
+		s.exploring += d
 	}
-	if s.near+s.wide > memory {
-		s.near, s.wide = s.near/2, s.wide/2
+	if s.directed+s.exploring > memory {
+		s.directed, s.exploring = s.directed/2, s.exploring/2
 	}
 }
 
+// share is the part of the time that goes to directed turns. While a group gets
+// nowhere, what it lacks is likely to be made by code off the route.
+func (s *Steering) share(g *group, elapsed time.Duration) float64 {
+	const most, least, halfway = 0.85, 0.35, 3 * time.Second
+	if a := s.options.Annealing; a != nil {
+		return most * (1 - a.Temperature(elapsed))
+	}
+	return least + (most-least)*float64(halfway)/float64(halfway+g.stalled)
+}
+
 // weight is a seed's claim on time, whatever the goals.
-func (s *Steering) weight(e *entry) float64 {
-	w := 0.04 // it differs from earlier seeds only in counts
-	switch favored := s.favorites.Has(e.seed); {
-	case favored || e.closer:
+func (s *Steering) weight(id int32, favored []bool) float64 {
+	e, w := &s.entries[id], 0.04 // it differs from earlier seeds only in counts
+	switch {
+	case e.closest || int(id) < len(favored) && favored[id]:
 		w = 1
-	case len(e.fresh) > 0:
+	case len(e.newBlocks) > 0:
 		w = 0.25
 	}
-	if slowness := s.slowness(e.seed); slowness > 1 {
+	if slowness := s.slowness(e); slowness > 1 {
 		w /= math.Sqrt(slowness)
 	}
-	return w * (1 + float64(min(e.finds, 8))/2)
+	return w * (1 + float64(e.finds)/2)
+}
+
+// weightAt is a seed's claim on the time of one frontier block.
+func (s *Steering) weightAt(g *group, f *frontier, id int32, favored []bool) float64 {
+	e := &s.entries[id]
+	w := s.weight(id, favored) * float64(uint64(1)<<(2*e.waypoints))
+	if !s.options.IgnoreRelevance {
+		w *= 1 + 16/float64(1+max(int(g.seeds[id])-f.steps, 0))
+	}
+	if e.promisingAt == f.block {
+		w = max(w, 8)
+	}
+	if id == f.closest {
+		w *= 32
+	}
+	return w
 }
 
 // noteRunTime follows the median of the seeds' times, by stepping towards each.
@@ -210,24 +232,13 @@ func (s *Steering) noteRunTime(d time.Duration) {
 }
 
 // slowness is above 1 for a seed that takes several times as long as most.
-func (s *Steering) slowness(seed *corpus.Seed) float64 {
+func (s *Steering) slowness(e *entry) float64 {
 	const several = 4
-	return float64(seed.RunTime) / (several * s.usual)
+	return float64(e.runTime) / (several * s.usual)
 }
 
 // behind orders those who wait for time: the smallest goes first.
 func behind(spent time.Duration, weight float64) float64 { return float64(spent+Slice) / weight }
-
-func (s *Steering) nextWide() *entry {
-	var best *entry
-	var least float64
-	for _, e := range s.entries {
-		if b := behind(e.spent, s.weight(e)); best == nil || b <= least {
-			best, least = e, b
-		}
-	}
-	return best
-}
 
 // Progress returns the counts of AFL's fuzzer_stats. There are no cycles.
 func (s *Steering) Progress() schedule.Progress {
@@ -237,7 +248,7 @@ func (s *Steering) Progress() schedule.Progress {
 }
 
 // Scores returns how every seed stands, by ID.
-func (s *Steering) Scores() []schedule.Score {
+func (s *Steering) Scores(time.Duration) []schedule.Score {
 	scores := make([]schedule.Score, len(s.entries))
 	for i, e := range s.entries {
 		scores[i].Favored = s.favorites.Has(e.seed)

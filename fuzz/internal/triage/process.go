@@ -30,8 +30,6 @@ const (
 	drainGrace = 200 * time.Millisecond
 	// lifelineFD is high, so that the program's own files get their usual numbers.
 	lifelineFD = 190
-	// noRandomisation is ADDR_NO_RANDOMIZE from linux/personality.h.
-	noRandomisation = 0x40000
 )
 
 // ending is how a process ended, before any interpretation.
@@ -60,26 +58,36 @@ var forbidCoreDumps = sync.OnceValue(func() error {
 	return unix.Setrlimit(unix.RLIMIT_CORE, &limit)
 })
 
+// command delivers an input, and returns the command that runs the program on it.
+func (r *Runner) command(input []byte) (*exec.Cmd, error) {
+	spec, cmd := r.config.Launch, &exec.Cmd{}
+	if err := r.input.Deliver(input); err != nil {
+		return nil, err
+	}
+	r.input.Attach(cmd)
+	if filepath.Base(spec.Path) == spec.Path {
+		cmd.Args[0] = "./" + spec.Path // the file that was inspected, not one in PATH
+	}
+	if spec.MemLimit > 0 { // Go cannot set a limit between fork and exec
+		kibibytes := strconv.FormatUint(spec.MemLimit>>10, 10)
+		cmd.Args = append([]string{"/bin/sh", "-c", `ulimit -v "$0"; exec "$@"`, kibibytes}, cmd.Args...)
+	}
+	cmd.Path = cmd.Args[0]
+	return cmd, nil
+}
+
 // execute runs the program once and leaves no process of its group behind.
 func (r *Runner) execute(ctx context.Context, input []byte, v variation) (end ending, err error) {
 	if err := errors.Join(ctx.Err(), forbidCoreDumps()); err != nil {
 		return end, err
 	}
-	if err := os.WriteFile(r.inputPath, input, 0o600); err != nil {
-		return end, fmt.Errorf("cannot write the input for the program: %w", err)
+	cmd, err := r.command(input)
+	if err != nil {
+		return end, err
 	}
 	var output tail
-	cmd := exec.Command(r.argv[0], r.argv[1:]...)
 	cmd.Env, cmd.Stderr, cmd.WaitDelay = r.environ(v.mode), &output, drainGrace
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
-	if r.config.Launch.UsesStdin() {
-		stdin, err := os.Open(r.inputPath)
-		if err != nil {
-			return end, err
-		}
-		defer closeQuietly(stdin)
-		cmd.Stdin = stdin
-	}
 	lifeline, holder, err := os.Pipe()
 	if err != nil {
 		return end, err
@@ -91,7 +99,7 @@ func (r *Runner) execute(ctx context.Context, input []byte, v variation) (end en
 	runtime.LockOSThread() // Pdeathsig and the personality belong to a thread
 	defer runtime.UnlockOSThread()
 	started := time.Now()
-	if err := start(cmd, v.fixedAddresses); err != nil {
+	if err := launch.Start(cmd, v.fixedAddresses); err != nil {
 		return end, fmt.Errorf("cannot start %s: %w", r.config.Launch.Path, err)
 	}
 	pid := cmd.Process.Pid
@@ -105,19 +113,6 @@ func (r *Runner) execute(ctx context.Context, input []byte, v variation) (end en
 	end.status, end.output = cmd.ProcessState.Sys().(syscall.WaitStatus), output.String()
 	end.log, err = r.takeLog(pid)
 	return end, errors.Join(ctx.Err(), err)
-}
-
-// start starts cmd, without address randomisation if that is asked for and
-// allowed. A container may forbid it.
-func start(cmd *exec.Cmd, fixedAddresses bool) error {
-	if fixedAddresses {
-		const query = 0xffffffff
-		if old, _, errno := unix.RawSyscall(unix.SYS_PERSONALITY, query, 0, 0); errno == 0 {
-			_, _, _ = unix.RawSyscall(unix.SYS_PERSONALITY, old|noRandomisation, 0, 0)
-			defer func() { _, _, _ = unix.RawSyscall(unix.SYS_PERSONALITY, old, 0, 0) }()
-		}
-	}
-	return cmd.Start()
 }
 
 // tieGroup has the kernel kill a process group when the other end of a pipe

@@ -14,13 +14,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
 	"fgo/analysis"
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/channel"
 	"fgo/fuzz/internal/launch"
 	"fgo/internal/crashlog"
 	"fgo/internal/symbolize"
@@ -69,15 +68,14 @@ type Outcome struct {
 
 // Runner runs inputs through one program, one at a time.
 type Runner struct {
-	config    Config
-	traits    launch.Traits
-	dir       string
-	inputPath string
-	argv      []string
-	mode      launch.Mode
-	environs  map[launch.Mode][]string
-	symbols   symbolize.Symbolizer
-	sources   map[string]bool // base names of the instrumented files, if known
+	config   Config
+	traits   launch.Traits
+	dir      string
+	input    channel.Input
+	mode     launch.Mode
+	environs map[launch.Mode][]string
+	symbols  symbolize.Symbolizer
+	sources  map[string]bool // base names of the instrumented files, if known
 }
 
 // New prepares a Runner. The caller must close it.
@@ -90,9 +88,6 @@ func New(config Config) (*Runner, error) {
 	if spec.MemLimit > 0 && traits.ReservesMemory() {
 		return nil, fmt.Errorf("%s has a sanitizer that reserves terabytes of address space, so it cannot run under a memory limit; leave out -m", spec.Path)
 	}
-	if info, err := os.Stat(spec.InputFile); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file; give -f a path where fgo may write each input", spec.InputFile)
-	}
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
 	r := &Runner{config: config, traits: traits, mode: launch.Triage | Checks(config.Targets), environs: map[launch.Mode][]string{}}
 	if config.Program != nil {
@@ -104,17 +99,8 @@ func New(config Config) (*Runner, error) {
 	if err := r.makeDir(); err != nil {
 		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
 	}
-	r.inputPath = cmp.Or(spec.InputFile, filepath.Join(r.dir, "input"))
-	r.argv = spec.Argv(r.inputPath)
-	if filepath.Base(spec.Path) == spec.Path {
-		r.argv[0] = "./" + spec.Path // the file that was inspected, not one in PATH
-	}
-	if traits.Harness && !slices.Contains(r.argv, r.inputPath) {
-		r.argv = append(r.argv, r.inputPath)
-	}
-	if spec.MemLimit > 0 { // Go cannot set a limit between fork and exec
-		kibibytes := strconv.FormatUint(spec.MemLimit>>10, 10)
-		r.argv = append([]string{"/bin/sh", "-c", `ulimit -v "$0"; exec "$@"`, kibibytes}, r.argv...)
+	if r.input, err = channel.Open(spec, traits, r.dir); err != nil {
+		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
 }
@@ -141,8 +127,16 @@ func (r *Runner) environ(extra launch.Mode) []string {
 	return r.environs[extra]
 }
 
-// Close removes the scratch folder.
-func (r *Runner) Close() error { return os.RemoveAll(r.dir) }
+// Close removes the scratch folder and the input's file.
+func (r *Runner) Close() error {
+	if r.input.File != nil {
+		r.input.Close()
+	}
+	return os.RemoveAll(r.dir)
+}
+
+// Reproduce returns a shell command that runs the program on the input saved at path.
+func (r *Runner) Reproduce(path string) string { return r.input.Reproduce(path) }
 
 // Run runs an input once. It is an error if the program cannot start.
 func (r *Runner) Run(ctx context.Context, input []byte) (Outcome, error) {

@@ -1,0 +1,142 @@
+package cut
+
+import (
+	"bytes"
+	"sync"
+	"time"
+
+	"fgo/analysis"
+	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/rng"
+	"fgo/fuzz/internal/schedule"
+	"fgo/fuzz/internal/status"
+	"fgo/rt"
+)
+
+type fgo struct {
+	policy      schedule.Cut
+	model       *Model
+	rand        *rng.Rand
+	guards      []byte
+	armed       bool    // some block can end a run
+	probability float64 // in this turn
+	tries       int
+}
+
+// FGo cuts by the paper's law: each armed block that a run executes ends it with one probability.
+func FGo(model *Model) func(*engine.Env) engine.Cutter {
+	return func(env *engine.Env) engine.Cutter {
+		c := &fgo{policy: model.Policy, model: model, rand: env.Rand}
+		c.guards, c.armed = guardsFor(&env.Subject, rt.ActCut, func(class analysis.Class) bool {
+			return c.policy.Probability > 0 && c.policy.Rule.Arms(class)
+		})
+		return c
+	}
+}
+
+func (c *fgo) Guards() []byte                          { return c.guards }
+func (*fgo) Bound(o executor.Options) executor.Options { return o }
+
+func (c *fgo) Begin(t *engine.Turn, _ *engine.Evaluator) {
+	if c.armed {
+		c.probability = c.policy.At(t.Began)
+	}
+}
+
+func (c *fgo) Try(input []byte, from engine.Origin, o executor.Options, e *engine.Evaluator) bool {
+	const sampleEvery = 512
+	if c.probability == 0 {
+		return e.Judge(e.Exec.Run(input, from, o))
+	}
+	o.Countdown = c.rand.Geometric(c.probability)
+	run := e.Exec.Run(input, from, o)
+	kept := e.Judge(run)
+	if c.tries++; c.tries%sampleEvery == 1 && (run.Status == executor.Exited || run.Status == executor.Cut) {
+		c.sample(input, from, e)
+	}
+	return kept
+}
+
+// sample measures an input for the model: whole, counted, as the law runs it, and cut at
+// its very first block, which leaves the fixed cost.
+func (c *fgo) sample(input []byte, from engine.Origin, e *engine.Evaluator) {
+	const longest = 1 << 30
+	if e.Stopped() || e.Exec.Run(input, from, e.Uncut()).Status != executor.Exited {
+		return
+	}
+	profile := e.Exec.Profile(input, false)
+	if profile == nil {
+		return
+	}
+	var s sums
+	for b, hits := range profile.Hits {
+		if c.guards[b]&rt.ActCut != 0 {
+			s.armed += float64(hits)
+		} else {
+			s.unarmed += float64(hits)
+		}
+	}
+	s.uncut, s.asRun = quickest(input, 0, e).Time, quickest(input, c.rand.Geometric(c.probability), e).Time
+	e.Exec.Runner.Arm(bytes.Repeat([]byte{rt.ActStop}, len(c.guards)))
+	empty := quickest(input, longest, e)
+	e.Exec.Arm(c.guards)
+	if s.fixed = empty.Time; empty.Status == executor.Cut {
+		c.model.add(s)
+	}
+}
+
+// quickest returns the fastest of a few equal runs. One that was preempted
+// would outweigh a hundred others in the sums.
+func quickest(input []byte, countdown uint32, e *engine.Evaluator) executor.Result {
+	const tries = 3
+	o := e.Uncut()
+	o.Countdown = countdown
+	best := e.Exec.Measure(input, o)
+	for range tries - 1 {
+		if r := e.Exec.Measure(input, o); r.Time < best.Time {
+			best = r
+		}
+	}
+	return best
+}
+
+// Model collects, from all workers, the figures of the FGo paper's model.
+type Model struct {
+	Policy schedule.Cut
+
+	mu      sync.Mutex
+	samples float64
+	total   sums
+}
+
+type sums struct {
+	unarmed, armed      float64 // blocks that uncut runs executed
+	fixed, uncut, asRun time.Duration
+}
+
+func (m *Model) add(s sums) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t := m.total
+	m.samples, m.total = m.samples+1, sums{t.unarmed + s.unarmed, t.armed + s.armed, t.fixed + s.fixed, t.uncut + s.uncut, t.asRun + s.asRun}
+}
+
+// Figures returns the result's cut section.
+func (m *Model) Figures(counts engine.Counts) *status.Cut {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	cut := &status.Cut{Rule: m.Policy.Rule.String(), P: m.Policy.Probability, Share: float64(counts.Cut) / float64(max(counts.Runs, 1))}
+	if m.samples == 0 {
+		return cut
+	}
+	t1 := time.Duration(float64(min(m.total.fixed, m.total.uncut)) / m.samples)
+	t2 := time.Duration(float64(m.total.uncut)/m.samples) - t1
+	cut.R, cut.U, cut.T1S = new(m.total.unarmed/m.samples), new(m.total.armed/m.samples), new(t1.Seconds())
+	if t2 > 0 { // otherwise the program's own time is lost in the noise
+		cut.T2S = new(t2.Seconds())
+		cut.PredictedSpeedup = new(schedule.SpeedUp(schedule.SavedShare(m.Policy.Probability, *cut.R, *cut.U), t1, t2))
+	}
+	cut.MeasuredSpeedup = new(float64(m.total.uncut) / float64(max(m.total.asRun, 1)))
+	return cut
+}

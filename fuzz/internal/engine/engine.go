@@ -1,0 +1,181 @@
+// Package engine is the search: it takes turns from a scheduler, lets stages make
+// inputs, runs them, and keeps those that a feedback wants.
+//
+// It knows no strategy, process or folder. A Strategy plugs in the first, a Runner is
+// the second, and time comes from a Clock. docs/extending.md shows how to add a part.
+//
+// Workers share the Engine. A run that shows nothing new takes no lock and allocates nothing.
+package engine
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"fgo/analysis"
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/findings"
+	"fgo/fuzz/internal/mutate"
+	"fgo/fuzz/internal/rng"
+	"fgo/fuzz/internal/schedule"
+	"fgo/rt"
+)
+
+// Stage makes inputs from a turn's seed, and has the evaluator run and judge them.
+type Stage interface {
+	Run(t *Turn, e *Evaluator)
+}
+
+// Job is work between turns, such as importing inputs.
+type Job interface {
+	Run(e *Evaluator)
+}
+
+// Observer is a Job that wants to see each run that crashed or timed out. It must run nothing then.
+type Observer interface {
+	Observe(o Observation, e *Evaluator)
+}
+
+// Feedback decides which inputs are worth keeping.
+type Feedback interface {
+	// Begin starts a turn. Between turns it gets one without a seed.
+	Begin(t *Turn, e *Evaluator)
+	// Novel reports whether a run shows something new. It sees every run that exited
+	// or was cut, so it must be quick. A cut run that is novel is repeated whole.
+	Novel(o Observation) bool
+	// Commit notes what an input showed as it is about to be queued, under the corpus's
+	// lock. It returns why to keep it, or 0 if it is not, or no longer, new.
+	Commit(o Observation) schedule.Reasons
+}
+
+// Cutter decides when runs are cut short.
+type Cutter interface {
+	// Guards returns the blocks' actions at the start, by BlockID.
+	Guards() []byte
+	// Begin sets the limits for a turn.
+	Begin(t *Turn, e *Evaluator)
+	// Try runs a mutant within limits that it draws, and returns what e.Judge does.
+	Try(input []byte, from Origin, o executor.Options, e *Evaluator) (kept bool)
+	// Bound adds the limits of a run that may be cut only for being slow.
+	Bound(o executor.Options) executor.Options
+}
+
+// Objective looks for what the campaign is after: goals reached, crashes and hangs.
+type Objective interface {
+	// Judge sees every run but those that were cut. wanted says that a feedback wants its input.
+	Judge(o Observation, wanted bool, e *Evaluator)
+}
+
+// Strategy is one way to search. Each worker makes its own parts, in order.
+type Strategy struct {
+	Scheduler   func(*Env) schedule.Scheduler
+	Calibration Calibration
+	// Timeout returns the time-out of a seed's mutants.
+	Timeout   func(seedTime time.Duration, t *Timeouts) time.Duration
+	Cutter    func(*Env) Cutter
+	Stages    []func(*Env) Stage
+	Feedbacks []func(*Env) Feedback
+	Jobs      []func(*Env) Job
+}
+
+// Subject is the program and its targets. It never changes.
+type Subject struct {
+	Program   *analysis.Program
+	Targets   []target.Target
+	Distances *analysis.Distances // nil if undirected
+}
+
+// Directed reports whether there are goals.
+func (s *Subject) Directed() bool { return s.Distances != nil }
+
+// MayCut reports whether the graph knows a way to every goal. If it does not,
+// it is no judge of where a run can still go.
+func (s *Subject) MayCut() bool {
+	return s.Directed() && !slices.ContainsFunc(s.Targets, func(t target.Target) bool { return t.IsGoal() && t.Unrouted })
+}
+
+// Slots returns the length of the program's counters and guards.
+func (s *Subject) Slots() int { return executor.Slots(s.Program) }
+
+// markGoals makes the guards of the goals' blocks note a goal, and nothing else.
+func (s *Subject) markGoals(guards []byte) []byte {
+	for _, t := range s.Targets {
+		for _, b := range t.Blocks {
+			if t.IsGoal() {
+				guards[b] = rt.ActGoal
+			}
+		}
+	}
+	return guards
+}
+
+// Env is what a part of a strategy is made from. It keeps what it needs.
+type Env struct {
+	Subject
+	MaxInput int
+	Queue    *corpus.Queue
+	Coverage *corpus.Seen // by uncut runs that ended by themselves
+	Tokens   *mutate.Tokens
+	Open     func() *findings.Open // the goals that are still open
+
+	// These are the worker's own.
+	Rand    *rng.Rand
+	Mutator *mutate.Mutator
+
+	shared *sync.Map
+}
+
+// Shared returns the campaign's one value of a type, for the parts of all workers to share.
+func Shared[T any](env *Env, create func() *T) *T {
+	value, ok := env.shared.Load(reflect.TypeFor[T]())
+	if !ok {
+		value, _ = env.shared.LoadOrStore(reflect.TypeFor[T](), create())
+	}
+	return value.(*T)
+}
+
+// Config describes a search.
+type Config struct {
+	Subject
+	Strategy   Strategy
+	Control    *Control
+	Store      Store
+	Open       func() *findings.Open
+	Dictionary [][]byte
+	MaxInput   int
+	Seed       uint64 // of the random numbers
+	// ForcedMode says that the user chose the executor's mode, so it is never given up.
+	ForcedMode bool
+}
+
+// Engine is what the workers of one campaign share.
+type Engine struct {
+	Control  *Control
+	Corpus   *Corpus
+	Mode     *Mode
+	Timeouts *Timeouts
+
+	config Config
+	env    Env
+}
+
+// autoTokens is how many operands of comparisons havoc may draw from.
+const autoTokens = 512
+
+// New returns an engine with an empty queue.
+func New(config Config) *Engine {
+	c := newCorpus(&config.Subject, config.Store)
+	g := &Engine{Control: config.Control, Corpus: c, Timeouts: new(Timeouts), config: config,
+		Mode: &Mode{forced: config.ForcedMode, control: config.Control},
+		env: Env{Subject: config.Subject, MaxInput: config.MaxInput, Queue: &c.Queue, Coverage: c.Seen,
+			Tokens: mutate.NewTokens(autoTokens), Open: config.Open, Rand: rng.New(config.Seed), shared: new(sync.Map)},
+	}
+	c.scheduler = config.Strategy.Scheduler(&g.env)
+	return g
+}
+
+// Env returns the view of the parts that belong to no worker.
+func (g *Engine) Env() *Env { return &g.env }

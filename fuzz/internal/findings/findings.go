@@ -1,0 +1,196 @@
+// Package findings keeps what a campaign has found: the state of each target, the
+// bugs and the hangs. It has a lock of its own, and writes no file under it.
+package findings
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"fgo/analysis"
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/status"
+)
+
+// Until says what ends a campaign.
+type Until uint8
+
+// The conditions.
+const (
+	Forever     Until = iota
+	AllReached        // every goal has run
+	GoalCrashed       // some goal has crashed
+	AnyBug            // there is a new bug anywhere
+)
+
+// Store saves findings, as *outdir.Dir does. It must not wait for the disk.
+type Store interface {
+	AddCrash(data []byte, signal int, origin outdir.Origin) outdir.Entry
+	AddHang(data []byte, origin outdir.Origin) outdir.Entry
+	AddReached(goal string, data []byte, origin outdir.Origin) string
+	SaveBug(id string, file outdir.BugFile, data []byte) string
+}
+
+// Peers hear of findings, as a *cluster.Node does. They must not wait for the network.
+type Peers interface {
+	PublishBug(id, description string, data []byte)
+	PublishGoal(spec, state string, data []byte)
+}
+
+// Config says what is sought, and where it goes.
+type Config struct {
+	Targets []target.Target
+	Slots   int // the length of a run's counters
+	Until   Until
+	Met     func() // is called when Until holds
+	Store   Store
+	Peers   Peers // may be nil
+}
+
+// Evidence is an input that shows something.
+type Evidence struct {
+	Input []byte
+	Name  outdir.Origin // for the name of its file
+	Path  string        // if it is in the folder already
+	At    time.Duration // when it was found
+	Runs  uint64        // of the campaign so far
+}
+
+// Open lists the goals about which there is more to find out. It never changes: a new
+// one takes its place.
+type Open struct {
+	Targets   []int              // indices of those goals, and of their waypoints
+	Unreached []analysis.BlockID // the blocks of those that no input has reached
+	Reached   bool               // some of them are reached, and should crash
+	Uncrashed bool               // some goal, open or not, has not crashed
+}
+
+// Findings is safe for concurrent use.
+type Findings struct {
+	// The edges of the runs that crashed, that timed out, and that proved to be hangs.
+	Crashed, TimedOut, Hung *Edges
+
+	config Config
+	open   atomic.Pointer[Open]
+
+	mu       sync.Mutex
+	targets  []status.Target // one for each of the config's
+	bugs     []*Bug
+	complete bool
+}
+
+// New returns findings in which no goal is reached. They are not complete yet.
+func New(config Config) *Findings {
+	f := &Findings{config: config, Crashed: NewEdges(config.Slots), TimedOut: NewEdges(config.Slots), Hung: NewEdges(config.Slots)}
+	for _, t := range config.Targets {
+		f.targets = append(f.targets, status.Target{
+			Spec: t.Spec, Resolution: string(t.Resolution), Role: string(t.Role), File: t.File, Line: t.Line,
+			Status: status.TargetNotReached, Reason: t.Reason, Function: t.Function,
+		})
+	}
+	f.listOpen()
+	return f
+}
+
+// Open returns the open goals. It takes no lock.
+func (f *Findings) Open() *Open { return f.open.Load() }
+
+func (f *Findings) listOpen() {
+	open, specs := new(Open), map[string]bool{}
+	for i := range f.targets {
+		t := &f.targets[i]
+		if !t.IsGoal() || t.Status == status.TargetCrashed {
+			continue
+		}
+		if open.Uncrashed = true; !t.Reached() {
+			open.Unreached = append(open.Unreached, f.config.Targets[i].Blocks...)
+		} else if f.config.Until == AllReached {
+			continue
+		}
+		open.Targets, specs[t.Spec], open.Reached = append(open.Targets, i), true, open.Reached || t.Reached()
+	}
+	for i := range f.config.Targets {
+		if t := &f.config.Targets[i]; t.Role == target.Waypoint && specs[t.Goal] && len(t.Blocks) > 0 {
+			open.Targets = append(open.Targets, i)
+		}
+	}
+	f.open.Store(open)
+}
+
+// Reach records that an input reached some goals, given by their indices.
+func (f *Findings) Reach(goals []int, e Evidence) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var input []byte
+	changed := false
+	for _, i := range goals {
+		t := &f.targets[i]
+		if t.Reached() {
+			continue
+		}
+		if !changed {
+			input, changed = slices.Clone(e.Input), true
+		}
+		t.Status, t.ReachedInput = status.TargetReached, new(f.config.Store.AddReached(t.Spec, input, e.Name))
+		t.ReachedS, t.ReachedExecs = new(e.At.Seconds()), new(e.Runs)
+		if f.config.Peers != nil {
+			f.config.Peers.PublishGoal(t.Spec, string(status.TargetReached), input)
+		}
+	}
+	if changed {
+		f.listOpen()
+		f.checkEnd()
+	}
+}
+
+// SetSmallReach saves a small input that reaches a goal beside the first one.
+func (f *Findings) SetSmallReach(goal int, input []byte, name outdir.Origin) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	t := &f.targets[goal]
+	t.MinimizedInput = new(f.config.Store.AddReached(t.Spec+" minimized", input, name))
+}
+
+// AddHang saves a confirmed hang if it took an edge that no saved one did.
+func (f *Findings) AddHang(counters []byte, e Evidence) {
+	if f.Hung.Add(counters) && e.Path == "" {
+		f.config.Store.AddHang(slices.Clone(e.Input), e.Name)
+	}
+}
+
+// CheckEnd calls Config.Met if the findings are complete and the campaign's goal is met.
+func (f *Findings) CheckEnd() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.checkEnd()
+}
+
+func (f *Findings) checkEnd() {
+	var met bool
+	switch tally := status.Count(f.targets); f.config.Until {
+	case AllReached:
+		met = tally.Reached == tally.Goals
+	case GoalCrashed:
+		met = tally.Crashed > 0
+	case AnyBug:
+		met = slices.ContainsFunc(f.bugs, (*Bug).counts)
+	}
+	if met && f.complete {
+		f.config.Met()
+	}
+}
+
+// Snapshot copies the findings for a result, and reports whether they are complete:
+// whether nothing of an earlier result would be lost by replacing it.
+func (f *Findings) Snapshot() (targets []status.Target, crashes []status.Crash, complete bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, b := range f.bugs {
+		crash := b.Crash
+		crash.GoalsCrashed = slices.Clone(crash.GoalsCrashed)
+		crashes = append(crashes, crash)
+	}
+	return slices.Clone(f.targets), crashes, f.complete
+}

@@ -1,0 +1,46 @@
+package objective
+
+import (
+	"context"
+	"time"
+
+	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/triage"
+)
+
+// Replayer runs inputs in fresh processes of one build: a *triage.Runner, which documents
+// the methods, or a simulated program.
+type Replayer interface {
+	Run(ctx context.Context, input []byte) (triage.Outcome, error)
+	Confirm(ctx context.Context, input []byte) (triage.Outcome, error)
+	Repeat(ctx context.Context, input []byte, crash *triage.Crash) error
+	Has(ctx context.Context, input []byte, crash *triage.Crash) (bool, error)
+	Shrink(ctx context.Context, input []byte, crash *triage.Crash, budget int, likely func([]byte) bool) ([]byte, bool, error)
+	Reproduce(path string) string
+}
+
+// Builds are the program's builds. The last two may be nil.
+type Builds struct{ Plain, Sanitized, Baseline Replayer }
+
+// replayWork is what a replay costs a clock that counts work: about the time to start a
+// sanitized program and read its report.
+const replayWork = 20 * time.Millisecond
+
+// replay runs an input in the sanitized build and then, unless that crashed, in the plain
+// one. It returns the build that the outcome is from. If persistent, it looks for a flaky crash too.
+func (b Builds) replay(input []byte, persistent bool, control *engine.Control) (outcome triage.Outcome, by Replayer, err error) {
+	for _, by = range []Replayer{b.Sanitized, b.Plain} {
+		switch {
+		case by == nil:
+			continue
+		case persistent:
+			outcome, err = by.Confirm(control.Context, input)
+		default:
+			outcome, err = by.Run(control.Context, input)
+		}
+		if control.Clock.Spend(replayWork); err != nil || outcome.Status == triage.Crashed {
+			break
+		}
+	}
+	return outcome, by, err
+}

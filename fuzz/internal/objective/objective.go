@@ -1,0 +1,82 @@
+// Package objective looks in a worker's runs for what the campaign is after: goals reached,
+// crashes and hangs. It confirms each in a fresh process, and files it with the findings.
+package objective
+
+import (
+	"path/filepath"
+
+	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/findings"
+	"fgo/fuzz/internal/triage"
+	"fgo/internal/crashlog"
+)
+
+// Config is what one worker's Objective works with.
+type Config struct {
+	Engine   *engine.Engine
+	Findings *findings.Findings
+	Builds   Builds
+	Folder   string // the campaign's, as an absolute path
+	// Sanitized runs Builds.Sanitized without a new process for each input. It is nil if
+	// there is no such build, or fgo-cc did not make it.
+	Sanitized engine.Runner
+	// Anywhere says that crashes away from the goals matter too.
+	Anywhere bool
+}
+
+// Objective is an engine.Objective. As an engine.Job it confirms possible hangs.
+type Objective struct {
+	Config
+	subject   engine.Subject
+	wantHangs bool // a report asks for a time-out
+	sanitizer *sanitizer
+	hangs     possibleHangs
+}
+
+// New returns the objective of one worker.
+func New(config Config) *Objective {
+	subject := config.Engine.Env().Subject
+	j := &Objective{Config: config, subject: subject, wantHangs: triage.AsksFor(subject.Targets, crashlog.Timeout)}
+	if config.Builds.Sanitized != nil {
+		j.sanitizer = newSanitizer(config.Sanitized)
+	}
+	return j
+}
+
+// Judge looks into a run, if it may be news.
+func (j *Objective) Judge(o engine.Observation, wanted bool, e *engine.Evaluator) {
+	switch o.Status {
+	case executor.Exited:
+		if j.sanitizer != nil && (wanted || j.worthSanitizing(o, e)) {
+			j.sanitize(o, e) // the plain build gets through it, so it may be a seed all the same
+		}
+		if o.AtGoal && j.entersUnreached(o.Counters) {
+			j.ConfirmReach(o.Input, o.From, e)
+		}
+	case executor.Crashed:
+		j.judgeCrash(o, e)
+	case executor.TimedOut:
+		j.judgeTimeout(o, e)
+	case executor.Lost:
+		j.judgeLost(o, e)
+	}
+}
+
+// judgeLost looks at an input that wrecked the server or the counters. A fresh process of
+// the sanitized build may show a crash.
+func (j *Objective) judgeLost(o engine.Observation, e *engine.Evaluator) {
+	if e.Exec.Broken() || e.Control.Hurried() {
+		return
+	}
+	e.Control.Warn("some inputs make the program kill its fork server or overwrite fgo's counters; their coverage is lost")
+	if j.sanitizer != nil && e.Budget.Allows(engine.ReplayGoalCrash) {
+		defer e.Budget.Charge(engine.ReplayGoalCrash, e.Now())
+		j.sanitize(o, e)
+	}
+}
+
+// command returns a function that gives the shell command for an input in the folder.
+func (j *Objective) command(build Replayer) func(input string) string {
+	return func(input string) string { return build.Reproduce(filepath.Join(j.Folder, input)) }
+}

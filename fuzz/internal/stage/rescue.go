@@ -1,0 +1,104 @@
+package stage
+
+import (
+	"slices"
+
+	"fgo/analysis"
+	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/mutate"
+)
+
+// How many turns a failing input gets if it leads to a goal and if not, and how many wait.
+const leadingTurns, otherTurns, mostFailing = 40, 2, 64
+
+type rescue struct {
+	mutator  *mutate.Mutator
+	coverage *corpus.Seen
+	directed bool
+	waiting  []*failing
+	known    map[analysis.BlockID]bool // blocks that some failing input has had
+}
+
+// failing is an input that ran new blocks and then hung or crashed, so that it cannot be a seed.
+type failing struct {
+	data   []byte
+	parent int
+	blocks []analysis.BlockID
+	leads  bool // they are on the way to a goal
+	turns  int
+}
+
+// Rescue mutates a failing input, between turns, until some mutant runs its new blocks and
+// ends by itself. Often one field is to blame, such as a huge count.
+func Rescue(env *engine.Env) engine.Job {
+	return &rescue{mutator: env.Mutator, coverage: env.Coverage, directed: env.Directed(), known: map[analysis.BlockID]bool{}}
+}
+
+// Observe takes up a failing input. The new blocks of a crash are mostly those that
+// cause it, so they must lead somewhere.
+func (r *rescue) Observe(o engine.Observation, e *engine.Evaluator) {
+	crashed := o.Status == executor.Crashed
+	if o.From.Parent == nil || crashed && !r.directed || r.coverage.Novel(o.Counters) != corpus.NewEdge {
+		return
+	}
+	var blocks, leading []analysis.BlockID
+	for b := range corpus.TraceOf(o.Counters).All() {
+		if !r.coverage.Covered(b) && !r.known[b] {
+			if blocks, r.known[b] = append(blocks, b), true; e.Wants(b) {
+				leading = append(leading, b)
+			}
+		}
+	}
+	switch {
+	case len(leading) > 0:
+		f := &failing{data: slices.Clone(o.Input), parent: o.From.Parent.ID, blocks: leading, leads: true}
+		r.waiting = slices.Insert(r.waiting[:min(len(r.waiting), mostFailing-1)], 0, f)
+	case len(blocks) > 0 && !crashed && len(r.waiting) < mostFailing:
+		r.waiting = append(r.waiting, &failing{data: slices.Clone(o.Input), parent: o.From.Parent.ID, blocks: blocks})
+	}
+}
+
+func (r *rescue) rescued(f *failing) bool {
+	return !slices.ContainsFunc(f.blocks, func(b analysis.BlockID) bool { return !r.coverage.Covered(b) })
+}
+
+// Run gives the first failing input a turn, if there is time for it.
+func (r *rescue) Run(e *engine.Evaluator) {
+	r.waiting = slices.DeleteFunc(r.waiting, func(f *failing) bool {
+		return r.rescued(f) || f.turns >= leadingTurns || !f.leads && f.turns >= otherTurns
+	})
+	if len(r.waiting) == 0 {
+		return
+	}
+	f, share := r.waiting[0], engine.RescueHang
+	if f.leads {
+		share = engine.RescueTowardsGoal.Times(1 / float64(1+f.turns/4))
+	}
+	if e.Budget.Allows(share) {
+		defer e.Budget.Charge(share, e.Now())
+		f.turns++
+		t := e.TurnOn(f.parent)
+		e.During(t, func() { r.mutate(f, t, e) })
+	}
+}
+
+func (r *rescue) mutate(f *failing, t *engine.Turn, e *engine.Evaluator) {
+	const runs, window = 48, 24
+	// What the new blocks read mostly lies just after what led to them.
+	first := 0
+	for first < min(len(t.Data), len(f.data)) && t.Data[first] == f.data[first] {
+		first++
+	}
+	after := mutate.NewFocus(len(f.data), nil, []mutate.Range{{Start: first + 1, End: first + window}})
+	for i := 0; i < runs && !r.rescued(f) && !e.Stopped(); i++ {
+		style := mutate.Style{Stacking: mutate.Gentle}
+		if i%3 != 2 {
+			style.Focus = after
+		}
+		r.mutator.Start(f.data, style)
+		mutant := r.mutator.Havoc()
+		e.Try(mutant, t.Mutant(r.mutator))
+	}
+}

@@ -1,0 +1,63 @@
+// Package stage has the engine's stages, one in each file. A stage makes inputs from a
+// turn's seed; package strategy says which of them a campaign uses, and in which order.
+package stage
+
+import (
+	"time"
+
+	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/mutate"
+	"fgo/fuzz/internal/steer"
+)
+
+type trim struct {
+	due   func(*engine.Turn) bool
+	limit time.Duration
+}
+
+// Trim is AFL's trimming: at a seed's first turn, it shortens the seed for as long as
+// its path stays the same.
+func Trim(*engine.Env) engine.Stage {
+	return trim{func(*engine.Turn) bool { return true }, engine.Never}
+}
+
+// TrimGrown trims for a few turns' time at most, and only the seeds that were given or have
+// grown well past their parents. Most have not, and trimming those takes more runs than a turn.
+func TrimGrown(env *engine.Env) engine.Stage {
+	const slack = 16
+	queue := env.Queue
+	return trim{limit: 4 * steer.Slice, due: func(t *engine.Turn) bool {
+		if t.Seed.Parent == corpus.NoParent {
+			return true
+		}
+		parent := len(queue.Seeds()[t.Seed.Parent].Bytes())
+		return len(t.Data) > parent+parent/4+slack
+	}}
+}
+
+func (s trim) Run(t *engine.Turn, e *engine.Evaluator) {
+	if !t.Untrimmed || !s.due(t) {
+		return
+	}
+	runTime := t.RunTime
+	trimmed := mutate.Trim(t.Data, func(candidate []byte) mutate.Outcome {
+		o := e.Exec.RunWatching(nil, candidate, t.Origin("trim"), e.Uncut())
+		same := o.Status == executor.Exited && !o.Rejected && corpus.Hash(o.Counters) == t.Seed.Hash
+		if !same {
+			e.Judge(o)
+		}
+		switch {
+		case e.Stopped() || e.Now()-t.Began > s.limit:
+			return mutate.Stop
+		case same:
+			runTime = o.Time
+			return mutate.Same
+		}
+		return mutate.Different
+	})
+	if len(trimmed) < len(t.Data) {
+		e.Shorten(t, trimmed, runTime)
+	}
+}

@@ -1,0 +1,247 @@
+package fuzz
+
+import (
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"fgo/analysis"
+	"fgo/analysis/distfile"
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/launch"
+	"fgo/fuzz/internal/mutate"
+	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/status"
+)
+
+// subject is the program's builds and what the campaign wants of them.
+type subject struct {
+	engine.Subject
+	entries  []target.Entry // what the targets were made from
+	warnings []string       // from reading all this
+	nothing  bool           // the targets were sound, and named no code
+
+	plain, sanitized, baseline *build // the last two are nil unless given
+
+	startup atomic.Pointer[[]byte] // the counters of what runs before the first input, once known
+}
+
+// preparation reads what the user has named, before the folder is opened.
+type preparation struct {
+	ctx    context.Context
+	config *Config
+	saved  savedAim // of the campaign that is resumed
+
+	trial      outdir.Trial
+	dictionary [][]byte
+	seeds      []outdir.Seed
+	notices    []string
+}
+
+func (p *preparation) prepare() (s *subject, err error) {
+	config := p.config
+	for _, path := range config.Dictionaries {
+		tokens, err := mutate.LoadDictionary(path)
+		if err != nil {
+			return nil, err
+		}
+		p.dictionary = append(p.dictionary, tokens...)
+	}
+	if config.Seeds != "" && config.Seeds != resume {
+		if p.seeds, p.notices, err = outdir.ReadSeeds(config.Seeds, config.MaxInput); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.checkInputFile(); err != nil {
+		return nil, err
+	}
+	p.trial = outdir.NewTrial(outdir.Options{Path: config.Output, ID: config.Instance})
+	if s, err = p.loadSubject(); err != nil {
+		return nil, err
+	}
+	if s.Directed() {
+		_, _ = fmt.Fprint(config.Progress, target.Render(s.Targets))
+	} else if config.Until == untilReached && !s.nothing {
+		return nil, errors.New("--until reached needs something to reach; give --target or --targets")
+	}
+	return s, nil
+}
+
+// checkInputFile refuses a file for -f that may be the user's. What a killed
+// campaign left there is its own.
+func (p *preparation) checkInputFile() error {
+	config := p.config
+	file, err := os.Stat(config.InputFile)
+	if err != nil {
+		return nil
+	}
+	isIt := func(path string) bool {
+		other, err := os.Stat(path)
+		return err == nil && os.SameFile(file, other)
+	}
+	read := slices.Concat([]string{config.Program, config.Sanitized, config.Baseline, config.DistanceFile}, config.Libraries, config.Dictionaries)
+	for _, seed := range p.seeds {
+		read = append(read, seed.Path)
+	}
+	if slices.ContainsFunc(read, isIt) {
+		return fmt.Errorf("-f would overwrite %s, which the campaign reads; name another file", config.InputFile)
+	}
+	if isIt(p.saved.InputFile) {
+		if last, err := status.Load(filepath.Join(config.Output, config.Instance)); err != nil || last.State == status.Running {
+			return nil
+		}
+	}
+	return launch.CheckInputFile(config.InputFile)
+}
+
+func (p *preparation) loadSubject() (_ *subject, err error) {
+	config := p.config
+	s := &subject{entries: config.Targets}
+	if len(s.entries) == 0 && config.DistanceFile == "" {
+		s.entries = p.saved.Entries
+	}
+	if s.Program, err = p.loadProgram(s.entries); err != nil {
+		return nil, err
+	}
+	if len(s.entries) > 0 {
+		err = s.resolve(config.AllowNoTargets)
+	} else {
+		err = s.readDistances(config.DistanceFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.plain = &build{s.Program, config.launchOf(s.Program.Path, s.Program.LibraryPath)}
+	s.warnings = append(s.warnings, p.saved.missing(config)...)
+	if s.sanitized, err = config.loadBuild("--sanitized", config.Sanitized); err != nil {
+		return nil, err
+	}
+	if s.baseline, err = config.loadBuild("--baseline", config.Baseline); err != nil {
+		return nil, err
+	}
+	replayers, err := s.newReplayers(config, p.trial.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer replayers.close()
+	warning, err := replayers.check(config.Until == untilCrash && s.Directed())
+	if warning != "" {
+		s.warnings = append(s.warnings, warning)
+	}
+	return s, err
+}
+
+func (s *subject) resolve(allowNone bool) error {
+	s.Targets = target.Resolve(s.Program, s.entries)
+	switch err := target.Check(s.Targets); {
+	case errors.Is(err, target.ErrNoTargets) && allowNone:
+		s.Targets, s.nothing = nil, true
+	case errors.Is(err, target.ErrNoTargets):
+		return fmt.Errorf("%w\nTo let that pass, add --allow-no-targets", err)
+	case err != nil && opensLibraries(s.Program):
+		return fmt.Errorf("%w\nIf that code is in a library which the program opens itself, name it with --library", err)
+	case err != nil:
+		return err
+	default:
+		s.Distances = s.Program.Aim(target.GoalBlocks(s.Targets))
+	}
+	return nil
+}
+
+// readDistances takes the goals from a distance file or, without one, from
+// the distances that the program carries, if it does.
+func (s *subject) readDistances(path string) (err error) {
+	var file *distfile.File
+	if path != "" {
+		file, err = distfile.Load(path, s.Program)
+	} else {
+		file, err = distfile.Carried(s.Program)
+	}
+	if file == nil || err != nil {
+		return err
+	}
+	s.Program, s.Targets, s.Distances, s.warnings = file.Program, file.Targets, file.Distances, file.Warnings
+	for _, t := range s.Targets {
+		if t.IsGoal() && path != "" {
+			s.entries = append(s.entries, entryOf(t))
+		}
+	}
+	return nil
+}
+
+// entryOf returns a request for a distance file's goal, to be resolved on a resume.
+func entryOf(t target.Target) target.Entry {
+	if t.Report != nil {
+		return target.Entry{Spec: t.Spec, Report: t.Report}
+	}
+	if e, err := target.ParseSpec(t.Spec); err == nil && e.Line == 0 {
+		return e // a whole function
+	}
+	return target.Entry{Spec: t.Spec, File: t.File, Line: t.Line, EndLine: t.EndLine}
+}
+
+// loadProgram reads the graph and tries the program out. Instrumented libraries
+// that it opens on a seed become part of the graph. More seeds are tried if a
+// target may lie in such a library.
+func (p *preparation) loadProgram(entries []target.Entry) (*analysis.Program, error) {
+	const shortTrial, longTrial = 250 * time.Millisecond, 5 * time.Second
+	libraries := slices.Clone(p.config.Libraries)
+	for _, path := range p.saved.Libraries {
+		if _, err := os.Stat(path); err == nil {
+			libraries = append(libraries, path)
+		}
+	}
+	program, err := analysis.Load(p.config.Program, libraries...)
+	if err != nil {
+		return nil, err
+	}
+	if p.trial.Path == "" {
+		return program, nil
+	}
+	e, err := executor.Start(executor.Config{Launch: p.config.launchOf(program.Path, program.LibraryPath), Program: program, Dir: p.trial.Path,
+		MaxInput: p.config.MaxInput, Cancel: p.ctx.Done()})
+	if err != nil {
+		return nil, err
+	}
+	defer e.Close()
+	trialTime := shortTrial
+	unresolved := func(t target.Target) bool { return t.Resolution == target.Unresolved }
+	if len(p.seeds) > 1 && opensLibraries(program) && slices.ContainsFunc(target.Resolve(program, entries), unresolved) {
+		trialTime = longTrial
+	}
+	began := time.Now()
+	for _, seed := range slices.Concat(p.seeds, p.config.ownSeeds()[:1]) {
+		if _, err := e.Run(seed.Data, executor.Options{Timeout: longestTimeout}); err != nil {
+			return nil, err
+		}
+		if time.Since(began) > trialTime {
+			break
+		}
+	}
+	if len(e.UnknownLibraries()) == 0 {
+		return program, nil
+	}
+	return analysis.Load(p.config.Program, append(libraries, e.UnknownLibraries()...)...)
+}
+
+// opensLibraries reports whether a program may call dlopen. With a sanitizer
+// it always may, since that defines the function.
+func opensLibraries(p *analysis.Program) bool {
+	return slices.ContainsFunc(p.Modules, func(m analysis.Module) bool {
+		file, err := elf.Open(m.Path)
+		if err != nil {
+			return false
+		}
+		defer file.Close() //nolint:errcheck // only read
+		symbols, _ := file.DynamicSymbols()
+		return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == "dlopen" })
+	})
+}
