@@ -3,7 +3,10 @@
 package puzzles
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,28 +31,51 @@ func load(t *testing.T, name string) puzzle {
 		"-I" + filepath.Join(testkit.Root(t), "tests/puzzles/testdata")}
 }
 
+// The compiler is fixed, since another one's code makes another campaign.
 func (p puzzle) build(t *testing.T, flags ...string) string {
-	return testkit.Compile(t, p.name, p.source, append(flags, "-O1", p.include)...)
+	return testkit.CompileWith(t, testkit.Clangs[0], p.name, p.source, append(flags, "-O1", p.include)...)
 }
 
-// solve requires that a campaign from no seed meets its goal, and returns its summary.
-func solve(t *testing.T, runs int, program string, flags ...string) string {
-	args := append([]string{"fuzz", "-s", "1", "-E", fmt.Sprint(runs), "-o", filepath.Join(t.TempDir(), "out")}, flags...)
-	output, err := exec.Command(filepath.Join(testkit.Bin(t), "fgo"), append(args, "--", program)...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("not solved in %d runs: %v\n%s", runs, err, output)
+// campaigns is how many random seeds each puzzle is solved with. Any change to the search
+// makes other campaigns of them, and their geometric mean moves far less than one does.
+const campaigns = 6
+
+// solve requires that repeatable campaigns from no seed all meet their goal, in about usual
+// runs as a geometric mean. Twice as many fail, and so does a figure that is no longer tight.
+// It returns the last one's summary.
+func solve(t *testing.T, usual int, program string, flags ...string) (summary string) {
+	t.Helper()
+	const unlucky = 30 // times the usual runs, for one campaign
+	mean := 1.0
+	for seed := range campaigns {
+		out := filepath.Join(t.TempDir(), "out")
+		args := append([]string{"fuzz", "--repeatable", "-s", fmt.Sprint(seed), "-E", fmt.Sprint(unlucky * usual), "-o", out}, flags...)
+		output, err := exec.Command(filepath.Join(testkit.Bin(t), "fgo"), append(args, "--", program)...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("not solved in %d runs: %v\n%s", unlucky*usual, err, output)
+		}
+		var result struct{ Execs float64 }
+		text, err := os.ReadFile(filepath.Join(out, "result.json"))
+		if err := errors.Join(err, json.Unmarshal(text, &result)); err != nil {
+			t.Fatal(err)
+		}
+		mean, summary = mean*math.Pow(result.Execs, 1.0/campaigns), string(output)
 	}
-	t.Logf("%s", output)
-	return string(output)
+	t.Logf("%.0f runs", mean)
+	if mean > 2*float64(usual) {
+		t.Errorf("it takes %.0f runs, and usually %d", mean, usual)
+	} else if 3*mean <= 2*float64(usual) {
+		t.Errorf("it takes only %.0f runs, so three times as many would pass; lower the figure from %d", mean, usual)
+	}
+	return summary
 }
 
-// Time decides how runs are shared out, so a campaign does not repeat exactly.
-// Each budget is over ten times what the puzzle takes as a rule.
 func TestReach(t *testing.T) {
-	for name, runs := range map[string]int{"magic": 200_000, "strings": 500_000, "lengths": 2_000_000, "mirage": 500_000, "counter": 2_000_000, "together": 1_000_000, "endless": 1_000_000} {
+	for name, usual := range map[string]int{"magic": 2900, "strings": 15_000, "lengths": 11_000, "mirage": 29_000, "counter": 5000, "together": 14_000, "endless": 11_000} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			p := load(t, name)
-			solve(t, runs, p.build(t), "--target", p.goal, "--until", "reached")
+			solve(t, usual, p.build(t), "--target", p.goal, "--until", "reached")
 		})
 	}
 }
@@ -63,14 +89,14 @@ func TestUseAfterFreeFromItsReport(t *testing.T) {
 	if err := os.WriteFile(path, report, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if summary := solve(t, 1_000_000, program, "--targets", path, "--until", "crash"); !strings.Contains(summary, "heap-use-after-free") {
+	if summary := solve(t, 6000, program, "--targets", path, "--until", "crash"); !strings.Contains(summary, "heap-use-after-free") {
 		t.Errorf("the summary does not name the bug:\n%s", summary)
 	}
 }
 
 func TestSilentOverflowThroughTheSanitizedBuild(t *testing.T) {
 	p := load(t, "overflow")
-	summary := solve(t, 3_000_000, p.build(t), "--sanitized", p.build(t, "-fsanitize=address"), "--target", p.goal, "--until", "crash")
+	summary := solve(t, 22_000, p.build(t), "--sanitized", p.build(t, "-fsanitize=address"), "--target", p.goal, "--until", "crash")
 	if !strings.Contains(summary, "heap-buffer-overflow") {
 		t.Errorf("the summary does not name the bug:\n%s", summary)
 	}
