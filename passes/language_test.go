@@ -98,7 +98,8 @@ func checkUntouched(t *testing.T, before, after string) {
 func checkSummary(t testing.TB, u *summary.Unit) {
 	t.Helper()
 	for _, f := range u.Funcs {
-		if len(f.Blocks) == 0 || int(f.Scope) >= len(u.Scopes) || strings.Contains(f.Symbol.Name, ".module_ctor") {
+		generated := symbol.HasPrefix(f.Symbol.Name, "sancov.module_ctor", "asan.module_ctor", "msan.module_ctor", "tsan.module_ctor")
+		if len(f.Blocks) == 0 || int(f.Scope) >= len(u.Scopes) || generated {
 			t.Errorf("bad function %+v", f)
 		}
 		for _, b := range f.Blocks {
