@@ -48,6 +48,7 @@ func link(objects []*object) (*Program, error) {
 	hash, slots := sha256.New(), 0
 	for _, o := range objects {
 		if o.summary == nil {
+			l.p.Outside = append(l.p.Outside, o.path)
 			continue
 		}
 		l.modules = append(l.modules, &module{o, int32(len(l.modules)), map[string][]FuncID{}})
@@ -101,6 +102,7 @@ func (l *linker) addModule(m *module) {
 		u := &unit{LinkedUnit: linked, module: m, own: map[string][]FuncID{},
 			files: filled(len(linked.Files), int32(-1)), scopes: filled(len(linked.Scopes), int32(-1))}
 		l.units = append(l.units, u)
+		l.p.Units = append(l.p.Units, mainFile(u.Unit))
 		for i := range u.Funcs {
 			f := &u.Funcs[i]
 			// Two strong definitions are both real: a link in parts hid one of them.

@@ -32,6 +32,8 @@ type Program struct {
 	LibraryPath []string // folders that such a script would put in LD_LIBRARY_PATH
 	BuildID     string   // hash of the graph; equal builds have equal ids
 	Modules     []Module // the executable first
+	Outside     []string // the libraries that it is linked with and fgo-cc did not build
+	Units       []string // the main source file of each translation unit, also of one without code
 	Files       []string
 	Scopes      []Scope
 	Funcs       []Func

@@ -2,6 +2,9 @@ package analysis
 
 import (
 	"cmp"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 
@@ -62,6 +65,20 @@ func (s *sources) funcScope(u *unit, f *summary.Func) int32 {
 		scope.Linkage, u.scopes[f.Scope] = f.Symbol.Name, -1
 	}
 	return s.scope(u, uint32(f.Scope))
+}
+
+// mainFile returns a unit's main source file as its debug information has it or,
+// if the file has no code, as the compiler's command line did.
+func mainFile(u *summary.Unit) string {
+	given := path.Clean(u.Source)
+	tail := given
+	for strings.HasPrefix(tail, "../") {
+		tail = tail[len("../"):]
+	}
+	if i := slices.IndexFunc(u.Files, func(file string) bool { return strings.HasSuffix(file, "/"+tail) }); i >= 0 {
+		return u.Files[i]
+	}
+	return given
 }
 
 // maxNameBits limits a demangled name to 64 KB: nested templates can expand exponentially.

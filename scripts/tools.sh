@@ -11,10 +11,10 @@ test_packages=(
 	libclang-rt-14-dev libclang-rt-19-dev libclang-rt-22-dev
 	llvm-14 llvm-19 llvm-22 lld binutils gcc g++
 	make autoconf automake libtool cmake ninja-build meson ccache
-	afl++ gnuplot-nox gdb valgrind git python3 chromium zsh fish
+	afl++ gnuplot-nox gdb valgrind git patch python3 chromium zsh fish
 	nats-server util-linux bsdutils libstb-dev
 )
-slow_packages=(binutils-source googletest libgtest-dev libgmock-dev duktape-dev flex bison texinfo xz-utils dpkg-dev)
+slow_packages=(binutils-source googletest libgtest-dev libgmock-dev duktape-dev flex bison texinfo xz-utils dpkg-dev python3-dev pkg-config)
 
 tools=$PWD/.cache/tools
 PATH=$tools/go/bin:$tools/bin:$PATH:/usr/local/go/bin

@@ -6,7 +6,13 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"fgo/analysis/target/internal/csource"
 )
+
+// This file takes a diff at its word: it finds the changed lines from the hunks
+// and their headers alone. That is the last resort, for a source that cannot be
+// read or that a hunk does not fit.
 
 // change says what a diff did at a line.
 type change uint8
@@ -31,7 +37,9 @@ func changedLines(diffs []fileDiff) []Entry {
 	files := map[string][]changedLine{}
 	for _, d := range diffs {
 		var edits []edit
-		for _, h := range d.hunks {
+		hunks := slices.Clone(d.hunks)
+		countAsClang(hunks)
+		for _, h := range hunks {
 			edits = append(edits, h.edits()...)
 		}
 		lines := carry(files[d.oldName], edits)
@@ -120,40 +128,19 @@ func looksLikeCode(code string) bool {
 // codeOf returns consecutive lines of C or C++ without their comments and
 // without the blanks outside their literals.
 func codeOf(lines []string) []string {
+	text := strings.Join(lines, "\n")
+	if startsInComment(lines) {
+		text = "/* " + text
+	}
 	code := make([]string, len(lines))
-	inComment := startsInComment(lines)
-	for n, line := range lines {
-		var out []byte
-		var quote byte
-		for i := 0; i < len(line); i++ {
-			c, rest := line[i], line[i:]
-			switch {
-			case inComment:
-				if strings.HasPrefix(rest, "*/") {
-					inComment = false
-					i++
-				}
-			case quote != 0:
-				out = append(out, c)
-				if c == '\\' && i+1 < len(line) {
-					i++
-					out = append(out, line[i])
-				} else if c == quote {
-					quote = 0
-				}
-			case strings.HasPrefix(rest, "//"):
-				i = len(line)
-			case strings.HasPrefix(rest, "/*"):
-				inComment = true
-				i++
-			case c > ' ':
-				out = append(out, c)
-				if c == '"' || c == '\'' {
-					quote = c
-				}
-			}
+	tokens := csource.Scan(text)
+	for len(tokens) > 0 {
+		var line strings.Builder
+		number := tokens[0].Line
+		for ; len(tokens) > 0 && tokens[0].Line == number; tokens = tokens[1:] {
+			line.WriteString(strings.TrimSpace(tokens[0].Text))
 		}
-		code[n] = string(out)
+		code[number-1] = line.String()
 	}
 	return code
 }

@@ -3,6 +3,7 @@ package target
 import (
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,7 +16,9 @@ import (
 // does not exist on that side.
 type fileDiff struct {
 	oldName, newName string
+	oldBlob, newBlob string // git's names for the contents, if given
 	hunks            []hunk
+	opaque           bool // it does something that no hunk shows, as to a binary file, a mode or a name
 }
 
 var (
@@ -23,6 +26,11 @@ var (
 	timestamp = regexp.MustCompile(`\t.*| +\d{4}-\d\d-\d\d \d\d:.*| +$`)
 	// gitIndex announces content. It has no mode for a file that is new or gone, and may be empty.
 	gitIndex = regexp.MustCompile(`^index [0-9a-f]+\.\.[0-9a-f]+ \d+$`)
+	gitBlobs = regexp.MustCompile(`^index ([0-9a-f]+)\.\.([0-9a-f]+)`)
+	// logStart matches the first line of git log, with or without --oneline.
+	logStart = regexp.MustCompile(`^(?:commit |[0-9a-f]{7,64} )`)
+	// withoutHunks matches what diff and git say of a file whose change they do not show.
+	withoutHunks = regexp.MustCompile(`^(?:Binary files (.+) and (.+) differ|Only in (.+): (.+)|Submodule (.+) [0-9a-f]{7,}\.\..*)$`)
 	// beforeNames matches the line that git, diff, quilt or svn puts before a file's two names.
 	beforeNames = regexp.MustCompile(`^(?:diff -|index [0-9a-f]+\.\.|={20})`)
 	hunkLine    = regexp.MustCompile(`^[-+ \t]`)
@@ -51,30 +59,54 @@ func parseDiff(lines []string, oldSide bool) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	// git log lists the newest commit first, and a series of mails the oldest.
-	if strings.HasPrefix(lines[0], "commit ") != oldSide {
-		slices.Reverse(files)
-	}
-	for i := range files {
-		countAsClang(files[i].hunks)
-		if oldSide {
-			files[i].invert()
-		}
-	}
-	entries := changedLines(files)
-	if len(entries) == 0 {
+	if len(files) == 0 {
 		return nothing(touchesNoCode), nil
 	}
-	return entries, nil
+	if isNewestFirst(files, lines[0]) {
+		slices.Reverse(files)
+	}
+	return entriesOf(files, oldSide), nil
 }
 
 const touchesNoCode = "the diff touches no code"
 
-func (f *fileDiff) invert() {
-	f.oldName, f.newName = f.newName, f.oldName
-	for i := range f.hunks {
-		f.hunks[i].invert()
+// isNewestFirst tells the order of a series of patches from the versions and the
+// names that one leaves and the next takes up. Without those it goes by custom:
+// git log lists the newest commit first, and a series of mails the oldest.
+func isNewestFirst(files []fileDiff, firstLine string) bool {
+	type version struct{ name, blob string }
+	left, taken := map[version]bool{}, map[version]bool{}
+	renamedTo, renamedFrom := map[string]bool{}, map[string]bool{}
+	touched := map[string]bool{}
+	votes := 0 // for the newest first
+	for _, f := range files {
+		before, after := version{f.oldName, f.oldBlob}, version{f.newName, f.newBlob}
+		isRename := f.oldName != f.newName && f.oldName != "" && f.newName != ""
+		if f.oldBlob != "" && left[before] || renamedTo[f.oldName] || isRename && touched[f.oldName] {
+			votes--
+		}
+		if f.newBlob != "" && taken[after] || renamedFrom[f.newName] || isRename && touched[f.newName] {
+			votes++
+		}
+		left[after], taken[before], touched[f.newName] = f.newName != "", f.oldName != "", true
+		if isRename {
+			renamedTo[f.newName], renamedFrom[f.oldName] = true, true
+		}
 	}
+	return votes > 0 || votes == 0 && logStart.MatchString(firstLine)
+}
+
+// inverse returns the patches that undo a series.
+func inverse(series []fileDiff) []fileDiff {
+	var undo []fileDiff
+	for _, f := range slices.Backward(series) {
+		back := fileDiff{oldName: f.newName, newName: f.oldName, opaque: f.opaque}
+		for _, h := range f.hunks {
+			back.hunks = append(back.hunks, h.inverse())
+		}
+		undo = append(undo, back)
+	}
+	return undo
 }
 
 // splitDiff skips whatever lies between the files of a diff, such as mail
@@ -83,8 +115,8 @@ func (f *fileDiff) invert() {
 // keeps only one of a plain diff's two names, and accepts a diff that is cut short.
 func splitDiff(lines []string) ([]fileDiff, error) {
 	var files []fileDiff
-	named := false   // hunks belong to the last of files
-	renamed := false // the last of files has had only git's rename lines
+	named := false     // hunks belong to the last of files
+	announced := false // the last of files has had only git's lines before the two names
 	for i := 0; i < len(lines); i++ {
 		line, next := lines[i], ""
 		if i+1 < len(lines) {
@@ -94,20 +126,31 @@ func splitDiff(lines []string) ([]fileDiff, error) {
 		switch {
 		case strings.HasPrefix(line, "Subject: "):
 			i += messageLength(lines[i+1:])
-		case strings.HasPrefix(line, "diff "):
-			named, renamed = false, false
-			damaged = strings.HasPrefix(line, "diff --git ") && next == ""
-		case strings.HasPrefix(line, "rename from ") && strings.HasPrefix(next, "rename to "):
-			files = append(files, fileDiff{oldName: diffName(line[len("rename from "):]), newName: diffName(next[len("rename to "):])})
-			renamed = true
-		case isFileHeader(lines[i:]):
-			if !renamed {
-				files = append(files, namedDiff(diffName(line[4:]), diffName(next[4:])))
-			}
-			named, renamed = true, false
-			i++
-		case strings.HasPrefix(line, "@@@ -"):
+		case strings.HasPrefix(line, "diff --cc "), strings.HasPrefix(line, "@@@ -"):
 			return nil, errors.New("this is the combined diff of a merge; compare with one parent, as in git diff HEAD^ HEAD")
+		case strings.HasPrefix(line, "diff "):
+			var names string
+			named = false
+			if names, announced = strings.CutPrefix(line, "diff --git "); announced {
+				files = append(files, namedDiff(diffName(names[:len(names)/2]), diffName(strings.TrimPrefix(names[len(names)/2:], " "))))
+				damaged = next == ""
+			}
+		case announced && files[len(files)-1].readGitHeader(line):
+			damaged = gitIndex.MatchString(line) && next == ""
+		case isFileHeader(lines[i:]):
+			file := namedDiff(diffName(line[4:]), diffName(next[4:]))
+			if !announced {
+				files = append(files, file)
+			} else if last := &files[len(files)-1]; !last.opaque {
+				last.oldName, last.newName = file.oldName, file.newName
+			}
+			named, announced = true, false
+			i++
+		case !announced && withoutHunks.MatchString(line):
+			files, named = append(files, unshownDiff(withoutHunks.FindStringSubmatch(line))), false
+		case strings.HasPrefix(line, "Cannot display: ") && i > 1 && strings.HasPrefix(lines[i-2], "Index: "): // svn
+			name := lines[i-2][len("Index: "):]
+			files, named = append(files, fileDiff{oldName: name, newName: name}), false
 		case strings.HasPrefix(line, "@@") && named:
 			h, used := readHunk(lines[i:])
 			if damaged = used == 0; !damaged {
@@ -128,6 +171,35 @@ func splitDiff(lines []string) ([]fileDiff, error) {
 		}
 	}
 	return files, nil
+}
+
+// readGitHeader takes what it needs from a line that git puts before a file's two names.
+func (f *fileDiff) readGitHeader(line string) bool {
+	verb, rest, _ := strings.Cut(line, " ")
+	side, name, _ := strings.Cut(rest, " ")
+	switch m := gitBlobs.FindStringSubmatch(line); {
+	case m != nil:
+		f.oldBlob, f.newBlob = m[1], m[2]
+	case (verb == "rename" || verb == "copy") && side == "from":
+		f.oldName, f.opaque = diffName(name), true
+	case (verb == "rename" || verb == "copy") && side == "to":
+		f.newName = diffName(name)
+	default:
+		return false
+	}
+	return true
+}
+
+// unshownDiff reads a match of withoutHunks.
+func unshownDiff(m []string) fileDiff {
+	if m[1] != "" {
+		return namedDiff(diffName(m[1]), diffName(m[2]))
+	}
+	name := m[5]
+	if name == "" {
+		name = path.Join(m[3], m[4])
+	}
+	return fileDiff{oldName: name, newName: name}
 }
 
 // messageLength returns the number of lines before the diffstat with which git

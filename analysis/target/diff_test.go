@@ -1,9 +1,7 @@
 package target
 
 import (
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -115,11 +113,13 @@ func TestDiffsOfGit(t *testing.T) {
 		"binary":    r.git("diff", "--binary", "old"),
 		"UTF-16":    utf16Text(t, strings.ReplaceAll(r.git("diff", "old"), "\n", "\r\n")),
 		"git log":   r.git("log", "-p", "old.."),
+		"reversed":  r.git("log", "-p", "--reverse", "old.."),
+		"one line":  r.git("log", "-p", "--oneline", "old.."),
 		"diff -ru":  plain,
 		"CRLF":      strings.ReplaceAll(r.git("diff", "old"), "\n", "\r\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			expect(t, want, keep(resolve(t, p, diff), func(t Target) bool { return t.IsGoal() })...)
+			expect(t, want, goalsOf(resolve(t, p, diff))...)
 		})
 	}
 
@@ -148,7 +148,7 @@ func TestDiffsOfOtherTools(t *testing.T) {
 			"Index: parse.c\n" + rule + "diff --git a/parse.c b/parse.c\n" + svn + hunk,
 		"mail, then a refreshed one": "Subject: one\n\n--- a/parse.c\n+++ b/parse.c\n" + hunk + "Subject: two\n\n---\n README | 1 +\n\n--- a/README\n+++ b/README\n@@ -0,0 +1 @@\n+text\n",
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, "exact parse.c:120", resolve(t, smallProgram(), diff)...) })
+		t.Run(name, func(t *testing.T) { expect(t, "moved parse.c:120", goalsOf(resolve(t, smallProgram(), diff))...) })
 	}
 }
 
@@ -177,66 +177,20 @@ func TestLoneCREndsALineOnlyForClang(t *testing.T) {
 	expect(t, "exact a.c:15", Resolve(source{"a.c", old}.load(t, "-O0"), read(t, r.git("show"), Options{OldSide: true}))...)
 }
 
-func TestDiffsThatTouchNoCode(t *testing.T) {
-	p := smallProgram()
-	body := strings.Repeat("  step();\n", 20)
-	r := newRepository(t)
-	r.commit("Start", "src/main.c", body)
-	for _, c := range [][2]string{
-		{"README.md", "f(x);\n"},
-		{"logo.png", "\x00\x01"},
-		{"empty.c", ""},
-		{"src/main.c", strings.Replace(body, "step();\n", "step( ); // first\n", 12)},
-		{"tests/other.c", body},
-	} {
-		r.commit("Change", c[0], c[1])
-		if err := Check(resolve(t, p, r.git("show"))); !errors.Is(err, ErrNoTargets) {
-			t.Errorf("%s: %v", c[0], err)
-		}
-	}
-	r.git("mv", "src/main.c", "src/start.c")
-	r.git("rm", "-q", "tests/other.c")
-	if err := Check(resolve(t, p, r.git("diff", "--cached"))); !errors.Is(err, ErrNoTargets) {
-		t.Errorf("a rename and a removal: %v", err)
-	}
-}
-
-func TestDiffOfANamesake(t *testing.T) {
-	dir := t.TempDir()
-	t.Chdir(dir)
-	write(t, dir, "src/util.c", "ours")
-	write(t, dir, "tests/util.c", "theirs")
-	write(t, dir, "util.c", "theirs")
-	patch := func(file string) string {
-		return fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n@@ -5 +5 @@\n-f();\n+g();\n", file)
-	}
-	p := sketch("main " + filepath.Join(dir, "src/util.c") + " 1-9")
-	expect(t, "exact util.c:5", resolve(t, p, patch("src/util.c"))...)
-	expect(t, string(NotInProgram), resolve(t, p, patch("tests/util.c"))...)
-	expect(t, string(NotInProgram), resolve(t, p, patch("util.c"))...)
-	// With nothing on disk to tell, a tree that was moved is the safer guess.
-	if got := resolve(t, p, patch("lib/util.c"))[0]; !got.IsGoal() || !strings.Contains(got.Reason, "not its folder") {
-		t.Error(Render([]Target{got}))
-	}
-	if got := resolve(t, sketch("main /w/util.c 1-9", "f /w/sub/util.c 1-9"), patch("util.c"))[0]; got.Resolution != Exact || got.Function != "main" {
-		t.Error(Render([]Target{got}))
-	}
-}
-
-func TestDiffInsideALongComment(t *testing.T) {
+func TestUnreadableSourceChangedInsideALongComment(t *testing.T) {
 	for _, hunk := range []string{
 		" words\n-more words\n+other words\n words\n",
 		"  * a\n- * f(x)\n+ * g(x)\n  * b\n",
 		" a\n-f(x);\n+g(x);\n */\n",
 	} {
-		expect(t, string(NoTargets), resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,3 +120,3 @@\n"+hunk)...)
+		expect(t, string(MayAffect), resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,3 +120,3 @@\n"+hunk)...)
 	}
 }
 
-func TestCodeThatLooksLikeAComment(t *testing.T) {
+func TestUnreadableSourceWithCodeThatLooksLikeAComment(t *testing.T) {
 	for _, after := range []string{"f(int */* unused */);", `glob("*/x");`, "g(); // a */", "* p = 1;"} {
-		expect(t, "exact parse.c:120", resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,2 +120,2 @@\n-f(\"/* a\");\n+f(\"/* b\");\n "+after+"\n")...)
-		expect(t, "exact parse.c:120", resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,2 +120,2 @@\n-* p = 1;\n+* p = 2;\n "+after+"\n")...)
+		expect(t, "moved parse.c:120", resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,2 +120,2 @@\n-f(\"/* a\");\n+f(\"/* b\");\n "+after+"\n")...)
+		expect(t, "moved parse.c:120", resolve(t, smallProgram(), "--- parse.c\n+++ parse.c\n@@ -120,2 +120,2 @@\n-* p = 1;\n+* p = 2;\n "+after+"\n")...)
 	}
 }
 

@@ -2,6 +2,7 @@ package target
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
@@ -57,16 +58,28 @@ func hunkStart(position, count int64) int {
 	return int(max(position, 1))
 }
 
-func (h *hunk) invert() {
-	h.oldStart, h.newStart = h.newStart, h.oldStart
+func (h hunk) inverse() hunk {
+	back := hunk{h.newStart, h.oldStart, slices.Clone(h.lines)}
 	for i, line := range h.lines {
 		switch line.Op {
 		case gitdiff.OpAdd:
-			h.lines[i].Op = gitdiff.OpDelete
+			back.lines[i].Op = gitdiff.OpDelete
 		case gitdiff.OpDelete:
-			h.lines[i].Op = gitdiff.OpAdd
+			back.lines[i].Op = gitdiff.OpAdd
 		}
 	}
+	return back
+}
+
+// context counts the unchanged lines at the hunk's two ends.
+func (h hunk) context() (leading, trailing int) {
+	for leading < len(h.lines) && h.lines[leading].Op == gitdiff.OpContext {
+		leading++
+	}
+	for leading+trailing < len(h.lines) && h.lines[len(h.lines)-1-trailing].Op == gitdiff.OpContext {
+		trailing++
+	}
+	return leading, trailing
 }
 
 // countAsClang splits and renumbers a file's hunks at each lone CR in them. That
@@ -90,7 +103,7 @@ func countAsClang(hunks []hunk) {
 }
 
 // sides returns the hunk's lines before and after the change.
-func (h *hunk) sides() (before, after []string) {
+func (h hunk) sides() (before, after []string) {
 	for _, line := range h.lines {
 		if line.Old() {
 			before = append(before, line.Line)
@@ -109,7 +122,7 @@ type edit struct {
 	removed, added     []string
 }
 
-func (h *hunk) edits() (edits []edit) {
+func (h hunk) edits() (edits []edit) {
 	before, after := h.sides()
 	before, after = codeOf(before), codeOf(after)
 	o, n := 0, 0

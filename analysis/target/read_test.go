@@ -95,7 +95,7 @@ func TestNamesThatAreNotUTF8(t *testing.T) {
 	} {
 		entries := read(t, text, Options{})
 		for _, targets := range [][]Target{Resolve(p, entries), Resolve(p, stored(t, entries))} {
-			if got := targets[0]; len(targets) != 1 || got.Resolution != Exact || got.File != p.Files[1] || got.Spec != `caf\xe9.c:5` {
+			if got := targets[0]; len(targets) != 1 || (got.Resolution == Exact) == got.FromPatch() || got.File != p.Files[1] || got.Spec != `caf\xe9.c:5` {
 				t.Errorf("%q gives\n%s", text, Render(targets))
 			}
 		}

@@ -11,23 +11,32 @@ import (
 )
 
 // ErrNoTargets is wrapped by Check's error when the input is sound but leaves
-// nothing to aim at: it is empty, or it is a diff or a SARIF log that touches
-// no code of this program.
+// nothing to aim at: it is empty, it is a SARIF log that touches no code of this
+// program, or it is a diff that changes nothing that the program is built from in
+// more than comments and layout.
 var ErrNoTargets = errors.New("nothing to aim at")
+
+// ErrNoGoals is wrapped by Check's error when a diff gives no goal and yet may
+// change what the program does. Only running the program can tell.
+var ErrNoGoals = errors.New("the diff may change the program, but gives no code to aim at")
 
 // Check returns nil if a goal resolved, and otherwise an error that says why
 // none did.
 func Check(targets []Target) error {
-	harmless := true
+	harmless, inDoubt := true, false
 	for i := range targets {
 		t := &targets[i]
 		if t.IsGoal() {
 			return nil
 		}
 		fromTool := t.form == formDiff || t.form == formSARIF
-		harmless = harmless && (t.Cause == NoTargets || fromTool && t.Cause != NoDebugInfo)
+		harmless = harmless && (t.Cause == NoTargets || fromTool && t.Cause != NoDebugInfo && t.Cause != OtherSide)
+		inDoubt = inDoubt || t.FromPatch() && t.Cause != NoTargets && t.Cause != NotInProgram
 	}
 	why := strings.TrimRight("\n"+strings.Join(statuses(targets), "\n"), "\n")
+	if harmless && inDoubt {
+		return fmt.Errorf("%w%s", ErrNoGoals, why)
+	}
 	if harmless {
 		return fmt.Errorf("%w%s", ErrNoTargets, why)
 	}

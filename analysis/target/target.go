@@ -1,7 +1,7 @@
 // Package target turns what a user wants to reach into blocks of a program.
 //
 // An entry is one request as it was written: a line of a list, a crash report,
-// a run of changed lines in a diff or an analyser's result. Read and ParseSpec
+// a hunk of a diff or an analyser's result. Read and ParseSpec
 // make entries without knowing the program. Resolve turns them into targets,
 // each with a resolution and, unless that is exact, a reason.
 //
@@ -23,7 +23,7 @@ type Resolution string
 // The resolutions.
 const (
 	Exact      Resolution = "exact"
-	Moved      Resolution = "moved"      // to another place in the same function
+	Moved      Resolution = "moved"      // to another place, or to a line that could not be checked
 	Ambiguous  Resolution = "ambiguous"  // Blocks holds the blocks of all candidates
 	Unresolved Resolution = "unresolved" // Blocks is empty
 )
@@ -49,6 +49,8 @@ const (
 	BadSyntax    Cause = "bad syntax"
 	NoFrame      Cause = "no usable frame"
 	NoTargets    Cause = "no targets" // the input is well formed and asks for nothing
+	MayAffect    Cause = "may affect the program"
+	OtherSide    Cause = "the program was built from the other side of the patch"
 )
 
 // Target is a place in a program.
@@ -163,4 +165,5 @@ type Entry struct {
 	rule    string
 	flow    []Entry // the steps that lead to a SARIF result
 	change  change
+	patch   *patchPart
 }
