@@ -112,7 +112,7 @@ func (p *preparation) loadSubject() (_ *subject, err error) {
 		return nil, err
 	}
 	if len(s.entries) > 0 {
-		err = s.resolve(config.AllowNoTargets)
+		err = s.resolve(config)
 	} else {
 		err = s.readDistances(config.DistanceFile)
 	}
@@ -139,13 +139,19 @@ func (p *preparation) loadSubject() (_ *subject, err error) {
 	return s, err
 }
 
-func (s *subject) resolve(allowNone bool) error {
+func (s *subject) resolve(config *Config) error {
 	s.Targets = target.Resolve(s.Program, s.entries)
 	switch err := target.Check(s.Targets); {
-	case errors.Is(err, target.ErrNoTargets) && allowNone:
+	case errors.Is(err, target.ErrNoTargets) && config.AllowNoTargets:
 		s.Targets, s.nothing = nil, true
 	case errors.Is(err, target.ErrNoTargets):
 		return fmt.Errorf("%w\nTo let that pass, add --allow-no-targets", err)
+	case errors.Is(err, target.ErrNoGoals) && config.Until == untilReached:
+		return fmt.Errorf("%w\nSo --until reached cannot be met; name the code with --target", err)
+	case errors.Is(err, target.ErrNoGoals) && config.AllowNoTargets:
+		s.Targets, s.warnings = nil, append(s.warnings, fmt.Sprintf("the search is undirected, as %v", err))
+	case errors.Is(err, target.ErrNoGoals):
+		return fmt.Errorf("%w\nTo fuzz the whole program in such a case, add --allow-no-targets", err)
 	case err != nil && opensLibraries(s.Program):
 		return fmt.Errorf("%w\nIf that code is in a library which the program opens itself, name it with --library", err)
 	case err != nil:

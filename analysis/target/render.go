@@ -23,7 +23,8 @@ var ErrNoGoals = errors.New("the diff may change the program, but gives no code 
 // Check returns nil if a goal resolved, and otherwise an error that says why
 // none did.
 func Check(targets []Target) error {
-	harmless, inDoubt := true, false
+	harmless := true
+	var doubts []string
 	for i := range targets {
 		t := &targets[i]
 		if t.IsGoal() {
@@ -31,11 +32,13 @@ func Check(targets []Target) error {
 		}
 		fromTool := t.form == formDiff || t.form == formSARIF
 		harmless = harmless && (t.Cause == NoTargets || fromTool && t.Cause != NoDebugInfo && t.Cause != OtherSide)
-		inDoubt = inDoubt || t.FromPatch() && t.Cause != NoTargets && t.Cause != NotInProgram
+		if t.FromPatch() && t.Cause != NoTargets && t.Cause != NotInProgram {
+			doubts = append(doubts, fmt.Sprintf("%s (%s)", clip(t.Spec), strings.TrimPrefix(t.Reason, string(t.Cause)+": ")))
+		}
 	}
 	why := strings.TrimRight("\n"+strings.Join(statuses(targets), "\n"), "\n")
-	if harmless && inDoubt {
-		return fmt.Errorf("%w%s", ErrNoGoals, why)
+	if harmless && doubts != nil {
+		return fmt.Errorf("%w: %s", ErrNoGoals, textfile.Printable(joinFew(doubts, maxForeign)))
 	}
 	if harmless {
 		return fmt.Errorf("%w%s", ErrNoTargets, why)

@@ -58,7 +58,7 @@ func fuzzFlags() (flags []cli.Flag) {
 
 	category = "Targets"
 	text("distance", "take the goals from a distance `FILE` in place of targets")
-	toggle("allow-no-targets", "pass at once if a diff or a SARIF log touches no code of the program")
+	toggle("allow-no-targets", "pass at once if a diff or a SARIF log does not touch the program; fuzz undirected if a diff may, but gives no goal")
 
 	category = "Inputs and results"
 	text("i", "start from the seeds in `DIR`; - resumes the campaign in the output folder")

@@ -105,7 +105,10 @@ func configure(o Options) (triage.Config, error) {
 		return c, err
 	}
 	c.Targets = target.Resolve(program, o.Entries)
-	if err := target.Check(c.Targets); err != nil {
+	if err := target.Check(c.Targets); errors.Is(err, target.ErrNoGoals) {
+		_, _ = fmt.Fprintln(o.Log, "warning: any crash counts, as", err)
+		c.Targets = nil
+	} else if err != nil {
 		return c, err
 	}
 	_, _ = io.WriteString(o.Log, target.Render(c.Targets))
