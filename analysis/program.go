@@ -47,6 +47,9 @@ type Program struct {
 
 	narrowOnce sync.Once
 	narrow     *narrowGraph
+
+	extentsOnce sync.Once
+	extents     map[string][]*extent // by the base name of their file
 }
 
 // CallStats says how well the indirect calls were resolved.

@@ -36,7 +36,7 @@ func readAFLGo(text string, p *analysis.Program, sameBuild bool) (*File, error) 
 		return nil, errors.New("it is cut short: no line has distance 0; " + remake)
 	}
 	m := newFitting(p, rows)
-	if err := m.checkLines(); err != nil {
+	if err := m.checkLines(own); err != nil {
 		return nil, err
 	}
 	f := &File{Program: p, Targets: target.Resolve(p, m.goals(least))}
@@ -91,7 +91,7 @@ func (m *fitting) isIn(r row, set map[place]bool) bool {
 
 // checkLines refuses a file that was made from other source. Rows in files that
 // the program lacks do not count: AFLGo lists other programs of the same tree.
-func (m *fitting) checkLines() error {
+func (m *fitting) checkLines(own bool) error {
 	code := map[place]bool{}
 	for i := range m.p.Blocks {
 		for _, l := range m.p.Blocks[i].Lines {
@@ -99,10 +99,10 @@ func (m *fitting) checkLines() error {
 		}
 	}
 	var misses []row
-	known := 0
+	known, least := 0, smallest(m.rows)
 	for _, r := range m.rows {
 		if m.files[r.file] != nil {
-			if known++; !m.isIn(r, code) {
+			if known++; !m.isIn(r, code) && (!own || r.distance > least) { // fgo may name a branch by a line without code
 				misses = append(misses, r)
 			}
 		}
@@ -122,11 +122,13 @@ func (m *fitting) checkLines() error {
 // to its goals.
 func (m *fitting) checkBlocks(f *File) error {
 	onPath := map[place]bool{}
+	names := f.places()
 	for b, d := range f.Distances.Blocks {
 		if d != analysis.NoDistance {
 			onPath[firstPlace(&m.p.Blocks[b])] = true
 		}
 		if d == 0 {
+			onPath[names[b]] = true
 			for _, l := range m.p.Blocks[b].Lines {
 				onPath[place{l.File, l.Line}] = true
 			}

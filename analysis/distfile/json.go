@@ -2,6 +2,7 @@ package distfile
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,6 +56,10 @@ type jsonTarget struct {
 	Goal       string             `json:"goal,omitempty"`
 	Stack      crashlog.Role      `json:"stack,omitempty"`
 	Report     *crashlog.Report   `json:"report,omitempty"`
+	Path       []target.Caller    `json:"path,omitempty"`
+	Message    string             `json:"message,omitempty"`
+	Kind       string             `json:"kind,omitempty"`
+	Sanitizer  string             `json:"sanitizer,omitempty"`
 }
 
 func (f *File) head() jsonHead {
@@ -66,8 +71,12 @@ func (f *File) head() jsonHead {
 			t.Report = nil // it is the goal's
 		}
 		t.File, t.Reason, t.Candidates = textfile.Escape(t.File), textfile.Escape(t.Reason), mapped(t.Candidates, textfile.Escape)
+		t.Path = slices.Clone(t.Path)
+		for i := range t.Path {
+			t.Path[i].File = textfile.Escape(t.Path[i].File)
+		}
 		h.Targets = append(h.Targets, jsonTarget{t.Spec, t.Resolution, t.Role, t.File, t.Line, t.EndLine, t.Function,
-			t.Blocks, t.Unrouted, t.Cause, t.Reason, t.Candidates, t.Rule, t.Goal, t.Stack, t.Report})
+			t.Blocks, t.Unrouted, t.Cause, t.Reason, t.Candidates, t.Rule, t.Goal, t.Stack, t.Report, t.Path, t.Message, t.Kind, t.Sanitizer})
 	}
 	return h
 }
@@ -240,18 +249,33 @@ func (j *jsonFile) targets(p *analysis.Program) ([]target.Target, error) {
 		}
 		for _, e := range t.entries() {
 			e.Spec = strconv.Itoa(len(entries))
+			if t.Role == target.Goal && t.Report == nil {
+				e.Rule, e.Message, e.Kind = t.Rule, t.Message, t.Kind
+			}
 			entries, ways[i] = append(entries, e), append(ways[i], e.Spec)
 		}
 	}
 	resolved := map[string]target.Target{}
+	bugs := map[*crashlog.Report]target.Target{}
+	for _, t := range j.Targets {
+		if t.Role == target.Goal && t.Report != nil {
+			entries = append(entries, target.Entry{Spec: "report", Report: t.Report})
+		}
+	}
 	for _, t := range target.Resolve(p, entries) {
-		resolved[t.Spec] = t
+		if t.Report == nil {
+			resolved[t.Spec] = t
+		} else if t.IsGoal() {
+			bugs[t.Report] = t
+		}
 	}
 	var targets []target.Target
 	reports := map[string]*crashlog.Report{}
 	for i, from := range j.Targets {
 		var t target.Target
-		if len(ways[i]) > 0 {
+		if bug, ok := bugs[from.Report]; ok {
+			t = bug
+		} else if len(ways[i]) > 0 {
 			best := slices.IndexFunc(ways[i], func(way string) bool { return slices.Equal(resolved[way].Blocks, from.Blocks) })
 			t = resolved[ways[i][max(best, 0)]]
 		}
@@ -264,6 +288,10 @@ func (j *jsonFile) targets(p *analysis.Program) ([]target.Target, error) {
 		if t.Report = reports[t.Goal]; t.Role == target.Goal {
 			t.Report, reports[t.Spec] = from.Report, from.Report
 		}
+		if t.Role == target.Goal && t.Report != nil {
+			t.Kind = t.Report.Kind
+		}
+		t.Message, t.Kind, t.Sanitizer = from.Message, cmp.Or(t.Kind, from.Kind), cmp.Or(t.Sanitizer, from.Sanitizer)
 		targets = append(targets, t)
 	}
 	if len(target.GoalBlocks(targets)) == 0 {

@@ -5,6 +5,7 @@ import (
 
 	"fgo/analysis"
 	"fgo/analysis/target"
+	"fgo/internal/crashlog"
 	"fgo/internal/textfile"
 )
 
@@ -55,6 +56,10 @@ func sharedPlaces(p *analysis.Program, goals []analysis.BlockID) map[place]bool 
 // best, because it gives the same goals when read back.
 func goalPlace(p *analysis.Program, t *target.Target, b analysis.BlockID, shared map[place]bool) (best place) {
 	const ownLine, unshared, ownFunction = 4, 2, 1
+	// A line without code may stand for a branch, whose block has the condition's line.
+	if t.Resolution == target.Moved && isBranchOnly(p, t) && slices.Contains(p.Files, t.File) {
+		return place{int32(slices.Index(p.Files, t.File)), int32(t.Line)}
+	}
 	bestScore := -1
 	for _, l := range p.Blocks[b].Lines {
 		score := 0
@@ -74,6 +79,15 @@ func goalPlace(p *analysis.Program, t *target.Target, b analysis.BlockID, shared
 		}
 	}
 	return best
+}
+
+// isBranchOnly reports whether a goal's own line or function has no code in its blocks.
+func isBranchOnly(p *analysis.Program, t *target.Target) bool {
+	return !slices.ContainsFunc(t.Blocks, func(b analysis.BlockID) bool {
+		return slices.ContainsFunc(p.Blocks[b].Lines, func(l analysis.Line) bool {
+			return t.Covers(crashlog.Frame{File: p.Files[l.File], Line: int(l.Line)})
+		})
+	})
 }
 
 func firstPlace(b *analysis.Block) place {

@@ -15,18 +15,18 @@ import (
 
 // effect collects the code that stands for one change.
 type effect struct {
-	file   *patchedFile
-	change csource.Change
-	line   int // where the change starts, or where what it removed was
-	spots  []spot
+	file     *patchedFile
+	change   csource.Change
+	line     int // where the change starts, or where what it removed was
+	standIns []standIn
 }
 
-// spot is a line with code that stands for a change.
-type spot struct {
+// standIn is a line with code that stands for a change.
+type standIn struct {
 	file *treeFile
 	line int
-	from int    // the changed line, if the spot is near it
-	use  string // or else the name that the spot uses
+	from int    // the changed line, if this one is near it
+	use  string // or else the name that this line uses
 	why  string
 	// isBefore marks code that only leads to the change. A goal in the same blocks serves as well.
 	isBefore bool
@@ -195,11 +195,11 @@ func (a *patchAim) reach(e *effect, f *treeFile, i int, use string) bool {
 	_, inFunction := text.FunctionAt(i, false)
 	line := text.StatementLine(i, a.hasCode(f))
 	if line > 0 && !a.isInlinedAway(f, i) {
-		s := spot{file: f, line: line, use: use}
+		s := standIn{file: f, line: line, use: use}
 		if use == "" {
 			s.from, s.why = text.Line(i), fmt.Sprintf("line %d has no code of its own; line %d has its statement's", text.Line(i), line)
 		}
-		if e.spots = append(e.spots, s); !inFunction {
+		if e.standIns = append(e.standIns, s); !inFunction {
 			a.followAll(e, f, names)
 		}
 		return true
@@ -211,7 +211,7 @@ func (a *patchAim) reach(e *effect, f *treeFile, i int, use string) bool {
 func (a *patchAim) standIn(e *effect, f *treeFile, i int, gap bool, use string) bool {
 	text := f.parsed()
 	fn, ok := text.FunctionAt(i, gap)
-	s := spot{file: f, use: use}
+	s := standIn{file: f, use: use}
 	what := fmt.Sprintf("line %d has no code", text.Line(i))
 	if use == "" {
 		s.from = text.Line(i)
@@ -219,11 +219,11 @@ func (a *patchAim) standIn(e *effect, f *treeFile, i int, gap bool, use string) 
 	if gap && use == "" {
 		what = map[bool]string{false: "code was deleted here", true: "the patch adds code here"}[e.file.series.oldSide]
 	}
-	before := len(e.spots)
+	before := len(e.standIns)
 	add := func(line int, which string) {
 		if line > 0 {
 			s.line, s.why = line, fmt.Sprintf("%s; line %d is the %s", what, line, which)
-			e.spots = append(e.spots, s)
+			e.standIns = append(e.standIns, s)
 			s.from = 0
 		}
 	}
@@ -235,7 +235,7 @@ func (a *patchAim) standIn(e *effect, f *treeFile, i int, gap bool, use string) 
 		}
 		s.isBefore = true
 		add(previous, "last code that runs before")
-		for line := fn.First; line <= fn.Last && len(e.spots) == before; line++ {
+		for line := fn.First; line <= fn.Last && len(e.standIns) == before; line++ {
 			if a.hasCode(f)(line) {
 				add(line, "first code of its function")
 			}
@@ -251,7 +251,7 @@ func (a *patchAim) standIn(e *effect, f *treeFile, i int, gap bool, use string) 
 			add(span.next(text.Line(i)), "next code in its function")
 		}
 	}
-	return len(e.spots) > before
+	return len(e.standIns) > before
 }
 
 func (a *patchAim) followAll(e *effect, f *treeFile, names []csource.Name) (found bool) {
@@ -300,18 +300,18 @@ func (a *patchAim) users(f *treeFile, name csource.Name) []*treeFile {
 // gets one, which any of its uses reaches.
 const maxUses = 32
 
-// addSpots makes goals of the spots that an effect has collected.
+// addSpots makes goals of the standIns that an effect has collected.
 func (a *patchAim) addSpots(e *effect) {
-	spots := slices.DeleteFunc(e.spots, func(s spot) bool { return a.taken[fileLine{s.file.code.path, s.line}] })
-	e.spots = nil
-	slices.SortStableFunc(spots, func(s, t spot) int { return cmp.Or(cmp.Compare(s.file.path, t.file.path), s.line-t.line) })
-	spots = slices.CompactFunc(spots, func(s, t spot) bool { return s.file == t.file && s.line == t.line })
-	group := len(spots) > maxUses
-	for len(spots) > 0 {
-		s := spots[0]
+	standIns := slices.DeleteFunc(e.standIns, func(s standIn) bool { return a.taken[fileLine{s.file.code.path, s.line}] })
+	e.standIns = nil
+	slices.SortStableFunc(standIns, func(s, t standIn) int { return cmp.Or(cmp.Compare(s.file.path, t.file.path), s.line-t.line) })
+	standIns = slices.CompactFunc(standIns, func(s, t standIn) bool { return s.file == t.file && s.line == t.line })
+	group := len(standIns) > maxUses
+	for len(standIns) > 0 {
+		s := standIns[0]
 		t := a.at(s.file.code, a.sites(s.file.code, s.line, s.line))
-		for spots = spots[1:]; group && s.use != "" && len(spots) > 0 && spots[0].use != "" && spots[0].file == s.file; spots = spots[1:] {
-			more := a.at(s.file.code, a.sites(s.file.code, spots[0].line, spots[0].line))
+		for standIns = standIns[1:]; group && s.use != "" && len(standIns) > 0 && standIns[0].use != "" && standIns[0].file == s.file; standIns = standIns[1:] {
+			more := a.at(s.file.code, a.sites(s.file.code, standIns[0].line, standIns[0].line))
 			if more.Function != t.Function {
 				break
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fgo/analysis"
+	"fgo/analysis/target/internal/csource"
 	"fgo/internal/crashlog"
 	"fgo/internal/sorted"
 )
@@ -14,12 +15,15 @@ import (
 // index finds a program's blocks by file, line and function. It is built in
 // one pass; a file's lines are sorted when a target first asks for them.
 type index struct {
-	program   *analysis.Program
-	byBase    map[string][]*file
-	byName    map[string][]*function // by unqualified name
-	bySymbol  map[string][]*function
-	functions []*function // by scope
-	matches   map[string]match
+	program      *analysis.Program
+	byBase       map[string][]*file
+	byName       map[string][]*function // by unqualified name
+	bySymbol     map[string][]*function
+	functions    []*function // by scope
+	matches      map[string]match
+	sources      map[*file]*csource.File // nil for one that cannot be read
+	byFoldedBase map[string]string       // nil until recased needs it
+	outlines     map[*span]outline
 }
 
 // file is a source file that has code in the program.
@@ -59,6 +63,7 @@ func newIndex(p *analysis.Program) *index {
 	x := &index{
 		program: p, byBase: map[string][]*file{}, matches: map[string]match{},
 		byName: map[string][]*function{}, bySymbol: map[string][]*function{},
+		sources: map[*file]*csource.File{}, outlines: map[*span]outline{},
 	}
 	files := make([]*file, len(p.Files))
 	byPath := map[string]*file{}
@@ -131,6 +136,22 @@ func (x *index) addSymbol(f *function, symbol string) {
 		f.symbols = append(f.symbols, symbol)
 		x.bySymbol[symbol] = append(x.bySymbol[symbol], f)
 	}
+}
+
+// recased spells a Windows path's last component as the program does. Tools there
+// may print it in small letters.
+func (x *index) recased(name string) string {
+	start := strings.LastIndexByte(name, '\\') + 1
+	if start == 0 || x.byBase[name[start:]] != nil {
+		return name
+	}
+	if x.byFoldedBase == nil {
+		x.byFoldedBase = map[string]string{}
+		for base := range x.byBase {
+			x.byFoldedBase[strings.ToLower(base)] = max(base, x.byFoldedBase[strings.ToLower(base)])
+		}
+	}
+	return name[:start] + cmp.Or(x.byFoldedBase[strings.ToLower(name[start:])], name[start:])
 }
 
 // lastName returns a bare name without its namespaces and classes.

@@ -11,6 +11,18 @@ func parseJSON(text string, options Options) ([]Entry, error) {
 	if strings.HasPrefix(strings.TrimSpace(text), "[") {
 		return parseArray(text)
 	}
+	log, err := decodeSARIF(text)
+	if err != nil {
+		return nil, err
+	}
+	var results sarifResults
+	if err := results.add(log, options.Rules); err != nil {
+		return nil, err
+	}
+	return results.finish(options.Rules)
+}
+
+func decodeSARIF(text string) (*sarifLog, error) {
 	var log sarifLog
 	if err := decodeJSON(text, &log); err != nil {
 		return nil, err
@@ -21,7 +33,7 @@ func parseJSON(text string, options Options) ([]Entry, error) {
 	case log.Runs == nil:
 		return nil, errors.New(`this JSON is neither SARIF with "runs" nor an array such as [{"file": "parse.c", "line": 120}]`)
 	}
-	return log.entries(options.Rules)
+	return &log, nil
 }
 
 // decodeJSON is json.Unmarshal with errors that give the line.

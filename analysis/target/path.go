@@ -41,7 +41,7 @@ func (x *index) unescaped(name string) string {
 	if raw := textfile.Unescape(name); raw != name && x.matchBytes(raw).shared > x.matchBytes(name).shared {
 		return raw
 	}
-	return name
+	return x.recased(name)
 }
 
 func (x *index) match(name string) match { return x.matchBytes(x.unescaped(name)) }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,11 +23,11 @@ const (
 // Options choose among what an input offers.
 type Options struct {
 	OldSide bool     // take a diff's goals from the code before the change
-	Rules   []string // if not empty, take only the SARIF results of these rules
+	Rules   []string // if not empty, take only the warnings of these rules
 }
 
-// Read recognises a list, crash reports, a unified diff, a SARIF log or a JSON
-// array by its content and returns at least one entry. An input that is well
+// Read recognises a list, crash reports, an advisory, warnings, a unified diff, a
+// SARIF log or a JSON array by its content and returns at least one entry. An input that is well
 // formed but asks for nothing gives an entry that resolves to NoTargets.
 // Messages call the input name.
 func Read(r io.Reader, name string, options Options) ([]Entry, error) {
@@ -35,6 +36,11 @@ func Read(r io.Reader, name string, options Options) ([]Entry, error) {
 		return nil, err
 	}
 	entries, err := parse(textfile.Decode(data), options)
+	return named(entries, name, err)
+}
+
+// named gives the entries of an input, or the error in it, the input's name.
+func named(entries []Entry, name string, err error) ([]Entry, error) {
 	if err == nil && len(entries) > MaxEntries {
 		err = errTooMany
 	}
@@ -84,16 +90,37 @@ func parse(text string, options Options) ([]Entry, error) {
 		if t, ok := findTable(lines); ok {
 			return t.parse(lines)
 		}
-		if reports := parseReports(lines); reports != nil {
-			return reports, nil
-		}
-		return parseList(lines)
+		return parseText(lines, options)
 	}
 	// A bug report may end with a proposed fix.
 	if reports := parseReports(lines[:diffAt]); reports != nil && !patchStart.MatchString(textfile.StripColour(trimmed[:min(len(trimmed), 80)])) {
 		return reports, nil
 	}
 	return parseDiff(lines, options.OldSide)
+}
+
+// parseText takes the most telling form that the lines hold: a stack, then
+// warnings, then a list, and then a sentence.
+func parseText(lines []string, options Options) ([]Entry, error) {
+	reports := parseReports(lines)
+	if len(reports) > 0 && len(reports[0].Report.Stacks) > 0 {
+		return reports, nil
+	}
+	if warnings, err := parseWarnings(lines, options.Rules); warnings != nil || err != nil {
+		return warnings, err
+	}
+	list, err := parseList(lines)
+	// A sentence that ends in file:line reads as a spec whose file has many words.
+	const leastWords = 4
+	if err != nil || reports != nil || !slices.ContainsFunc(list, func(e Entry) bool { return e.cause == "" && len(strings.Fields(e.File)) < leastWords }) {
+		if advisories := reportEntries(crashlog.ParseAdvisory(strings.Join(lines, "\n"))); advisories != nil {
+			return advisories, nil
+		}
+	}
+	if reports != nil {
+		return reports, nil
+	}
+	return list, err
 }
 
 // splitLines splits at LF and drops the CRs before it; CRLF text that went through
@@ -108,14 +135,31 @@ func splitLines(text string) []string {
 
 // parseReports returns nil if the lines hold no report.
 func parseReports(lines []string) []Entry {
-	reports := crashlog.Parse(strings.Join(lines, "\n"))
+	reports := crashlog.ParsePasted(strings.Join(lines, "\n"))
 	if len(reports) == 0 || isCommentedList(lines) {
 		return nil
 	}
+	return reportEntries(reports)
+}
+
+func reportEntries(reports []crashlog.Report) []Entry {
 	hasStack := slices.ContainsFunc(reports, func(r crashlog.Report) bool { return len(r.Stacks) > 0 })
 	var entries []Entry
 	seen := map[string]bool{} // a long log may repeat one bug thousands of times
+	// A title may quote a report's last line, which has the place without its callers.
+	place := func(r crashlog.Report, f crashlog.Frame) string { return fmt.Sprint(r.Kind, path.Base(f.File), f.Line) }
+	stacked := map[string]bool{}
+	for _, report := range reports {
+		for _, f := range report.Primary() {
+			if len(report.Primary()) > 1 && f.Line > 0 {
+				stacked[place(report, f)] = true
+			}
+		}
+	}
 	for i, report := range reports {
+		if stack := report.Primary(); len(stack) == 1 && stacked[place(report, stack[0])] {
+			continue
+		}
 		if bug := fmt.Sprint(report.Kind, report.Primary()); !seen[bug] && (len(report.Stacks) > 0 || !hasStack) {
 			seen[bug] = true
 			entries = append(entries, Entry{Report: &reports[i], form: formReport})
@@ -128,7 +172,7 @@ func parseReports(lines []string) []Entry {
 // only a comment on a list, such as a quoted heading or "#1 see parse.c:12".
 func isCommentedList(lines []string) bool {
 	items := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return listItem(line) == "" })
-	if len(items) == 0 || slices.ContainsFunc(lines, certainFrame.MatchString) || len(crashlog.Parse(strings.Join(items, "\n"))) > 0 {
+	if len(items) == 0 || slices.ContainsFunc(lines, certainFrame.MatchString) || len(crashlog.ParsePasted(strings.Join(items, "\n"))) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(items, func(line string) bool {
@@ -141,7 +185,10 @@ var (
 	bullet          = regexp.MustCompile(`^(?:[-*•]|\d+[.)])\s+`)
 	trailingComment = regexp.MustCompile(`\s(?:#|//).*`)
 	oneWordTitle    = regexp.MustCompile(`^(?:Targets?|TARGETS?|targets|Goals|Functions|Locations?)$`)
-	mentionsFile    = regexp.MustCompile(`\w\.[A-Za-z]|:\d|::`)
+	// traceTalk matches the words of a crash report, and numberedFrame its frames.
+	traceTalk     = regexp.MustCompile(`(?i)\b(?:(?:stack|back) ?trace|call ?stack|traceback|crash(?:ed)?\b.*:|exception|segmentation fault|sig[a-z]{3,4}\b|0x[0-9a-f]{4})`)
+	numberedFrame = regexp.MustCompile(`^\s*#[01]\s`)
+	mentionsFile  = regexp.MustCompile(`\w\.[A-Za-z]|:\d|::`)
 )
 
 // listItem returns the spec on a line of a list, or "" if it has none.
@@ -162,11 +209,12 @@ const (
 )
 
 // parseList reads one spec a line. A bad line becomes an entry that says so,
-// unless most lines are bad: then the text is no list at all.
+// unless most lines are bad: then the text is no list at all. Any word reads as
+// a function's name, so a list that has such names is held to more.
 func parseList(lines []string) ([]Entry, error) {
 	var entries []Entry
 	var firstBad error
-	bad, titles := 0, 0
+	bad, titles, isTrace := 0, 0, false
 	for i, line := range lines {
 		item := listItem(line)
 		if item == "" || len(entries) == 0 && oneWordTitle.MatchString(item) && i+1 < len(lines) {
@@ -178,6 +226,7 @@ func parseList(lines []string) ([]Entry, error) {
 			if firstBad == nil {
 				firstBad = fmt.Errorf("line %d, %q: %w", i+1, clip(item), err)
 			}
+			isTrace = isTrace || traceTalk.MatchString(clip(item))
 			if titles++; len(entries) == 0 && titles <= maxTitles && !mentionsFile.MatchString(item) {
 				continue
 			}
@@ -188,9 +237,13 @@ func parseList(lines []string) ([]Entry, error) {
 			break
 		}
 	}
+	hasNames := slices.ContainsFunc(entries, func(e Entry) bool { return e.Function != "" && e.File == "" })
 	switch {
-	case firstBad != nil && (bad == len(entries) || bad > 2 && 2*bad > len(entries)):
-		return nil, fmt.Errorf("this is not a list of targets, a crash report, a unified diff or SARIF; %w", firstBad)
+	case isTrace && (hasNames || bad > 0 || len(entries) == 0), len(entries) == 0 && len(keep(lines, numberedFrame.MatchString)) > 1:
+		return nil, errors.New("this speaks of a crash, but has no stack in a form that fgo reads; " +
+			"give the output of a sanitizer, gdb, lldb or valgrind, or name the place with --target")
+	case firstBad != nil && (bad == len(entries) || bad > 2 && 2*bad > len(entries) || hasNames && titles > 2 && 4*titles > len(entries)):
+		return nil, fmt.Errorf("this is not a list of targets, a crash report, a warning, a unified diff or SARIF; %w", firstBad)
 	case len(entries) == 0:
 		return nothing("it has only comments"), nil
 	}

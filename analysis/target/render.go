@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"fgo/internal/shell"
 	"fgo/internal/textfile"
 )
 
@@ -153,8 +154,24 @@ func describe(t *Target, waypoints []Target) []string {
 	detail("aiming at all of: ", t.Candidates...)
 	detail("did you mean: ", t.Suggestions...)
 	detail("rule: ", t.Rule)
-	if t.Report != nil && t.Report.Kind != "" {
-		detail("bug: ", t.Report.Kind+", reported by "+t.Report.Tool)
+	detail("message: ", clip(t.Message))
+	switch {
+	case t.Report != nil && t.Kind != "":
+		detail("bug: ", t.Kind+", reported by "+t.Report.Tool)
+	case t.Sanitizer != "":
+		detail("bug: ", t.Kind+", which a build with "+t.Sanitizer+" can confirm")
+	case t.Kind != "":
+		detail("bug: ", t.Kind+", which any build can confirm")
+	case t.Rule != "" || t.Report == nil && t.Message != "":
+		detail("bug: ", "of no kind that fgo knows, so any crash there counts")
+	}
+	var callers []string
+	for _, c := range t.Path {
+		callers = append(callers, callerName(c))
+	}
+	detail("called from: ", callers...)
+	if t.Report != nil && len(t.Report.Command) > 0 {
+		detail("command: ", clip(shell.Join(append([]string{cmp.Or(t.Report.Command[0], "PROGRAM")}, t.Report.Command[1:]...)...)))
 	}
 	for len(waypoints) > 0 {
 		stack := waypoints[0].Stack
@@ -189,6 +206,13 @@ func waypointName(t *Target) string {
 		name += " (" + string(t.Resolution) + ")"
 	}
 	return name
+}
+
+func callerName(c Caller) string {
+	if c.Line == 0 {
+		return c.Function
+	}
+	return fmt.Sprintf("%s:%d", c.Function, c.Line)
 }
 
 func droppedName(d Dropped) string {

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -215,6 +216,7 @@ This would fix it:
   exact       util.c:5 -> /w/lib/util.c:5 in pad (1 block)
               warning: the report's top frame, inflate /zlib/inflate.c:700, cannot be the goal (file not in this binary), so its caller is
               bug: SEGV, reported by AddressSanitizer
+              called from: main:10
               waypoints (use): main:10
               dropped frames (runtime or system library): __strlen_avx2, _start
               dropped frames (file not in this binary): inflate
@@ -243,5 +245,75 @@ func TestMainIsAGoalOnlyIfItCrashesItself(t *testing.T) {
 		"???":                                  "exact main.c:12",
 	} {
 		expect(t, want, resolve(t, smallProgram(), "==1== Invalid read of size 1\n==1==    at 0x1: "+top+"\n==1==    by 0x2: main (main.c:12)\n")...)
+	}
+}
+
+func TestFramesThatNameAnotherFunctionOrFile(t *testing.T) {
+	t.Parallel()
+	s := fixture(t, "bugs.c")
+	p := s.load(t, "-O0")
+	report := func(frames ...string) string {
+		text := "==1==ERROR: AddressSanitizer: SEGV on unknown address 0x0\n"
+		for i, frame := range frames {
+			text += fmt.Sprintf("#%d 0x%d in %s\n", i, i+1, frame)
+		}
+		return text
+	}
+	for text, want := range map[string]string{
+		// atos gives the line of an inlined function under the name of its caller.
+		report("run "+s.at("poke"), "main "+s.at("main")): "exact " + s.at("poke"),
+		// A title repeats the top frame.
+		"SUMMARY: AddressSanitizer: SEGV " + s.at("poke") + " in poke\n" + report("poke "+s.at("poke"), "run "+s.at("run-poke")): "exact " + s.at("poke"),
+		report("poke all.c:9000:11", "run all.c:9100", "main all.c:9200"):                                                        "moved " + s.at("poke"),
+		// Names alone may be another program's.
+		report("poke other.c:9", "count other.c:20"): string(NotInProgram),
+		report("run other.c:9", "main other.c:20"):   string(NotInProgram),
+	} {
+		goals := keep(resolve(t, p, text), func(t Target) bool { return t.Role == Goal })
+		if expect(t, want, goals...); strings.Contains(goals[0].Reason, "has changed") {
+			t.Errorf("%s: %s", text, goals[0].Reason)
+		}
+	}
+}
+
+func TestPathThroughRecursionAndLostFrames(t *testing.T) {
+	t.Parallel()
+	s := source{"nest.c", `void list(char *p), item(char *p);
+void group(char *p) {
+  if (*p) list(p + 1); // @nest
+  *p = 0; // @store
+}
+void item(char *p) { group(p); } // @item
+void list(char *p) { item(p); } // @list
+void first(char *p) { list(p); } // @first
+void second(char *p) { list(p); } // @second
+int main(int argc, char **argv) {
+  first(argv[0]); // @main-first
+  second(argv[0]); // @main-second
+}
+`}
+	p := s.load(t, "-O0")
+	stack := func(marks string) (frames []crashlog.Frame, text string) {
+		names := map[string]string{"store": "group", "nest": "group", "main-first": "main", "main-second": "main"}
+		for i, mark := range strings.Fields(marks) {
+			frames = append(frames, crashlog.Frame{Function: cmp.Or(names[mark], mark), File: p.Files[0], Line: s.line(mark)})
+			text += fmt.Sprintf("#%d 0x%d in %s\n", i, i+1, frames[i])
+		}
+		return frames, text
+	}
+	// item's call is a jump in the reporter's build.
+	_, report := stack("store list nest list first main-first")
+	goal := resolve(t, p, report)[0]
+	for marks, want := range map[string]Fit{
+		"store item list nest item list first main-first": FitPath,
+		"store item list first main-first":                FitPath,
+		"store item list":                                 FitPath,
+		"store item list second main-second":              FitPlace,
+		"nest item list first main-first":                 FitFunction,
+		"item list first main-first":                      FitNone,
+	} {
+		if frames, _ := stack(marks); goal.Fit(frames, 0) != want {
+			t.Errorf("%s fits as %d, want %d\n%s", marks, goal.Fit(frames, 0), want, Render([]Target{goal}))
+		}
 	}
 }

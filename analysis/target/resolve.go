@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fgo/analysis"
+	"fgo/internal/crashlog"
 	"fgo/internal/sorted"
 	"fgo/internal/textfile"
 )
@@ -19,7 +20,7 @@ func Resolve(p *analysis.Program, entries []Entry) []Target {
 	if len(entries) == 0 {
 		return nil
 	}
-	r := resolver{index: newIndex(p), bestShared: map[pathKey]int{}, narrowed: map[pathKey]match{}, specs: map[string]string{}}
+	r := resolver{index: newIndex(p), bestShared: map[pathKey]int{}, narrowed: map[pathKey]match{}, specs: map[string][]string{}}
 	for _, e := range entries {
 		m := r.match(e.File)
 		for _, f := range m.files {
@@ -43,8 +44,8 @@ type resolver struct {
 	*index
 	bestShared map[pathKey]int // the longest suffix with which an input names a program's file
 	narrowed   map[pathKey]match
-	specs      map[string]string // the kind of bug asked for by each goal so far
-	searches   int               // for near misses so far
+	specs      map[string][]string // what marks the bug that each goal so far asks for
+	searches   int                 // for near misses so far
 	targets    []Target
 }
 
@@ -59,8 +60,7 @@ func (r *resolver) addInput(entries []Entry) {
 			if e := &entries[i]; e.Report != nil {
 				r.add(r.report(e))
 			} else {
-				goal := r.place(e)
-				r.add(goal, r.flow(e, &goal))
+				r.addWarning(e, r.place(e))
 			}
 		}
 	}
@@ -69,17 +69,10 @@ func (r *resolver) addInput(entries []Entry) {
 // add appends a goal and its waypoints, unless the goal is there already.
 func (r *resolver) add(goal Target, waypoints []Target) {
 	goal.Spec = textfile.Escape(goal.Spec) // JSON files and messages name a target by it
-	kind := ""
-	if goal.Report != nil {
-		kind = goal.Report.Kind
-	}
-	if other, taken := r.specs[goal.Spec]; taken && other != kind {
-		goal.Spec += " (" + cmp.Or(kind, "any crash") + ")"
-	}
-	if _, taken := r.specs[goal.Spec]; taken {
+	if !r.name(&goal) {
 		return
 	}
-	r.specs[goal.Spec] = kind
+	goal.Sanitizer = crashlog.SanitizerFlag(goal.Kind)
 	if goal.IsGoal() && !slices.ContainsFunc(goal.Blocks, r.program.Routed) {
 		goal.Unrouted = true
 		called := func(b analysis.BlockID) bool {
@@ -98,11 +91,36 @@ func (r *resolver) add(goal Target, waypoints []Target) {
 	}
 }
 
-// flow resolves the steps that lead to a SARIF result.
+// name gives a goal a spec that tells it from the goals of other bugs at its
+// place. It reports false if there is a goal for its bug already.
+func (r *resolver) name(goal *Target) bool {
+	marks := []string{cmp.Or(goal.Rule, goal.Kind, clip(goal.Message), "any crash")}
+	for _, c := range goal.Path {
+		marks = append(marks, "from "+callerName(c))
+	}
+	place := goal.Spec
+	for n := 1; ; n++ {
+		other, taken := r.specs[goal.Spec]
+		if !taken {
+			r.specs[goal.Spec] = marks
+			return true
+		}
+		// The spec goes on as far as the first mark that differs.
+		for n <= min(len(marks), len(other)) && slices.Equal(marks[:n], other[:n]) {
+			n++
+		}
+		if n > len(marks) {
+			return false
+		}
+		goal.Spec = place + " (" + textfile.Escape(strings.Join(marks[:n], ", ")) + ")"
+	}
+}
+
+// flow resolves the steps that lead to a warning.
 func (r *resolver) flow(e *Entry, goal *Target) []Target {
 	var steps []Target
 	for _, step := range e.flow {
-		step.input, step.rule = e.input, e.rule
+		step.input, step.Rule = e.input, e.Rule
 		if m := r.filesOf(&step); !goal.IsGoal() || step.File != "" && len(m.files) == 0 {
 			continue
 		}
@@ -134,7 +152,7 @@ func (r *resolver) place(e *Entry) Target {
 	if t.Resolution != Unresolved && e.File != "" && !m.whole && m.shared == 1 {
 		t.note("only the file's name matches, not its folder")
 	}
-	t.Spec, t.Role, t.Rule, t.form = e.Spec, Goal, e.rule, e.form
+	t.Spec, t.Role, t.Rule, t.form = e.Spec, Goal, e.Rule, e.form
 	return t
 }
 
@@ -183,6 +201,9 @@ func (r *resolver) lines(e *Entry, files []*file) Target {
 			found = append(found, t)
 		}
 	}
+	if found = prefer(found, func(t Target) bool { return t.Resolution != Unresolved }); len(found) > 0 && found[0].Resolution == Unresolved {
+		return found[0]
+	}
 	switch {
 	case len(found) == 0:
 		t := unresolved(e, NoCode, "it lies outside every function that was compiled and linked")
@@ -214,17 +235,16 @@ func (r *resolver) linesIn(e *Entry, f *file) (Target, bool) {
 	if s == nil || e.change == deletedBefore && s.start == e.Line {
 		return Target{}, false
 	}
+	if e.change != deletedBefore {
+		return r.move(e, s, e.form != formSpec && e.form != formList), true
+	}
 	line := s.next(e.Line)
 	for line < s.end && r.isLeftover(f, r.sitesOf(s, line, line)) {
 		line = s.next(line + 1)
 	}
 	t := r.at(f, r.sitesOf(s, line, line))
 	t.Resolution = Moved
-	if e.change == deletedBefore {
-		t.note("code was deleted here; line %d is the next with code in %s", line, t.Function)
-	} else {
-		t.note("line %d has no code; line %d is the next with code in %s", e.Line, line, t.Function)
-	}
+	t.note("code was deleted here; line %d is the next with code in %s", line, t.Function)
 	return t, true
 }
 

@@ -2,9 +2,11 @@ package target
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,7 +22,8 @@ type sarifLog struct {
 
 type sarifRun struct {
 	Tool struct {
-		Driver struct{ Rules []struct{ ID string } }
+		Driver     sarifComponent
+		Extensions []sarifComponent
 	}
 	OriginalURIBaseIDs  map[string]sarifArtifact
 	Artifacts           []struct{ Location sarifArtifact }
@@ -29,15 +32,42 @@ type sarifRun struct {
 	Results             []sarifResult
 }
 
+type sarifComponent struct{ Rules []sarifRule }
+
+type sarifRule struct {
+	ID             string
+	MessageStrings map[string]sarifMessage
+	Properties     struct{ Tags any } // which may name CWEs
+}
+
+type sarifMessage struct {
+	Text, ID  string
+	Arguments []any
+}
+
+// UnmarshalJSON also takes a bare string, which some tools write.
+func (m *sarifMessage) UnmarshalJSON(data []byte) error {
+	type object sarifMessage
+	if json.Unmarshal(data, (*object)(m)) != nil {
+		_ = json.Unmarshal(data, &m.Text) // a result does without its message
+	}
+	return nil
+}
+
 type sarifArtifact struct {
 	URI, URIBaseID string
 	Index          *int
 }
 
 type sarifResult struct {
-	RuleID              string
-	RuleIndex           *int
-	Rule                struct{ ID string }
+	RuleID    string
+	RuleIndex *int
+	Rule      struct {
+		ID            string
+		Index         *int
+		ToolComponent struct{ Index *int }
+	}
+	Message             sarifMessage
 	Kind, BaselineState string
 	Suppressions        []struct{ Status string }
 	Locations           []sarifLocation
@@ -67,50 +97,111 @@ func element[T any](list []T, index *int) (value T) {
 	return value
 }
 
-func (log *sarifLog) entries(rules []string) ([]Entry, error) {
-	if version, ok := log.Version.(string); ok && !strings.HasPrefix(version, "2.") {
-		return nil, fmt.Errorf("this is SARIF %s; have the tool write SARIF 2.1", clip(version))
-	}
-	var entries []Entry
-	known := map[string]bool{}
-	wanted := 0
-	for _, run := range log.Runs {
-		for _, rule := range run.Tool.Driver.Rules {
-			known[rule.ID] = true
-		}
-		for _, result := range run.Results {
-			rule := cmp.Or(result.RuleID, result.Rule.ID, element(run.Tool.Driver.Rules, result.RuleIndex).ID)
-			known[rule] = true
-			if result.isOpen() && (len(rules) == 0 || slices.Contains(rules, rule)) {
-				wanted++
-				entries = append(entries, run.entries(result, rule)...)
-			}
-		}
-	}
-	for _, rule := range rules {
-		if !known[rule] && len(known) > 0 {
-			return nil, fmt.Errorf("it has no rule %q; its rules are %s", rule, clip(strings.Join(slices.Sorted(maps.Keys(known)), ", ")))
-		}
-	}
-	switch {
-	case wanted == 0 && slices.ContainsFunc(log.Runs, sarifRun.failed):
-		return nil, errors.New("it has no results because the analyser failed; run that again")
-	case wanted == 0:
-		return nothing("it has no open results"), nil
-	case len(entries) == 0:
-		return nil, errors.New("none of its results has a file and a line, or a function")
-	}
-	return entries, nil
+// sarifResults gathers the open results of one or more logs.
+type sarifResults struct {
+	entries []Entry
+	wanted  int // also those without a place
+	rules   map[string]bool
+	notRun  string // why a run has no results, if one has none for such a reason
 }
 
-func (run sarifRun) failed() bool {
-	for _, invocation := range run.Invocations {
-		if ok := invocation.ExecutionSuccessful; ok != nil && !*ok {
-			return true
+func (s *sarifResults) add(log *sarifLog, rules []string) error {
+	if version, ok := log.Version.(string); ok && !strings.HasPrefix(version, "2.") {
+		return fmt.Errorf("this is SARIF %s; have the tool write SARIF 2.1", clip(version))
+	}
+	if s.rules == nil {
+		s.rules = map[string]bool{}
+	}
+	for _, run := range log.Runs {
+		byID := map[string]sarifRule{}
+		for _, component := range append(run.Tool.Extensions, run.Tool.Driver) {
+			for _, rule := range component.Rules {
+				s.rules[rule.ID], byID[rule.ID] = true, rule
+			}
+		}
+		for _, result := range run.Results {
+			id := run.ruleID(result)
+			if s.rules[id] = true; result.isOpen() && (len(rules) == 0 || slices.Contains(rules, id)) {
+				rule := byID[id]
+				rule.ID = id
+				s.wanted++
+				s.entries = append(s.entries, run.entries(result, rule)...)
+			}
+		}
+		if len(run.Results) == 0 {
+			s.notRun = cmp.Or(run.failure(), s.notRun)
 		}
 	}
-	return false
+	if len(s.entries) > MaxEntries {
+		return errTooMany
+	}
+	return nil
 }
+
+func (s *sarifResults) finish(rules []string) ([]Entry, error) {
+	if s.wanted == 0 && s.notRun != "" {
+		return nil, fmt.Errorf("%s: %s; run the analyser again", NotAnalysed, s.notRun)
+	}
+	switch err := checkRules(rules, s.rules); {
+	case err != nil:
+		return nil, err
+	case s.wanted == 0:
+		return nothing("it has no open results"), nil
+	case len(s.entries) == 0:
+		return nil, errors.New("none of its results has a file and a line, or a function")
+	case s.notRun != "":
+		return append(s.entries, Entry{cause: NotAnalysed, problem: s.notRun}), nil
+	}
+	return s.entries, nil
+}
+
+// checkRules refuses a rule that is likely misspelt.
+func checkRules(rules []string, known map[string]bool) error {
+	for _, rule := range rules {
+		if !known[rule] && len(known) > 0 {
+			return fmt.Errorf("it has no rule %q; its rules are %s", rule, clip(strings.Join(slices.Sorted(maps.Keys(known)), ", ")))
+		}
+	}
+	return nil
+}
+
+// failure says why a run without results does not show that there are none, or returns "".
+func (run *sarifRun) failure() string {
+	for _, invocation := range run.Invocations {
+		if ok := invocation.ExecutionSuccessful; ok != nil && !*ok {
+			return "a run says that the analyser failed"
+		}
+	}
+	if run.Results == nil { // a run that found nothing has an empty array
+		return `a run's "results" is null or absent`
+	}
+	return ""
+}
+
+// ruleID finds a result's rule, which the tool's driver or one of its extensions defines.
+func (run *sarifRun) ruleID(result sarifResult) string {
+	component := run.Tool.Driver
+	if index := result.Rule.ToolComponent.Index; index != nil && *index >= 0 {
+		component = element(run.Tool.Extensions, index)
+	}
+	return cmp.Or(result.RuleID, result.Rule.ID, element(component.Rules, cmp.Or(result.Rule.Index, result.RuleIndex)).ID)
+}
+
+// text returns a result's message, which may be one of its rule's with the arguments filled in.
+func (m sarifMessage) text(rule sarifRule) string {
+	text := cmp.Or(m.Text, rule.MessageStrings[m.ID].Text)
+	var pairs []string
+	for i, argument := range m.Arguments {
+		pairs = append(pairs, fmt.Sprintf("{%d}", i), clip(fmt.Sprint(argument)))
+	}
+	return sarifLink.ReplaceAllString(strings.NewReplacer(pairs...).Replace(text[:min(len(text), maxSpec)]), "$1")
+}
+
+var (
+	// sarifLink matches a message's link to one of the result's related locations.
+	sarifLink = regexp.MustCompile(`\[([^\]]*)\]\(\d+\)`)
+	cweTag    = regexp.MustCompile(`(?i)cwe-\d+`)
+)
 
 // isOpen reports whether the result is a problem that nobody has dismissed.
 func (r *sarifResult) isOpen() bool {
@@ -122,7 +213,7 @@ func (r *sarifResult) isOpen() bool {
 	return r.Kind != "pass" && r.Kind != "notApplicable" && r.BaselineState != "absent"
 }
 
-func (run *sarifRun) entries(result sarifResult, rule string) []Entry {
+func (run *sarifRun) entries(result sarifResult, rule sarifRule) []Entry {
 	var flow []Entry
 	if len(result.CodeFlows) > 0 { // further flows are other ways to the same place
 		for _, thread := range result.CodeFlows[0].ThreadFlows {
@@ -145,7 +236,8 @@ func (run *sarifRun) entries(result sarifResult, rule string) []Entry {
 	var entries []Entry
 	for _, location := range result.Locations {
 		if e, ok := run.entry(location); ok {
-			e.rule, e.flow, flow = rule, flow, nil
+			e.setWarning(rule.ID, result.Message.text(rule), strings.Join(cweTag.FindAllString(fmt.Sprint(rule.Properties.Tags), -1), " "))
+			e.flow, flow = flow, nil
 			entries = append(entries, e)
 		}
 	}

@@ -14,7 +14,6 @@ type storedEntry struct {
 	Input   string     `json:",omitempty"`
 	Cause   Cause      `json:",omitempty"`
 	Problem string     `json:",omitempty"`
-	Rule    string     `json:",omitempty"`
 	Flow    []Entry    `json:",omitempty"`
 	Change  change     `json:",omitempty"`
 	Patch   *patchPart `json:",omitempty"`
@@ -26,7 +25,7 @@ type publicEntry Entry
 // MarshalJSON writes all that Resolve needs to make the same targets again.
 func (e Entry) MarshalJSON() ([]byte, error) {
 	e.Spec, e.File, e.input = textfile.Escape(e.Spec), textfile.Escape(e.File), textfile.Escape(e.input)
-	return json.Marshal(storedEntry{publicEntry(e), e.form, e.input, e.cause, e.problem, e.rule, e.flow, e.change, e.patch})
+	return json.Marshal(storedEntry{publicEntry(e), e.form, e.input, e.cause, e.problem, e.flow, e.change, e.patch})
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote.
@@ -36,7 +35,7 @@ func (e *Entry) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*e = Entry(s.publicEntry)
-	e.form, e.input, e.cause, e.problem, e.rule, e.flow, e.change = s.Form, s.Input, s.Cause, s.Problem, s.Rule, s.Flow, s.Change
+	e.form, e.input, e.cause, e.problem, e.flow, e.change = s.Form, s.Input, s.Cause, s.Problem, s.Flow, s.Change
 	e.patch = s.Patch
 	return nil
 }

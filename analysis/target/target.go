@@ -6,7 +6,8 @@
 // each with a resolution and, unless that is exact, a reason.
 //
 // A goal is a target to reach. A waypoint is a place on the way to a goal,
-// known from a stack or a code flow.
+// known from a stack or a code flow. A report's goal is a bug: it also has a
+// kind and a path, which is its nearest callers.
 package target
 
 import (
@@ -48,6 +49,7 @@ const (
 	NoDebugInfo  Cause = "no debug information"
 	BadSyntax    Cause = "bad syntax"
 	NoFrame      Cause = "no usable frame"
+	NotAnalysed  Cause = "the analysis did not run"
 	NoTargets    Cause = "no targets" // the input is well formed and asks for nothing
 	MayAffect    Cause = "may affect the program"
 	OtherSide    Cause = "the program was built from the other side of the patch"
@@ -71,14 +73,20 @@ type Target struct {
 	Candidates  []string // what an ambiguous target may mean, as specs
 	Suggestions []string // near misses of an unresolved target, as specs
 
-	Report  *crashlog.Report // the report that it comes from, if any
-	Rule    string           // the SARIF rule that it comes from, if any
-	Goal    string           // for a waypoint, the Spec of its goal
-	Stack   crashlog.Role    // the stack that it is a frame of, if any
-	Dropped []Dropped        // for a report's goal, the frames that gave no target
+	Report    *crashlog.Report // the report that it comes from, if any
+	Path      []Caller         // for a report's goal, the nearest callers, the innermost first
+	Rule      string           // for an analyser's warning, its rule, if it has one
+	Message   string           // for a warning or an advisory, its words
+	Kind      string           // the kind of crash that meets the goal; empty if any does
+	Sanitizer string           // the compiler flag that a build needs to show that kind, if any
+	Goal      string           // for a waypoint, the Spec of its goal
+	Stack     crashlog.Role    // the stack that it is a frame of, if any
+	Dropped   []Dropped        // for a report's goal, the frames that gave no target
 
 	form    form
 	regions []region
+	spot    spot  // for a report's goal or a warning
+	above   above // for a report's goal
 }
 
 // Dropped is a frame of a report that is neither goal nor waypoint.
@@ -102,7 +110,7 @@ func (t *Target) IsGoal() bool { return t.Role == Goal && t.Resolution != Unreso
 // Covers reports whether a symbolised frame lies at the target: on its line,
 // in its range, or anywhere in the function that it names or was placed by.
 func (t *Target) Covers(f crashlog.Frame) bool {
-	return slices.ContainsFunc(t.regions, func(r region) bool { return r.covers(f) })
+	return coversAny(t.regions, f)
 }
 
 func (r region) covers(f crashlog.Frame) bool {
@@ -144,7 +152,7 @@ const (
 	formList             // a line of a list or an element of an array
 	formReport
 	formDiff
-	formSARIF
+	formSARIF // an analyser's warning, in SARIF or as a compiler prints it
 )
 
 // Entry is one request, not yet matched with a program. It has a File and a
@@ -158,12 +166,14 @@ type Entry struct {
 	Function string
 	Report   *crashlog.Report
 
+	// An analyser's warning has these, as a Target does.
+	Rule, Message, Kind string `json:",omitempty"`
+
 	form    form
 	input   string // the name of what it was read from
 	cause   Cause  // if set, the entry cannot resolve, and problem says why
 	problem string
-	rule    string
-	flow    []Entry // the steps that lead to a SARIF result
+	flow    []Entry // the steps that lead to a warning
 	change  change
 	patch   *patchPart
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -33,6 +35,30 @@ Examples:
 	}
 }
 
+// checkOutputIsNoInput refuses a file for -o that the targets are read from.
+func checkOutputIsNoInput(c *cli.Context) error {
+	output, err := os.Stat(c.String("output"))
+	if err != nil || !output.Mode().IsRegular() {
+		return nil
+	}
+	same := false
+	for _, path := range c.StringSlice("targets") {
+		if path == "-" {
+			path = os.Stdin.Name()
+		}
+		if input, err := os.Stat(path); err == nil && input.IsDir() {
+			inside, err := filepath.Rel(path, c.String("output"))
+			same = same || err == nil && filepath.IsLocal(inside) && strings.Contains(strings.ToLower(filepath.Base(inside)), ".sarif")
+		} else {
+			same = same || err == nil && os.SameFile(input, output)
+		}
+	}
+	if same {
+		return fmt.Errorf("-o would overwrite %q, which holds the targets; choose another name", c.String("output"))
+	}
+	return nil
+}
+
 func runDistance(c *cli.Context) error {
 	format, err := distfile.ParseFormat(c.String("format"))
 	switch {
@@ -42,6 +68,9 @@ func runDistance(c *cli.Context) error {
 		return errors.New("name the program, as in: fgo distance --target parse.c:120 ./prog")
 	case c.NArg() > 1:
 		return fmt.Errorf("%q follows the program; put flags before it, and leave out its arguments", c.Args().Get(1))
+	}
+	if err := checkOutputIsNoInput(c); err != nil {
+		return err
 	}
 	entries, err := readTargets(c)
 	if err != nil {

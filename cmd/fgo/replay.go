@@ -12,6 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"fgo/analysis/target"
 	"fgo/fuzz"
 )
 
@@ -22,7 +23,8 @@ func replayCommand() *cli.Command {
 		Usage:     "run saved inputs, and group their crashes into bugs",
 		UsageText: "fgo replay [targets] -i FILE|FOLDER [flags] -- PROGRAM ARGS",
 		Description: `Runs each input in a fresh process and prints each distinct bug with its stack.
-With targets it also says which goals were reached and which crashed.
+With targets it also says which goals were reached and which crashed, and which
+crashes are related to a goal without being its bug.
 
 Exit status: 0 if every input ran to its end, 3 if one crashed (with targets: at
 a goal), 1 if there were only time-outs or crashes elsewhere, 2 for an error.
@@ -62,6 +64,7 @@ Examples:
 // savedInputFlags are the flags that replay and minimize share.
 func savedInputFlags() []cli.Flag {
 	return slices.Concat(targetFlags(), []cli.Flag{
+		matchFlag(),
 		&cli.StringFlag{Name: "input", Aliases: []string{"i"}, TakesFile: true, Usage: "run the file or the folder of files at `PATH`"},
 		&cli.StringFlag{Name: "file", Aliases: []string{"f"}, TakesFile: true, Usage: "write each input to `PATH`, where the program expects it"},
 		&cli.StringFlag{Name: "timeout", Aliases: []string{"t"}, DefaultText: "5000", Usage: "give each run `MS` milliseconds"},
@@ -82,6 +85,9 @@ func savedInputOptions(c *cli.Context) (o fuzz.ReplayOptions, err error) {
 		o.Timeout = time.Duration(ms) * time.Millisecond
 	}
 	if o.MemLimit, err = addressSpaceLimit(c.String("memory")); err != nil {
+		return o, err
+	}
+	if o.Match, err = target.ParseMatch(c.String("match")); err != nil {
 		return o, err
 	}
 	o.Entries, err = readTargets(c)

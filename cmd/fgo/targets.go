@@ -18,11 +18,17 @@ func targetFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringSliceFlag{Name: "target", Category: category, Usage: "aim at `SPEC`: file:line, file:first-last or a function"},
 		&cli.StringSliceFlag{Name: "targets", Category: category, TakesFile: true, KeepSpace: true,
-			Usage: "aim at what `FILE` names: a list, a crash report, a diff or SARIF; - is standard input"},
+			Usage: "aim at what `FILE` names: a list, a crash report, warnings, a diff, SARIF or a folder of it; - is standard input"},
 		&cli.StringFlag{Name: "diff-side", Category: category, Value: "new",
 			Usage: "take a diff's goals from this `SIDE`: new to test a patch, old to find the bug that it fixes"},
-		&cli.StringSliceFlag{Name: "sarif-rule", Category: category, Usage: "take only the SARIF results of rule `ID`"},
+		&cli.StringSliceFlag{Name: "sarif-rule", Category: category, Usage: "take only the warnings of rule `ID`"},
 	}
+}
+
+// matchFlag is a flag of every command that judges crashes.
+func matchFlag() cli.Flag {
+	return &cli.StringFlag{Name: "match", Category: "Targets", Value: string(target.MatchStack),
+		Usage: "know a report's bug by `WHAT`: stack for its kind, place and nearest callers, line for kind and place alone"}
 }
 
 // readTargets returns the entries that the flags ask for. It returns none only
@@ -61,6 +67,9 @@ func readTargetFile(path string, options target.Options) ([]target.Entry, error)
 			fmt.Fprintln(os.Stderr, "Paste the targets, then press Ctrl-D.")
 		}
 		return target.Read(os.Stdin, "standard input", options)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return target.ReadFolder(path, options)
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package crashlog finds crash reports in the output of sanitizers, libFuzzer,
-// gdb, valgrind and glibc, also among other text and behind a log's prefix.
+// Package crashlog finds crash reports in the output of sanitizers, fuzzers,
+// debuggers and the C library, also among other text and behind a log's prefix.
 //
 // A report describes one bug. It has a kind, from one vocabulary for all tools,
 // and stacks. Each stack has a role that says what happened there, and lists
@@ -17,10 +17,14 @@ import (
 // The tools that are not sanitizers. A sanitizer goes by the name it prints,
 // such as AddressSanitizer.
 const (
-	ToolGDB       = "gdb"
-	ToolValgrind  = "valgrind"
-	ToolLibFuzzer = "libFuzzer"
-	ToolLibc      = "libc"
+	ToolGDB         = "gdb"
+	ToolLLDB        = "lldb"
+	ToolMacOS       = "macOS"       // the system's crash reporter
+	ToolClusterFuzz = "ClusterFuzz" // which OSS-Fuzz runs
+	ToolAdvisory    = "an advisory"
+	ToolValgrind    = "valgrind"
+	ToolLibFuzzer   = "libFuzzer"
+	ToolLibc        = "libc"
 )
 
 const toolUBSan = "UndefinedBehaviorSanitizer"
@@ -32,6 +36,9 @@ type Report struct {
 	Message string  `json:"message,omitempty"` // the tool's own words
 	Access  string  `json:"access,omitempty"`  // "read", "write" or empty
 	Stacks  []Stack `json:"stacks"`            // in the order printed
+	// Command is the program and its arguments, if ParsePasted found them. The
+	// program is empty if the text has only the arguments.
+	Command []string `json:"command,omitempty"`
 }
 
 // Role says what happened at the top of a stack.

@@ -48,7 +48,7 @@ func TestParseBehindAnyPrefix(t *testing.T) {
 			for line := range strings.SplitSeq(string(files[i].Data), "\n") {
 				fmt.Fprintf(&log, wrapping+"\n", line)
 			}
-			if got, want := dump(Parse(log.String())), string(files[i+1].Data); got != want {
+			if got, want := dump(ParsePasted(log.String())), string(files[i+1].Data); got != want {
 				t.Errorf("%s as %q:\n%swant:\n%s", files[i].Name, wrapping, got, want)
 				break
 			}
@@ -118,7 +118,11 @@ func TestSameKind(t *testing.T) {
 		same, not  []string
 	}{
 		{asan, HeapBufferOverflow, []string{HeapBufferOverflow, unknownCrash}, []string{SEGV, HeapUseAfterFree, StackBufferOverflow}},
-		{asan, SEGV, []string{SEGV, BUS, nullPointerUse}, []string{HeapBufferOverflow, StackOverflow, FPE}},
+		{asan, StackBufferOverflow, []string{indexOutOfBounds, objectSize}, []string{signedOverflow}},
+		{"", bufferOverflow, []string{GlobalBufferOverflow, SEGV}, []string{HeapUseAfterFree, FPE}},
+		{"", integerOverflow, []string{signedOverflow}, []string{HeapBufferOverflow}},
+		{ToolAdvisory, integerOverflow, []string{signedOverflow, HeapBufferOverflow}, []string{Leak}},
+		{asan, SEGV, []string{SEGV, BUS, nullPointerUse, pointerOverflow, nullArgument}, []string{HeapBufferOverflow, StackOverflow, FPE}},
 		{ToolGDB, SEGV, []string{SEGV, HeapBufferOverflow, StackOverflow}, []string{ABRT, FPE, Leak}},
 		{ToolGDB, FPE, []string{divideByZero}, []string{SEGV}},
 		{ToolGDB, ABRT, []string{Assertion, DoubleFree}, []string{SEGV}},
@@ -150,13 +154,14 @@ func TestSanitizerFlag(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
+	f.Add("$ a 2>&1 | ./prog 'b c' <d\n" + breakLines(pasted, 80, false))
 	for i, file := range logs(f) {
 		if i%2 == 0 {
 			f.Add(string(file.Data))
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, r := range Parse(text) {
+		for _, r := range append(Parse(text), ParsePasted(text)...) {
 			for _, s := range r.Stacks {
 				if len(s.Frames) == 0 || s.Role == "" {
 					t.Errorf("a stack is empty or has no role: %+v", r)

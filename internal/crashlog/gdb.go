@@ -84,7 +84,7 @@ func (p *parser) gdbLine(line string) bool {
 	return false
 }
 
-// keepCrashingThread leaves one stack in a gdb session that may show a frame
+// keepCrashingThread leaves one stack in a debugger's session that may show a frame
 // several times and the stacks of all threads.
 func keepCrashingThread(r *Report, stop *Frame) {
 	if len(r.Stacks) == 0 {

@@ -25,6 +25,8 @@ const (
 	Timeout              = "timeout"
 	OutOfMemory          = "out-of-memory"
 	DeadlySignal         = "deadly-signal" // libFuzzer does not say which
+	Exit                 = "exit"          // a harness ended the process
+	UseAfterReturn       = "stack-use-after-return"
 	SEGV                 = "SEGV"
 	BUS                  = "BUS"
 	FPE                  = "FPE"
@@ -34,19 +36,35 @@ const (
 )
 
 const (
-	allocationTooBig = "allocation-size-too-big"
-	allocMismatch    = "alloc-dealloc-mismatch"
-	paramOverlap     = "param-overlap"
-	nullPointerUse   = "null-pointer-use"
-	divideByZero     = "integer-divide-by-zero"
-	indexOutOfBounds = "out-of-bounds-index"
-	unknownCrash     = "unknown-crash"
+	allocationTooBig   = "allocation-size-too-big"
+	allocMismatch      = "alloc-dealloc-mismatch"
+	paramOverlap       = "param-overlap"
+	nullPointerUse     = "null-pointer-use"
+	divideByZero       = "integer-divide-by-zero"
+	indexOutOfBounds   = "out-of-bounds-index"
+	unknownCrash       = "unknown-crash"
+	signedOverflow     = "signed-integer-overflow"
+	unsignedOverflow   = "unsigned-integer-overflow"
+	implicitConversion = "implicit-conversion"
+	pointerOverflow    = "pointer-overflow"
+	nullArgument       = "invalid-null-argument"
+	misaligned         = "misaligned-pointer-use"
+	objectSize         = "insufficient-object-size"
+	shiftExponent      = "invalid-shift-exponent"
+	shiftBase          = "invalid-shift-base"
+)
+
+// The kinds that no run has. A warning or an advisory names a family of faults.
+const (
+	bufferOverflow  = "buffer-overflow"
+	integerOverflow = "integer-overflow"
+	invalidShift    = "invalid-shift"
 )
 
 // badAccesses are AddressSanitizer's kinds of bad read or write.
 var badAccesses = []string{
 	HeapBufferOverflow, StackBufferOverflow, GlobalBufferOverflow, HeapUseAfterFree,
-	"stack-buffer-underflow", "dynamic-stack-buffer-overflow", "stack-use-after-return",
+	"stack-buffer-underflow", "dynamic-stack-buffer-overflow", UseAfterReturn,
 	"stack-use-after-scope", "use-after-poison", "container-overflow", "intra-object-overflow",
 	"negative-size-param", unknownCrash,
 }
@@ -89,8 +107,17 @@ var sanitizerPhrases = []phrase{
 	{"data race", DataRace},
 	{"thread leak", "thread-leak"},
 	{"deadly signal", DeadlySignal},
-	{"fuzz target exited", "exit"},
+	{"fuzz target exited", Exit},
 	{"tag-mismatch", InvalidAccess},
+	// Windows has exceptions in place of signals.
+	{"access-violation", SEGV},
+	{"in-page-error", BUS},
+	{"datatype-misalignment", BUS},
+	{"int-divide-by-zero", FPE},
+	{"flt-divide-by-zero", FPE},
+	{"int-overflow", FPE},
+	{"illegal-instruction", ILL},
+	{"breakpoint on ", TRAP},
 }
 
 func sanitizerKind(message string) string {
@@ -103,25 +130,25 @@ func sanitizerKind(message string) string {
 
 // undefinedPhrases covers UndefinedBehaviorSanitizer; the first match counts.
 var undefinedPhrases = []phrase{
-	{"unsigned integer overflow", "unsigned-integer-overflow"},
-	{"signed integer overflow", "signed-integer-overflow"},
-	{"negation of", "signed-integer-overflow"},
-	{"by -1 cannot be represented", "signed-integer-overflow"},
+	{"unsigned integer overflow", unsignedOverflow},
+	{"signed integer overflow", signedOverflow},
+	{"negation of", signedOverflow},
+	{"by -1 cannot be represented", signedOverflow},
 	{"division by zero", divideByZero},
-	{"shift exponent", "invalid-shift-exponent"},
-	{"left shift of", "invalid-shift-base"},
+	{"shift exponent", shiftExponent},
+	{"left shift of", shiftBase},
 	{"out of bounds for type", indexOutOfBounds},
-	{"applying non-zero offset", "pointer-overflow"},
-	{"applying zero offset", "pointer-overflow"},
-	{"overflowed to", "pointer-overflow"},
-	{"null pointer passed as argument", "invalid-null-argument"},
+	{"applying non-zero offset", pointerOverflow},
+	{"applying zero offset", pointerOverflow},
+	{"overflowed to", pointerOverflow},
+	{"null pointer passed as argument", nullArgument},
 	{"null pointer returned", "invalid-null-return"},
 	{"null pointer of type", nullPointerUse},
-	{"misaligned address", "misaligned-pointer-use"},
-	{"insufficient space", "insufficient-object-size"},
+	{"misaligned address", misaligned},
+	{"insufficient space", objectSize},
 	{"outside the range of representable", "float-cast-overflow"},
 	{"not a valid value for type", "invalid-value-load"},
-	{"implicit conversion", "implicit-conversion"},
+	{"implicit conversion", implicitConversion},
 	{"incorrect function type", "function-type-mismatch"},
 	{"does not point to an object of type", "dynamic-type-mismatch"},
 	{"unreachable program point", "unreachable-call"},
@@ -144,9 +171,9 @@ func DetectedBy(kind string) []string {
 		return []string{"memory"}
 	case slices.Contains(threadKinds, kind):
 		return []string{"thread"}
-	case slices.Contains(badAccesses, kind), slices.Contains(otherAddressKinds, kind):
+	case slices.Contains(badAccesses, kind), slices.Contains(otherAddressKinds, kind), kind == bufferOverflow:
 		return []string{"address"}
-	case isUndefined(kind):
+	case isUndefined(kind), kind == integerOverflow, kind == invalidShift:
 		return []string{"undefined"}
 	}
 	return nil
@@ -159,7 +186,7 @@ func isUndefined(kind string) bool {
 // SanitizerFlag returns the compiler flag that a build needs to show this
 // kind, or "" if it needs none.
 func SanitizerFlag(kind string) string {
-	if kind == "unsigned-integer-overflow" || kind == "implicit-conversion" {
+	if kind == unsignedOverflow || kind == implicitConversion {
 		return "-fsanitize=" + kind // -fsanitize=undefined leaves these two out
 	}
 	if sanitizers := DetectedBy(kind); sanitizers != nil {
@@ -177,6 +204,35 @@ var synonyms = [][]string{
 	{OutOfMemory, allocationTooBig},
 }
 
+// caughtFirst gives, for the faults of an access or a division, the checks of
+// UndefinedBehaviorSanitizer that stop the program just before them.
+var caughtFirst = map[string][]string{
+	SEGV:                 {pointerOverflow, nullArgument, misaligned, indexOutOfBounds},
+	BUS:                  {pointerOverflow, misaligned},
+	nullPointerUse:       {pointerOverflow, nullArgument},
+	FPE:                  {signedOverflow}, // the least number divided by -1
+	HeapBufferOverflow:   {indexOutOfBounds, objectSize},
+	StackBufferOverflow:  {indexOutOfBounds, objectSize},
+	GlobalBufferOverflow: {indexOutOfBounds, objectSize},
+}
+
+// IsDeliberate reports whether a program may have asked for a crash of this
+// kind, as it does by calling abort.
+func IsDeliberate(kind string) bool {
+	return slices.Contains([]string{"", ABRT, Assertion, ILL, TRAP, DeadlySignal, Exit}, kind)
+}
+
+// NeedsChecks reports whether only code that was compiled with a sanitizer can
+// show r's bug. The sanitizer's runtime finds the rest by itself: leaks, bad
+// calls of free, and bad accesses within the C library.
+func (r *Report) NeedsChecks() bool {
+	stack := r.Primary()
+	if slices.Contains(badAccesses, r.Kind) || r.Kind == Uninitialized || r.Kind == DataRace {
+		return len(stack) > 0 && !stack[0].IsRuntime()
+	}
+	return isUndefined(r.Kind)
+}
+
 // SameKind reports whether a crash of the observed kind can be the bug in r.
 // A tool that sees little matches every finer kind: gdb's SEGV matches a
 // heap-buffer-overflow, but AddressSanitizer's SEGV does not, because
@@ -188,7 +244,10 @@ func (r *Report) SameKind(observed string) bool {
 			return true
 		}
 	}
-	badAccess := among(badAccesses...) || among(SEGV, BUS, InvalidAccess, nullPointerUse, indexOutOfBounds)
+	if among(caughtFirst[r.Kind]...) {
+		return true
+	}
+	badAccess := among(badAccesses...) || among(SEGV, BUS, InvalidAccess, nullPointerUse) || among(caughtFirst[SEGV]...) || among(objectSize)
 	switch r.Kind {
 	case observed:
 		return true
@@ -206,6 +265,15 @@ func (r *Report) SameKind(observed string) bool {
 		return among(SEGV, BUS, FPE, ILL, ABRT, TRAP, Assertion, MemoryCorruption)
 	case UndefinedBehavior:
 		return isUndefined(observed)
+	case pointerOverflow: // compilers differ on whether the sum or the access is at fault
+		return observed == nullPointerUse && strings.Contains(r.Message, "null pointer")
+	case bufferOverflow:
+		return strings.Contains(observed, "-buffer-") ||
+			among(SEGV, BUS, unknownCrash, indexOutOfBounds, objectSize, MemoryCorruption, "container-overflow", "negative-size-param")
+	case integerOverflow: // an advisory names the cause, and a sanitizer sees what follows
+		return among(signedOverflow, unsignedOverflow, implicitConversion) || r.Tool == ToolAdvisory && (badAccess || observed == FPE)
+	case invalidShift:
+		return among(shiftExponent, shiftBase)
 	}
 	// AddressSanitizer gives up on naming an access that straddles the end of a buffer.
 	return observed == unknownCrash && strings.Contains(r.Kind, "-buffer-")

@@ -17,6 +17,23 @@ const maxLine = 1 << 15
 // without a kind.
 func Parse(text string) []Report {
 	p := parser{lines: strings.Split(textfile.StripColour(text), "\n")}
+	return p.parse()
+}
+
+// ParsePasted is Parse for text that a person has copied from a terminal, a
+// mail or a tracker. It undoes what these do to a report, and finds the command
+// that was run.
+func ParsePasted(text string) []Report {
+	p := parser{lines: restore(textfile.StripColour(text)), session: &session{}}
+	reports := p.parse()
+	// ClusterFuzz's summary only repeats the top of a stack that stands beside it.
+	if slices.ContainsFunc(reports, func(r Report) bool { return r.Tool != ToolClusterFuzz && len(r.Primary()) > 1 }) {
+		return slices.DeleteFunc(reports, func(r Report) bool { return r.Tool == ToolClusterFuzz })
+	}
+	return reports
+}
+
+func (p *parser) parse() []Report {
 	for ; p.at < len(p.lines); p.at++ {
 		if line := strings.TrimRight(p.lines[p.at], " \t\r"); line != "" && len(line) <= maxLine {
 			p.line(strings.ReplaceAll(line, "\u00a0", " "))
@@ -32,33 +49,41 @@ type parser struct {
 	lines   []string
 	at      int
 	reports []Report
+	session *session // nil unless the text was pasted
 
 	open     *Report // the report being read
 	role     Role    // announced for the next stack
 	inStack  bool    // the next frame may continue the last stack
 	number   int     // of the last frame
 	headline *Frame  // the place that the heading names, used if no stack follows
+	stop     string  // the last reason for which lldb stopped
 	leaks    int     // direct leaks since the last heading
 }
 
 func (p *parser) line(line string) {
-	_ = p.numberedFrame(line) || p.valgrindLine(line) || p.sanitizerLine(line) || p.gdbLine(line) || p.libcLine(line)
+	known := p.lldbLine(line) || p.numberedFrame(line) || p.valgrindLine(line) || p.sanitizerLine(line) || p.gdbLine(line) || p.libcLine(line)
+	if !known && p.session != nil && !p.clusterFuzzLine(line) && !p.macOSLine(line) {
+		p.session.line(line)
+	}
 }
 
 // begin closes the open report and opens another.
 func (p *parser) begin(tool, kind, message string) {
 	// libc's last words explain the signal that a tool then reports.
-	if p.open != nil && p.open.Tool == ToolLibc && len(p.open.Stacks) == 0 && (kind == ABRT || kind == DeadlySignal) {
+	if p.open != nil && p.open.Tool == ToolLibc && len(p.open.Stacks) == 0 && (kind == ABRT || kind == DeadlySignal || kind == Assertion && tool == ToolLLDB) {
 		p.open.Tool = tool
 		return
 	}
 	p.finish()
 	p.open = &Report{Tool: tool, Kind: kind, Message: strings.TrimSpace(message)}
+	if p.session != nil {
+		p.open.Command = p.session.command
+	}
 }
 
 func (p *parser) finish() {
 	if r := p.open; r != nil {
-		if r.Tool == ToolGDB {
+		if isDebugger(r.Tool) {
 			keepCrashingThread(r, p.headline)
 		}
 		if isSanitizerAbort(r) {
@@ -70,6 +95,8 @@ func (p *parser) finish() {
 		}
 		if !p.isRedundant(r) {
 			p.reports = append(p.reports, *r)
+		} else if last := len(p.reports) - 1; isSanitizerAbort(r) && len(p.reports[last].Primary()) <= 1 {
+			p.reports[last].Stacks = r.Stacks // the sanitizer's own stack was left out
 		}
 	}
 	p.open, p.headline, p.role, p.inStack = nil, nil, "", false
@@ -92,8 +119,13 @@ func (p *parser) isRedundant(r *Report) bool {
 }
 
 func isSanitizerAbort(r *Report) bool {
-	return r.Tool == ToolGDB && slices.ContainsFunc(r.Primary(), func(f Frame) bool { return BareName(f.Function) == "__sanitizer::Die" })
+	return isDebugger(r.Tool) && slices.ContainsFunc(r.Primary(), func(f Frame) bool {
+		name := BareName(f.Function)
+		return name == "__sanitizer::Die" || name == "__asan::AsanDie"
+	})
 }
+
+func isDebugger(tool string) bool { return tool == ToolGDB || tool == ToolLLDB }
 
 // announce says that the next frame starts a stack with this role.
 func (p *parser) announce(role Role) {
@@ -163,6 +195,9 @@ func (p *parser) sameAddress(f Frame) bool {
 
 var assertion = regexp.MustCompile("([^ :]+):([0-9]+): (?:(.*): )?(Assertion [`'‘\"].*failed)")
 
+// otherAssertion matches the words of macOS and Windows, and then those of musl.
+var otherAssertion = regexp.MustCompile(`(Assertion failed: .*?)(?:(?:, function (.+))?, file (.+), line ([0-9]+)| \((\S+): (.+): ([0-9]+)\)$)`)
+
 // libcPhrases are the messages with which glibc aborts on damaged memory.
 var libcPhrases = []string{
 	"free(): ", "malloc(): ", "realloc(): ", "munmap_chunk(): ", "malloc_consolidate(): ",
@@ -171,10 +206,19 @@ var libcPhrases = []string{
 }
 
 func (p *parser) libcLine(line string) bool {
+	if strings.Contains(line, "sysmalloc") && strings.Contains(line, "ssertion") { // the allocator's own check of its heap
+		p.begin(ToolLibc, MemoryCorruption, line)
+		return true
+	}
 	if strings.Contains(line, "Assertion ") {
 		if m := assertion.FindStringSubmatch(line); m != nil {
 			p.begin(ToolLibc, Assertion, m[4])
 			p.headline = &Frame{Function: m[3], File: m[1], Line: atoi(m[2])}
+			return true
+		}
+		if m := otherAssertion.FindStringSubmatch(line); m != nil {
+			p.begin(ToolLibc, Assertion, m[1])
+			p.headline = &Frame{Function: m[2] + m[6], File: m[3] + m[5], Line: atoi(m[4] + m[7])}
 			return true
 		}
 	}

@@ -15,6 +15,8 @@ var (
 	frameAddress = regexp.MustCompile(`^0x([0-9a-fA-F]+)(?: +|$)`)
 	frameBuildID = regexp.MustCompile(` *\(BuildId: ([0-9a-fA-F]+)\)$`)
 	frameModule  = regexp.MustCompile(`^\((.+?)(?::(?:x86_64h?|arm64e?|i386))?\+0x([0-9a-fA-F]+)\)$`)
+	// symbolOffset matches what follows a name that was found in a symbol table.
+	symbolOffset = regexp.MustCompile(` ?\+ ?(?:0x[0-9a-fA-F]+|[0-9]+)$`)
 	// frameTrailer matches what a log or a reader has added after a frame's place.
 	frameTrailer = regexp.MustCompile(`(?:\.[A-Za-z+]+:[0-9]+(?::[0-9]+)?|\+0x[0-9a-f]+\))([ \t,;*_"'][^()]*|\\n.*| \(discriminator [0-9]+\))$`)
 	lineColumn   = regexp.MustCompile(`:([0-9]+)(?::([0-9]+))?$`)
@@ -184,6 +186,7 @@ func sanitizerFrame(s string) (f Frame, ok bool) {
 	} else {
 		f.Function = s
 	}
+	f.Function = symbolOffset.ReplaceAllString(f.Function, "")
 	if f.Function == "<null>" || f.Function == "??" {
 		f.Function = ""
 	}

@@ -95,11 +95,12 @@ func (t *Traits) findSanitizers(file *elf.File, text []byte) {
 	}
 }
 
-// callsAny reports whether code at an address has a direct call to one of the functions.
+// callsAny reports whether code at an address calls one of the functions, directly
+// or through a pointer at such an address.
 func callsAny(code []byte, address uint64, functions map[uint64]bool) bool {
 	const call, length = 0xe8, 5
 	for i := 0; i+length <= len(code); i++ {
-		if code[i] != call {
+		if code[i] != call && (i == 0 || string(code[i-1:i+1]) != "\xff\x15") {
 			continue
 		}
 		displacement := int32(binary.LittleEndian.Uint32(code[i+1:]))

@@ -93,6 +93,9 @@ func (s *session) shrink(ctx context.Context, data []byte, budget int) (small sh
 		if s.counter != nil {
 			small.about += "; " + goalsText(s.specs(f.crashed))
 		}
+		if related := s.related(f.Crash); len(related) > 0 {
+			small.about += "; " + related[0].String()
+		}
 		if f.Crash.Flaky {
 			small.about += "; flaky"
 		}

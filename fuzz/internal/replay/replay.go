@@ -47,20 +47,32 @@ type Bug struct {
 	Flaky        bool             `json:"flaky"`
 	Inputs       []string         `json:"inputs"`
 	GoalsCrashed []string         `json:"goals_crashed"`
+	GoalsRelated []Related        `json:"goals_related"`
 	Report       string           `json:"report"` // of the first input
 
 	title string
 }
 
+// Related is a goal whose bug a crash resembles, and is not.
+type Related struct {
+	Spec     string          `json:"spec"`
+	Relation triage.Relation `json:"relation"`
+}
+
 // Target is the best that any input did for a goal.
 type Target struct {
-	Spec         string            `json:"spec"`
-	Resolution   target.Resolution `json:"resolution"`
-	File         string            `json:"file"`
-	Line         int               `json:"line"`
-	Status       string            `json:"status"` // crashed, reached or not-reached
-	ReachedInput *string           `json:"reached_input"`
-	CrashInput   *string           `json:"crash_input"`
+	Spec           string            `json:"spec"`
+	Resolution     target.Resolution `json:"resolution"`
+	File           string            `json:"file"`
+	Line           int               `json:"line"`
+	Status         string            `json:"status"` // crashed, reached or not-reached
+	ReachedInput   *string           `json:"reached_input"`
+	CrashInput     *string           `json:"crash_input"`
+	RelatedCrashes []string          `json:"related_crashes"` // the bugs' IDs
+	Kind           string            `json:"kind,omitempty"`
+	Rule           string            `json:"rule,omitempty"`
+	Message        string            `json:"message,omitempty"`
+	Sanitizer      string            `json:"sanitizer,omitempty"`
 }
 
 // Found reports whether an input crashed at a goal, or without goals anywhere.
@@ -101,7 +113,7 @@ func Run(ctx context.Context, o Options) (_ *Result, err error) {
 		if err != nil {
 			return nil, err
 		}
-		r.add(Input{Path: in.path, GoalsReached: s.specs(f.reached), GoalsCrashed: s.specs(f.crashed)}, f.Outcome)
+		r.add(Input{Path: in.path, GoalsReached: s.specs(f.reached), GoalsCrashed: s.specs(f.crashed)}, f.Outcome, s.related(f.Crash))
 	}
 	slices.SortStableFunc(r.Bugs, func(a, b Bug) int { return cmp.Compare(len(b.GoalsCrashed), len(a.GoalsCrashed)) })
 	r.Targets = r.judge(s.config.Targets)
@@ -115,7 +127,18 @@ func (r *Result) bug(id string) *Bug {
 	return nil
 }
 
-func (r *Result) add(in Input, o triage.Outcome) {
+// related returns the goals that a crash, which may be nil, is related to.
+func (s *session) related(c *triage.Crash) []Related {
+	related := []Related{}
+	for i := 0; c != nil && i < len(s.config.Targets); i++ {
+		if t := &s.config.Targets[i]; c.Related(t) != triage.Unrelated {
+			related = append(related, Related{t.Spec, c.Related(t)})
+		}
+	}
+	return related
+}
+
+func (r *Result) add(in Input, o triage.Outcome, related []Related) {
 	in.Status = o.Status.String()
 	switch o.Status {
 	case triage.Clean:
@@ -129,7 +152,8 @@ func (r *Result) add(in Input, o triage.Outcome) {
 		in.Crash = new(c.ID)
 		if r.bug(c.ID) == nil {
 			r.Bugs = append(r.Bugs, Bug{
-				ID: c.ID, Kind: c.Kind, Frames: append([]crashlog.Frame{}, c.Frames...), GoalsCrashed: []string{}, Report: c.Text, title: c.String(),
+				ID: c.ID, Kind: c.Kind, Frames: append([]crashlog.Frame{}, c.Frames...), GoalsCrashed: []string{}, GoalsRelated: related,
+				Report: c.Text, title: c.String(),
 			})
 		}
 		bug := r.bug(c.ID)
@@ -149,7 +173,13 @@ func (r *Result) judge(targets []target.Target) []Target {
 		if t.Role != target.Goal {
 			continue
 		}
-		goal := Target{Spec: t.Spec, Resolution: t.Resolution, File: t.File, Line: t.Line, Status: "not-reached"}
+		goal := Target{Spec: t.Spec, Resolution: t.Resolution, File: t.File, Line: t.Line, Status: "not-reached",
+			RelatedCrashes: []string{}, Kind: t.Kind, Rule: t.Rule, Message: t.Message, Sanitizer: t.Sanitizer}
+		for _, bug := range r.Bugs {
+			if slices.ContainsFunc(bug.GoalsRelated, func(to Related) bool { return to.Spec == t.Spec }) {
+				goal.RelatedCrashes = append(goal.RelatedCrashes, bug.ID)
+			}
+		}
 		if i := slices.IndexFunc(r.Inputs, func(in Input) bool { return slices.Contains(in.GoalsReached, t.Spec) }); i >= 0 {
 			goal.Status, goal.ReachedInput = "reached", new(r.Inputs[i].Path)
 		}

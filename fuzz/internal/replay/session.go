@@ -28,6 +28,7 @@ type Options struct {
 	Timeout   time.Duration  // per run; triage.DefaultTimeout if 0
 	MemLimit  uint64         // bytes; 0 is no limit
 	Entries   []target.Entry // optional
+	Match     target.Match   // what counts as the bug of a report among the entries
 	Log       io.Writer      // for warnings
 }
 
@@ -105,6 +106,7 @@ func configure(o Options) (triage.Config, error) {
 		return c, err
 	}
 	c.Targets = target.Resolve(program, o.Entries)
+	o.Match.Apply(c.Targets)
 	if err := target.Check(c.Targets); errors.Is(err, target.ErrNoGoals) {
 		_, _ = fmt.Fprintln(o.Log, "warning: any crash counts, as", err)
 		c.Targets = nil

@@ -28,6 +28,9 @@ func (r *Result) String() string {
 		if len(r.Targets) > 0 {
 			line("  %s", goalsText(bug.GoalsCrashed))
 		}
+		for _, to := range bug.GoalsRelated[:min(len(bug.GoalsRelated), shownInputs)] {
+			line("  %s", to)
+		}
 		line("  %s: %s", words.Count(len(bug.Inputs), "input"), few(bug.Inputs))
 		line("")
 		for text := range strings.Lines(bug.Report) {
@@ -50,16 +53,30 @@ func (r *Result) String() string {
 		}
 	}
 	for _, goal := range r.Targets {
+		if goal.Resolution == target.Unresolved {
+			continue
+		}
 		if by := cmp.Or(goal.CrashInput, goal.ReachedInput); by != nil {
 			line("Goal %s: %s by %s", goal.Spec, goal.Status, *by)
-		} else if goal.Resolution != target.Unresolved {
+		} else {
 			line("Goal %s: not reached", goal.Spec)
+		}
+		if claim := strings.Trim(goal.Rule+": "+goal.Message, ": "); claim != "" {
+			line("  %s", claim)
+			if goal.Sanitizer != "" && goal.CrashInput == nil {
+				line("  a build with %s can confirm it", goal.Sanitizer)
+			}
+		}
+		if len(goal.RelatedCrashes) > 0 {
+			line("  related: %s", few(goal.RelatedCrashes))
 		}
 	}
 	line("%s: %d crashed (%s), %d timed out, %d clean", words.Count(len(r.Inputs), "input"),
 		r.count(triage.Crashed), words.Count(len(r.Bugs), "bug"), hangs, r.count(triage.Clean))
 	return out.String()
 }
+
+func (r Related) String() string { return "related to " + r.Spec + ": " + r.Relation.Words() }
 
 func goalsText(crashed []string) string {
 	if len(crashed) == 0 {

@@ -14,13 +14,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"fgo/analysis"
 	"fgo/internal/crashlog"
 )
 
 const (
-	// idFrames tells apart the callers of a shared helper, yet leaves a bug
-	// one bug by whichever route its function was called.
-	idFrames = 3
 	// topFrames is how many own frames a Crash lists.
 	topFrames = 8
 	// A function belongs to a runaway recursion if the stack has it at least
@@ -44,6 +42,10 @@ type Crash struct {
 
 	stack []crashlog.Frame // the one that says where the bug is
 	own   []crashlog.Frame // all of its own frames
+	// nearest holds the own frames that tell its bug from others, each function
+	// once: abort helpers, the place, and the nearest callers.
+	nearest []crashlog.Frame
+	helpers int // how many of those are abort helpers
 }
 
 // Equal reports whether other, which may be nil, is a crash of the same bug.
@@ -59,7 +61,15 @@ func (c *Crash) String() string {
 	if len(c.Frames) == 0 {
 		return c.Kind + " at an unknown place"
 	}
-	return c.Kind + " in " + c.Frames[0].String()
+	return c.Kind + " in " + c.Place().String()
+}
+
+// Place returns the top own frame that is no abort helper, or a zero one.
+func (c *Crash) Place() crashlog.Frame {
+	if len(c.nearest) == 0 {
+		return crashlog.Frame{}
+	}
+	return c.nearest[c.helpers]
 }
 
 func signalKind(signal syscall.Signal) string {
@@ -110,6 +120,7 @@ func (r *Runner) newCrash(report crashlog.Report, end ending) *Crash {
 		c.own = slices.DeleteFunc(slices.Clone(c.stack), func(f crashlog.Frame) bool { return f.Offset == 0 || f.IsRuntime() })
 	}
 	c.Frames = c.own[:min(len(c.own), topFrames)]
+	c.findNearest(r.config.Program)
 	sum := sha256.Sum256([]byte(c.Kind + "\n" + strings.Join(c.identity(), "\n")))
 	c.ID = hex.EncodeToString(sum[:6])
 	return c
@@ -166,14 +177,23 @@ func (c *Crash) identity() []string {
 		return []string{functionKey(c.own[0])}
 	}
 	var places []string
-	seen := map[string]bool{} // so that the depth of a recursion does not count
-	for _, f := range c.own {
-		if key := functionKey(f); !seen[key] && len(places) < idFrames {
-			seen[key] = true
-			places = append(places, placeKey(f))
-		}
+	for _, f := range c.nearest {
+		places = append(places, placeKey(f))
 	}
 	return places
+}
+
+func (c *Crash) findNearest(p *analysis.Program) {
+	seen := map[string]bool{} // so that the depth of a recursion does not count
+	for _, f := range c.own {
+		if key := functionKey(f); !seen[key] {
+			seen[key] = true
+			c.nearest = append(c.nearest, f)
+		}
+	}
+	var end int
+	c.helpers, end = p.NearestFrames(c.Kind, c.nearest)
+	c.nearest = c.nearest[:end]
 }
 
 // recursion returns the functions that overflowed the stack, sorted. Which of

@@ -22,39 +22,84 @@ func (c *Crash) Goals(targets []target.Target) []int {
 }
 
 // Hits reports whether this is a crash of a goal. For a plain goal its stack
-// must pass through the goal. For one that comes from a report, it must be of
-// the report's kind and happen at the goal itself. An Unplaced crash hits nothing.
+// must pass through the goal, and for a warning its kind must also fit the rule.
+// For one that comes from a report, it must be of the report's kind and happen at
+// the goal itself, under the goal's Path. An Unplaced crash hits nothing.
 func (c *Crash) Hits(t *target.Target) bool {
-	if !t.IsGoal() || c.Unplaced {
-		return false
+	return t.IsGoal() && t.Accepts(c.Kind) && c.fit(t) == target.FitPath
+}
+
+// Relation says how a crash that does not hit a goal resembles the goal's bug.
+type Relation string
+
+// The relations.
+const (
+	Unrelated Relation = ""
+	OtherPath Relation = "other-path" // the same kind and place, under other callers
+	OtherKind Relation = "other-kind" // the same place
+	OtherLine Relation = "other-line" // the same kind, function and callers
+)
+
+// Words describes a related crash, in a phrase.
+func (r Relation) Words() string {
+	return map[Relation]string{
+		OtherPath: "the same kind and line, by another path",
+		OtherKind: "the same place, but another kind",
+		OtherLine: "the same kind, function and callers, but another line",
+	}[r]
+}
+
+// Related says how a crash resembles the bug of a report's or a warning's goal.
+// A crash that hits the goal is Unrelated.
+func (c *Crash) Related(t *target.Target) Relation {
+	if !t.IsGoal() || t.Report == nil && t.Kind == "" {
+		return Unrelated
 	}
-	if t.Report == nil {
-		// A time-out is a crash only for the report that asks for it.
-		return c.Kind != crashlog.Timeout && slices.ContainsFunc(c.stack, t.Covers)
+	switch fit, sameKind := c.fit(t), t.Accepts(c.Kind); {
+	case sameKind && fit == target.FitPlace:
+		return OtherPath
+	case sameKind && fit == target.FitFunction:
+		return OtherLine
+	case !sameKind && fit >= target.FitPlace:
+		return OtherKind
 	}
-	if !t.Report.SameKind(c.Kind) {
-		return false
-	}
-	// These two stop at a different place each time.
-	if c.Kind == crashlog.Timeout {
-		return sameLoop(c.own, reportedFrames(t.Report))
-	}
-	if cycle := c.recursion(); len(cycle) > 0 {
-		reported := Crash{Kind: c.Kind, own: reportedFrames(t.Report)}
+	return Unrelated
+}
+
+// Under reports whether a symbolised stack that is at a goal's line is under the
+// goal's Path, as Hits asks of a crash. The stack starts with the innermost frame
+// and has one in the goal's function. It may have runtime frames, and be cut short.
+func Under(t *target.Target, stack []crashlog.Frame) bool {
+	return t.Under(slices.DeleteFunc(slices.Clone(stack), func(f crashlog.Frame) bool { return f.File == "" || f.IsRuntime() }))
+}
+
+// fit compares the crash's stack with a goal, whatever its kind.
+func (c *Crash) fit(t *target.Target) target.Fit {
+	switch {
+	case c.Unplaced:
+		return target.FitNone
+	case t.Report == nil:
+		return t.Fit(c.stack, 0)
+	case !t.Accepts(c.Kind):
+	case c.Kind == crashlog.Timeout: // it stops at another place each time, as a recursion does
+		return fitIf(sameLoop(c.own, reportedFrames(t.Report)))
+	case len(c.recursion()) > 0:
+		reported, cycle := Crash{Kind: c.Kind, own: reportedFrames(t.Report)}, c.recursion()
 		if theirs := reported.recursion(); len(theirs) > 0 {
-			return contains(cycle, theirs) || contains(theirs, cycle)
+			return fitIf(contains(cycle, theirs) || contains(theirs, cycle))
 		}
 		if slices.Contains(cycle, crashlog.BareName(t.Function)) { // the report was cut short
-			return true
+			return target.FitPath
 		}
 	}
-	if t.Report.Tool == crashlog.ToolGDB {
-		// At the first instruction of an inlined function, gdb shows only its caller.
-		for call := range calls(c.own) {
-			return slices.ContainsFunc(call, t.Covers)
-		}
+	return t.Fit(c.own, c.helpers)
+}
+
+func fitIf(same bool) target.Fit {
+	if same {
+		return target.FitPath
 	}
-	return t.Covers(c.own[0])
+	return target.FitNone
 }
 
 func reportedFrames(report *crashlog.Report) []crashlog.Frame {
@@ -88,7 +133,13 @@ func (c *Crash) sameBug(other *Crash) bool {
 	case c.Kind == crashlog.Timeout:
 		return sameLoop(c.own, other.own)
 	}
-	return functionKey(c.own[0]) == functionKey(other.own[0])
+	// Many checks may fail through one abort helper.
+	for i := range min(max(c.helpers, other.helpers)+1, len(c.nearest), len(other.nearest)) {
+		if functionKey(c.nearest[i]) != functionKey(other.nearest[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // Reached reports whether a run got to a goal's line, given the run's counters.

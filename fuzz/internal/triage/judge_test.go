@@ -80,7 +80,7 @@ func TestDebuggerReportAsTarget(t *testing.T) {
 	cmd.Stdin = strings.NewReader("s")
 	cmd.Env = append(os.Environ(), "DEBUGINFOD_URLS=")
 	backtrace := string(must(cmd.CombinedOutput())(t))
-	checkHits(t, newRunner(t, program, backtrace, patient), map[string]bool{"s": true, "d1": true, "e": false, "a": false})
+	checkHits(t, newRunner(t, program, backtrace, patient), map[string]bool{"s": true, "d1": false, "e": false, "a": false})
 }
 
 func TestStackPassesThroughGoal(t *testing.T) {

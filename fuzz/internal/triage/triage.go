@@ -4,7 +4,7 @@
 // A crash is a run that ends in a signal; an exit status never is one. Its kind
 // comes from package crashlog. Its own frames are those in the program's code,
 // not in libc, a sanitizer or another library without line tables. Crashes with
-// the same kind and the same top own frames have one ID and count as one bug.
+// the same kind, place and nearest callers have one ID and count as one bug.
 package triage
 
 import (
