@@ -1,73 +1,5 @@
 package mutate
 
-import "slices"
-
-// AFL's limits on the lengths of blocks.
-const (
-	smallBlock  = 32
-	mediumBlock = 128
-	largeBlock  = 1500
-	hugeBlock   = 32768
-)
-
-// blockLen returns a length from 1 to limit, which must be positive.
-func (m *Mutator) blockLen(limit int) int {
-	lo, hi := 1, smallBlock
-	switch {
-	case m.style.Stacking == Heavy && m.r.OneIn(3), m.style.Stacking == Normal && m.r.OneIn(16):
-		lo, hi = smallBlock, mediumBlock
-	case m.style.Stacking == Heavy && m.r.Bool(), m.style.Stacking == Normal && m.r.OneIn(64):
-		lo, hi = mediumBlock, largeBlock
-		if m.r.OneIn(10) {
-			lo, hi = largeBlock, hugeBlock
-		}
-	case m.r.Bool():
-		hi = 8 // the size of a field or a word
-	}
-	if lo >= limit {
-		lo = 1
-	}
-	return m.r.Between(lo, min(hi, limit))
-}
-
-// room returns the number of bytes that can still be inserted.
-func (m *Mutator) room() int { return m.cfg.MaxLen - len(m.buf) }
-
-// open makes a gap of n bytes at an offset and returns it for the caller to fill.
-func (m *Mutator) open(at, n int) []byte {
-	m.buf = slices.Grow(m.buf, n)[:len(m.buf)+n]
-	copy(m.buf[at+n:], m.buf[at:])
-	m.moved(at, n)
-	return m.buf[at : at+n]
-}
-
-func (m *Mutator) remove(at, n int) {
-	m.buf = append(m.buf[:at], m.buf[at+n:]...)
-	m.moved(at, -n)
-}
-
-func (m *Mutator) moved(at, delta int) {
-	if m.focus != nil {
-		m.edits = append(m.edits, edit{at, delta})
-	}
-}
-
-// someByte returns a random byte or one that the input already has.
-func (m *Mutator) someByte() byte {
-	if len(m.buf) == 0 || m.r.Bool() {
-		return m.newByte()
-	}
-	return m.buf[m.r.Intn(len(m.buf))]
-}
-
-// newByte returns a random byte, mostly a printable one if the input is text.
-func (m *Mutator) newByte() byte {
-	if m.text && !m.r.OneIn(8) {
-		return byte(m.r.Between(' ', '~'))
-	}
-	return byte(m.r.Uint64())
-}
-
 func fill(block []byte, b byte) {
 	block[0] = b
 	for n := 1; n < len(block); n *= 2 {
@@ -75,7 +7,7 @@ func fill(block []byte, b byte) {
 	}
 }
 
-func (m *Mutator) overwriteCopy(lo, hi int) bool {
+func overwriteCopy(m *mutant, lo, hi int) bool {
 	if hi == lo || len(m.buf) < 2 {
 		return false
 	}
@@ -85,7 +17,7 @@ func (m *Mutator) overwriteCopy(lo, hi int) bool {
 	return from != to
 }
 
-func (m *Mutator) overwriteConstant(lo, hi int) bool {
+func overwriteConstant(m *mutant, lo, hi int) bool {
 	if hi == lo {
 		return false
 	}
@@ -94,7 +26,7 @@ func (m *Mutator) overwriteConstant(lo, hi int) bool {
 	return true
 }
 
-func (m *Mutator) insertCopy(lo, hi int) bool {
+func insertCopy(m *mutant, lo, hi int) bool {
 	limit := min(len(m.buf), m.room())
 	if limit == 0 {
 		return false
@@ -109,7 +41,7 @@ func (m *Mutator) insertCopy(lo, hi int) bool {
 	return true
 }
 
-func (m *Mutator) insertConstant(lo, hi int) bool {
+func insertConstant(m *mutant, lo, hi int) bool {
 	if m.room() == 0 {
 		return false
 	}
@@ -118,7 +50,7 @@ func (m *Mutator) insertConstant(lo, hi int) bool {
 	return true
 }
 
-func (m *Mutator) insertByte(lo, hi int) bool {
+func insertByte(m *mutant, lo, hi int) bool {
 	if m.room() == 0 {
 		return false
 	}
@@ -127,7 +59,7 @@ func (m *Mutator) insertByte(lo, hi int) bool {
 	return true
 }
 
-func (m *Mutator) deleteBlock(lo, hi int) bool {
+func deleteBlock(m *mutant, lo, hi int) bool {
 	limit := min(hi-lo, len(m.buf)-1)
 	if limit <= 0 {
 		return false
@@ -137,7 +69,7 @@ func (m *Mutator) deleteBlock(lo, hi int) bool {
 	return true
 }
 
-func (m *Mutator) deleteByte(lo, hi int) bool {
+func deleteByte(m *mutant, lo, hi int) bool {
 	if hi == lo || len(m.buf) < 2 {
 		return false
 	}
@@ -145,7 +77,7 @@ func (m *Mutator) deleteByte(lo, hi int) bool {
 	return true
 }
 
-func (m *Mutator) swapBlocks(lo, hi int) bool {
+func swapBlocks(m *mutant, lo, hi int) bool {
 	if hi-lo < 2 {
 		return false
 	}
@@ -158,7 +90,7 @@ func (m *Mutator) swapBlocks(lo, hi int) bool {
 	return true
 }
 
-func (m *Mutator) shuffleBlock(lo, hi int) bool {
+func shuffleBlock(m *mutant, lo, hi int) bool {
 	if hi-lo < 2 {
 		return false
 	}

@@ -77,7 +77,7 @@ type edit struct{ at, delta int }
 
 // focusedSpan draws a range of the input and follows it through the edits so far.
 // Bytes inserted at either end of the range count as part of it.
-func (m *Mutator) focusedSpan() (lo, hi int) {
+func (m *mutant) focusedSpan() (lo, hi int) {
 	from := &m.focus.free
 	switch share := m.r.Intn(16); {
 	case share < anywhereShare:

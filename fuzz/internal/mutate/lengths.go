@@ -28,12 +28,12 @@ func findLengthFields(fields []lengthField, input []byte) []lengthField {
 // Without this, a format that checks its own length rejects every such mutant.
 // The guess may be wrong, so one mutant in four is left as it is.
 func (m *Mutator) mendLength() {
-	growth := len(m.buf) - len(m.base)
+	growth := len(m.out.buf) - len(m.base)
 	if growth == 0 || len(m.lengths) == 0 || m.r.OneIn(4) {
 		return
 	}
 	f := m.lengths[m.r.Intn(1+m.r.Intn(len(m.lengths)))]
-	if f.at+f.width <= len(m.buf) && Load(m.buf[f.at:f.at+f.width], f.bigEndian) == f.value {
-		Store(m.buf[f.at:f.at+f.width], f.value+uint64(growth), f.bigEndian)
+	if f.at+f.width <= len(m.out.buf) && Load(m.out.buf[f.at:f.at+f.width], f.bigEndian) == f.value {
+		Store(m.out.buf[f.at:f.at+f.width], f.value+uint64(growth), f.bigEndian)
 	}
 }

@@ -51,21 +51,16 @@ type Mutator struct {
 	r   *rng.Rand
 	cfg Config
 
-	input []byte
-	base  []byte // what Havoc starts from: input or spliced
-	style Style
-	focus *Focus // style.Focus, unless base is spliced
-	text  bool
-	table []uint8 // indices into operators, each as often as its weight
-	donor int     // of spliced
-
-	lengths []lengthField // of input, if the style mends them and base is input
-
-	buf     []byte
+	input   []byte
+	style   Style
+	base    []byte // what Havoc starts from: input or spliced
 	spliced []byte
-	scratch []byte
-	edits   []edit // what has moved in buf, if there is a focus
-	step    Step
+	donor   int           // of spliced
+	lengths []lengthField // of input, if the style mends them and base is input
+	table   []uint8       // indices into operators, each as often as its weight
+
+	out  mutant // has style.Focus, unless base is spliced
+	step Step
 }
 
 // New returns a Mutator that draws from r.
@@ -76,7 +71,10 @@ func New(r *rng.Rand, cfg Config) *Mutator {
 	if cfg.Auto == nil {
 		cfg.Auto = NewTokens(0)
 	}
-	m := &Mutator{r: r, cfg: cfg, scratch: make([]byte, hugeBlock), edits: make([]edit, 0, 2*maxStack)}
+	m := &Mutator{r: r, cfg: cfg, out: mutant{
+		r: r, from: sources{user: cfg.User, auto: cfg.Auto, donors: cfg.Donors}, maxLen: cfg.MaxLen,
+		scratch: make([]byte, hugeBlock), edits: make([]edit, 0, 2*maxStack),
+	}}
 	m.Start(nil, Style{})
 	return m
 }
@@ -85,15 +83,16 @@ func New(r *rng.Rand, cfg Config) *Mutator {
 // not change it, and neither may the caller.
 func (m *Mutator) Start(input []byte, style Style) {
 	m.input = input[:min(len(input), m.cfg.MaxLen)]
-	m.base, m.style, m.focus, m.donor = m.input, style, style.Focus, NoDonor
+	m.base, m.style, m.donor = m.input, style, NoDonor
+	m.out.stacking, m.out.focus, m.out.from.preferred = style.Stacking, style.Focus, style.Tokens
 	if len(m.input) < len(input) {
-		m.focus = nil
+		m.out.focus = nil
 	}
 	if m.lengths = m.lengths[:0]; style.MendLengths {
 		m.lengths = findLengthFields(m.lengths, m.input)
 	}
 	m.table = binaryTable
-	if m.text = isText(m.input); m.text {
+	if m.out.text = isText(m.input); m.out.text {
 		m.table = textTable
 	}
 }
@@ -104,8 +103,8 @@ const maxStack = 128
 // Havoc returns a mutant, which is valid until the next call. It allocates only
 // when its buffer must grow.
 func (m *Mutator) Havoc() []byte {
-	m.buf = append(m.buf[:0], m.base...)
-	m.edits = m.edits[:0]
+	m.out.buf = append(m.out.buf[:0], m.base...)
+	m.out.edits = m.out.edits[:0]
 	stack := m.stackSize()
 	m.step = Step{Op: "havoc", Rep: stack, Donor: m.donor}
 	if m.donor != NoDonor {
@@ -114,16 +113,16 @@ func (m *Mutator) Havoc() []byte {
 	// An operator that does not fit its span is drawn again. One always fits: a byte
 	// can be inserted into an input that is empty, and changed in one that is not.
 	for stack > 0 {
-		lo, hi := 0, len(m.buf)
-		if m.focus != nil {
-			lo, hi = m.focusedSpan()
+		lo, hi := 0, len(m.out.buf)
+		if m.out.focus != nil {
+			lo, hi = m.out.focusedSpan()
 		}
-		if operators[m.table[m.r.Intn(len(m.table))]].apply(m, lo, hi) {
+		if operators[m.table[m.r.Intn(len(m.table))]].apply(&m.out, lo, hi) {
 			stack--
 		}
 	}
 	m.mendLength()
-	return m.buf
+	return m.out.buf
 }
 
 func (m *Mutator) stackSize() int {
@@ -158,7 +157,7 @@ func (m *Mutator) Splice() bool {
 	}
 	cut := m.r.Between(first+1, last)
 	m.spliced = append(append(m.spliced[:0], m.input[:cut]...), donor[cut:min(len(donor), m.cfg.MaxLen)]...)
-	m.base, m.focus, m.donor, m.lengths = m.spliced, nil, id, m.lengths[:0]
+	m.base, m.out.focus, m.donor, m.lengths = m.spliced, nil, id, m.lengths[:0]
 	return true
 }
 

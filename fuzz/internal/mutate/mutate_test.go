@@ -27,17 +27,18 @@ func TestEveryOperatorKeepsToItsSpan(t *testing.T) {
 		for range 3000 {
 			input := []byte("n=-120, 99999999999999999999 \x00\xff abc 7")[:r.Intn(37)]
 			m.cfg.MaxLen = max(1, len(input)+r.Intn(12))
+			m.out.maxLen = m.cfg.MaxLen
 			m.Start(input, Style{Stacking: Stacking(r.Intn(3))})
-			m.buf = slices.Clone(input)
+			m.out.buf = slices.Clone(input)
 			lo := r.Intn(len(input) + 1)
 			hi := r.Between(lo, len(input))
-			applied := op.apply(m, lo, hi)
-			if len(m.buf) > m.cfg.MaxLen || len(m.buf) < lo+len(input)-hi || !bytes.HasPrefix(m.buf, input[:lo]) || !bytes.HasSuffix(m.buf, input[hi:]) {
-				t.Fatalf("%s on %q[%d:%d] gave %q with a limit of %d", op.name, input, lo, hi, m.buf, m.cfg.MaxLen)
+			applied := op.apply(&m.out, lo, hi)
+			if len(m.out.buf) > m.cfg.MaxLen || len(m.out.buf) < lo+len(input)-hi || !bytes.HasPrefix(m.out.buf, input[:lo]) || !bytes.HasSuffix(m.out.buf, input[hi:]) {
+				t.Fatalf("%s on %q[%d:%d] gave %q with a limit of %d", op.name, input, lo, hi, m.out.buf, m.cfg.MaxLen)
 			}
-			if !bytes.Equal(m.buf, input) {
+			if !bytes.Equal(m.out.buf, input) {
 				if changed++; !applied {
-					t.Fatalf("%s changed %q to %q but said that it did not fit", op.name, input, m.buf)
+					t.Fatalf("%s changed %q to %q but said that it did not fit", op.name, input, m.out.buf)
 				}
 			}
 		}
@@ -147,17 +148,17 @@ func TestRangesFollowTheirBytes(t *testing.T) {
 	r := rng.New(7)
 	for range 3000 {
 		m := New(r, Config{})
-		m.focus, m.buf = new(Focus), []byte("........########........")
+		m.out.focus, m.out.buf = new(Focus), []byte("........########........")
 		for range r.Intn(6) {
-			if at := r.Intn(len(m.buf) + 1); r.Bool() {
-				fill(m.open(at, 1+r.Intn(5)), '+')
+			if at := r.Intn(len(m.out.buf) + 1); r.Bool() {
+				fill(m.out.open(at, 1+r.Intn(5)), '+')
 			} else {
-				m.remove(at, r.Intn(min(len(m.buf)-at, 12)+1))
+				m.out.remove(at, r.Intn(min(len(m.out.buf)-at, 12)+1))
 			}
 		}
-		span := Range{8, 16}.after(m.edits)
-		if inside := m.buf[span.Start:span.End]; bytes.Contains(inside, []byte(".")) || bytes.Count(inside, []byte("#")) != bytes.Count(m.buf, []byte("#")) {
-			t.Fatalf("after %v the range is %v of %s", m.edits, span, m.buf)
+		span := Range{8, 16}.after(m.out.edits)
+		if inside := m.out.buf[span.Start:span.End]; bytes.Contains(inside, []byte(".")) || bytes.Count(inside, []byte("#")) != bytes.Count(m.out.buf, []byte("#")) {
+			t.Fatalf("after %v the range is %v of %s", m.out.edits, span, m.out.buf)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package mutate
 import (
 	"math"
 	"strconv"
+
+	"fgo/fuzz/internal/rng"
 )
 
 // maxArith is the most that AFL adds to or subtracts from a number.
@@ -45,21 +47,8 @@ func Store(field []byte, value uint64, bigEndian bool) {
 	}
 }
 
-// field returns width bytes of the span, or nil. Half of the fields are aligned, as
-// most binary formats have them.
-func (m *Mutator) field(lo, hi, width int) []byte {
-	if hi-lo < width {
-		return nil
-	}
-	at := m.r.Between(lo, hi-width)
-	if aligned := at &^ (width - 1); aligned != at && aligned >= lo && m.r.Bool() {
-		at = aligned
-	}
-	return m.buf[at : at+width]
-}
-
 // xorByte changes one byte of the span by a mask that is not 0.
-func (m *Mutator) xorByte(lo, hi int, mask byte) bool {
+func xorByte(m *mutant, lo, hi int, mask byte) bool {
 	if hi == lo {
 		return false
 	}
@@ -67,15 +56,15 @@ func (m *Mutator) xorByte(lo, hi int, mask byte) bool {
 	return true
 }
 
-func (m *Mutator) flipBit(lo, hi int) bool { return m.xorByte(lo, hi, 1<<m.r.Intn(8)) }
+func flipBit(m *mutant, lo, hi int) bool { return xorByte(m, lo, hi, 1<<m.r.Intn(8)) }
 
-func (m *Mutator) invertByte(lo, hi int) bool { return m.xorByte(lo, hi, 0xff) }
+func invertByte(m *mutant, lo, hi int) bool { return xorByte(m, lo, hi, 0xff) }
 
-func (m *Mutator) randomByte(lo, hi int) bool {
+func randomByte(m *mutant, lo, hi int) bool {
 	return m.setField(m.field(lo, hi, 1), uint64(m.newByte()))
 }
 
-func (m *Mutator) nudgeByte(lo, hi int) bool {
+func nudgeByte(m *mutant, lo, hi int) bool {
 	field := m.field(lo, hi, 1)
 	if field != nil {
 		field[0] += byte(2*m.r.Intn(2) - 1)
@@ -83,30 +72,23 @@ func (m *Mutator) nudgeByte(lo, hi int) bool {
 	return field != nil
 }
 
-// setField writes value in either byte order, and reports whether that changed the field.
-func (m *Mutator) setField(field []byte, value uint64) bool {
-	before := Load(field, false)
-	Store(field, value, m.r.Bool())
-	return Load(field, false) != before
-}
-
-func interestingOp(width int) func(*Mutator, int, int) bool {
+func interestingOp(width int) func(*mutant, int, int) bool {
 	values := interesting(width)
-	return func(m *Mutator, lo, hi int) bool {
+	return func(m *mutant, lo, hi int) bool {
 		return m.setField(m.field(lo, hi, width), uint64(values[m.r.Intn(len(values))]))
 	}
 }
 
-func arithOp(width int) func(*Mutator, int, int) bool {
-	return func(m *Mutator, lo, hi int) bool {
+func arithOp(width int) func(*mutant, int, int) bool {
+	return func(m *mutant, lo, hi int) bool {
 		field, bigEndian := m.field(lo, hi, width), m.r.Bool()
-		Store(field, Load(field, bigEndian)+uint64(m.smallDelta()), bigEndian)
+		Store(field, Load(field, bigEndian)+uint64(smallDelta(m.r)), bigEndian)
 		return field != nil
 	}
 }
 
-func (m *Mutator) smallDelta() int64 {
-	return int64(m.r.Between(1, maxArith) * (2*m.r.Intn(2) - 1))
+func smallDelta(r *rng.Rand) int64 {
+	return int64(r.Between(1, maxArith) * (2*r.Intn(2) - 1))
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
@@ -115,7 +97,7 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 const numberSearch = 256
 
 // changeNumber replaces a decimal number of the span by a related or a boundary value.
-func (m *Mutator) changeNumber(lo, hi int) bool {
+func changeNumber(m *mutant, lo, hi int) bool {
 	start := m.r.Between(lo, hi)
 	lo, hi = max(lo, start-numberSearch), min(hi, start+numberSearch)
 	for start < hi && !isDigit(m.buf[start]) {
@@ -134,7 +116,7 @@ func (m *Mutator) changeNumber(lo, hi int) bool {
 	if start > lo && m.buf[start-1] == '-' {
 		start, value = start-1, -value
 	}
-	digits := strconv.AppendInt(m.scratch[:0], m.relatedNumber(value), 10)
+	digits := strconv.AppendInt(m.scratch[:0], relatedNumber(m.r, value), 10)
 	switch grow := len(digits) - (end - start); {
 	case grow > m.room():
 		return false
@@ -147,8 +129,8 @@ func (m *Mutator) changeNumber(lo, hi int) bool {
 	return true
 }
 
-func (m *Mutator) relatedNumber(value int64) int64 {
-	switch m.r.Intn(8) {
+func relatedNumber(r *rng.Rand, value int64) int64 {
+	switch r.Intn(8) {
 	case 0:
 		return value + 1
 	case 1:
@@ -158,24 +140,24 @@ func (m *Mutator) relatedNumber(value int64) int64 {
 	case 3:
 		return value / 2
 	case 4:
-		return value + m.smallDelta()
+		return value + smallDelta(r)
 	case 5:
 		return ^value
 	default:
-		return m.someNumber()
+		return someNumber(r)
 	}
 }
 
 // someNumber returns a value at or beside a boundary, or a random one of random size.
-func (m *Mutator) someNumber() int64 {
-	if m.r.Bool() {
-		return interestingValues[m.r.Intn(len(interestingValues))] + int64(m.r.Between(-1, 1))
+func someNumber(r *rng.Rand) int64 {
+	if r.Bool() {
+		return interestingValues[r.Intn(len(interestingValues))] + int64(r.Between(-1, 1))
 	}
-	return int64(m.r.Intn(2 << m.r.Intn(2<<m.r.Intn(5))))
+	return int64(r.Intn(2 << r.Intn(2<<r.Intn(5))))
 }
 
-func (m *Mutator) insertNumber(lo, hi int) bool {
-	digits := strconv.AppendInt(m.scratch[:0], m.someNumber(), 10)
+func insertNumber(m *mutant, lo, hi int) bool {
+	digits := strconv.AppendInt(m.scratch[:0], someNumber(m.r), 10)
 	if len(digits) > m.room() {
 		return false
 	}

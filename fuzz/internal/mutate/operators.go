@@ -5,17 +5,17 @@ package mutate
 type operator struct {
 	name         string
 	binary, text int // weights for the two kinds of input
-	apply        func(m *Mutator, lo, hi int) bool
+	apply        func(m *mutant, lo, hi int) bool
 }
 
 // operators covers AFL++'s havoc mutations. Those for 16 bits and more choose the byte
 // order themselves. About three in four operators for binary input keep every offset,
 // which most binary formats depend on; text takes more insertions and deletions.
 var operators = [...]operator{
-	{"flip bit", 16, 8, (*Mutator).flipBit},
-	{"invert byte", 3, 1, (*Mutator).invertByte},
-	{"random byte", 16, 22, (*Mutator).randomByte},
-	{"increment or decrement byte", 8, 6, (*Mutator).nudgeByte},
+	{"flip bit", 16, 8, flipBit},
+	{"invert byte", 3, 1, invertByte},
+	{"random byte", 16, 22, randomByte},
+	{"increment or decrement byte", 8, 6, nudgeByte},
 	{"interesting 8", 12, 3, interestingOp(1)},
 	{"interesting 16", 9, 1, interestingOp(2)},
 	{"interesting 32", 9, 1, interestingOp(4)},
@@ -23,26 +23,26 @@ var operators = [...]operator{
 	{"add or subtract 8", 12, 8, arithOp(1)},
 	{"add or subtract 16", 8, 1, arithOp(2)},
 	{"add or subtract 32", 8, 1, arithOp(4)},
-	{"overwrite with copy", 10, 8, (*Mutator).overwriteCopy},
-	{"overwrite with constant", 4, 2, (*Mutator).overwriteConstant},
-	{"insert copy", 8, 12, (*Mutator).insertCopy},
-	{"insert constant", 3, 2, (*Mutator).insertConstant},
-	{"insert byte", 3, 12, (*Mutator).insertByte},
-	{"delete block", 9, 14, (*Mutator).deleteBlock},
-	{"delete byte", 3, 8, (*Mutator).deleteByte},
-	{"swap blocks", 3, 3, (*Mutator).swapBlocks},
-	{"shuffle block", 2, 2, (*Mutator).shuffleBlock},
-	{"change number", 1, 6, (*Mutator).changeNumber},
-	{"insert number", 1, 3, (*Mutator).insertNumber},
-	{"overwrite with user token", 7, 9, overwriteOp((*Mutator).userToken)},
-	{"insert user token", 5, 12, insertOp((*Mutator).userToken)},
-	{"overwrite with auto token", 7, 7, overwriteOp((*Mutator).autoToken)},
-	{"insert auto token", 3, 9, insertOp((*Mutator).autoToken)},
-	{"overwrite from donor", 6, 8, overwriteOp((*Mutator).donorBlock)},
-	{"overwrite from donor in place", 4, 1, (*Mutator).overwriteAligned},
-	{"insert from donor", 6, 14, insertOp((*Mutator).donorBlock)},
-	{"graft from donor", 4, 2, (*Mutator).graft},
-	{"append", 3, 3, (*Mutator).appendBytes},
+	{"overwrite with copy", 10, 8, overwriteCopy},
+	{"overwrite with constant", 4, 2, overwriteConstant},
+	{"insert copy", 8, 12, insertCopy},
+	{"insert constant", 3, 2, insertConstant},
+	{"insert byte", 3, 12, insertByte},
+	{"delete block", 9, 14, deleteBlock},
+	{"delete byte", 3, 8, deleteByte},
+	{"swap blocks", 3, 3, swapBlocks},
+	{"shuffle block", 2, 2, shuffleBlock},
+	{"change number", 1, 6, changeNumber},
+	{"insert number", 1, 3, insertNumber},
+	{"overwrite with user token", 7, 9, overwriteOp(userToken)},
+	{"insert user token", 5, 12, insertOp(userToken)},
+	{"overwrite with auto token", 7, 7, overwriteOp(autoToken)},
+	{"insert auto token", 3, 9, insertOp(autoToken)},
+	{"overwrite from donor", 6, 8, overwriteOp(donorBlock)},
+	{"overwrite from donor in place", 4, 1, overwriteAligned},
+	{"insert from donor", 6, 14, insertOp(donorBlock)},
+	{"graft from donor", 4, 2, graft},
+	{"append", 3, 3, appendBytes},
 }
 
 var (
@@ -59,32 +59,12 @@ func expand(weight func(operator) int) (table []uint8) {
 	return table
 }
 
-func (m *Mutator) userToken() []byte { return m.pick(m.cfg.User) }
+func userToken(m *mutant) []byte { return m.from.userToken(m.r) }
 
-func (m *Mutator) autoToken() []byte {
-	if len(m.style.Tokens) > 0 && m.r.Bool() {
-		return m.pick(m.style.Tokens)
-	}
-	return m.pick(m.cfg.Auto.List())
-}
+func autoToken(m *mutant) []byte { return m.from.autoToken(m.r) }
 
-func (m *Mutator) pick(tokens [][]byte) []byte {
-	if len(tokens) == 0 {
-		return nil
-	}
-	return tokens[m.r.Intn(len(tokens))]
-}
-
-func (m *Mutator) donorData() []byte {
-	if m.cfg.Donors == nil {
-		return nil
-	}
-	data, _ := m.cfg.Donors.Donor(m.r)
-	return data
-}
-
-func (m *Mutator) donorBlock() []byte {
-	data := m.donorData()
+func donorBlock(m *mutant) []byte {
+	data := m.from.donor(m.r)
 	if len(data) == 0 {
 		return nil
 	}
@@ -94,8 +74,8 @@ func (m *Mutator) donorBlock() []byte {
 
 // overwriteAligned copies from the same offset of a donor, where a file of the same
 // format tends to have the same field.
-func (m *Mutator) overwriteAligned(lo, hi int) bool {
-	data := m.donorData()
+func overwriteAligned(m *mutant, lo, hi int) bool {
+	data := m.from.donor(m.r)
 	if hi = min(hi, len(data)); hi <= lo {
 		return false
 	}
@@ -109,8 +89,8 @@ func (m *Mutator) overwriteAligned(lo, hi int) bool {
 // input, and puts it in at that point or at the end. Relatives tend to part where a
 // record begins, so the mutant gets the records of both. The search starts at a
 // random offset, since a header's length field differs too.
-func (m *Mutator) graft(lo, hi int) bool {
-	data := m.donorData()
+func graft(m *mutant, lo, hi int) bool {
+	data := m.from.donor(m.r)
 	shared := min(hi, len(data))
 	if shared <= lo {
 		return false
@@ -141,7 +121,7 @@ func (m *Mutator) graft(lo, hi int) bool {
 }
 
 // appendBytes gives a parser that has used up its input something more to compare.
-func (m *Mutator) appendBytes(_, hi int) bool {
+func appendBytes(m *mutant, _, hi int) bool {
 	if m.room() == 0 {
 		return false
 	}
@@ -153,8 +133,8 @@ func (m *Mutator) appendBytes(_, hi int) bool {
 	return true
 }
 
-func overwriteOp(source func(*Mutator) []byte) func(*Mutator, int, int) bool {
-	return func(m *Mutator, lo, hi int) bool {
+func overwriteOp(source func(*mutant) []byte) func(*mutant, int, int) bool {
+	return func(m *mutant, lo, hi int) bool {
 		data := source(m)
 		if len(data) == 0 || len(data) > hi-lo {
 			return false
@@ -164,8 +144,8 @@ func overwriteOp(source func(*Mutator) []byte) func(*Mutator, int, int) bool {
 	}
 }
 
-func insertOp(source func(*Mutator) []byte) func(*Mutator, int, int) bool {
-	return func(m *Mutator, lo, hi int) bool {
+func insertOp(source func(*mutant) []byte) func(*mutant, int, int) bool {
+	return func(m *mutant, lo, hi int) bool {
 		data := source(m)
 		if len(data) == 0 || len(data) > m.room() {
 			return false
