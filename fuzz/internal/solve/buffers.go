@@ -20,52 +20,6 @@ func (s *site) buffers(c *rt.Comparison) (both [2][]byte) {
 	return both
 }
 
-// fold makes a letter lower-case, for programs that do so before they compare.
-func fold(b byte) byte {
-	if 'A' <= b && b <= 'Z' {
-		return b | 0x20
-	}
-	return b
-}
-
-// cases returns b, and the other case if it is a letter.
-func cases(b byte) []byte {
-	if lower := fold(b); 'a' <= lower && lower <= 'z' {
-		return []byte{b, b ^ 0x20}
-	}
-	return []byte{b}
-}
-
-// enoughMatched is the length at which a prefix counts as the place of a buffer.
-const enoughMatched = 4
-
-// locateBuffer returns the places that start like a buffer in both runs. The only
-// width of each is the length that matched.
-func (w *work) locateBuffer(seen, colored []byte, hot []int) (places []place) {
-	if len(seen) == 0 {
-		seen = []byte{0} // the end of an empty string
-	}
-	if len(colored) == 0 {
-		colored = []byte{0}
-	}
-	for _, a := range cases(seen[0]) {
-		for _, b := range cases(colored[0]) {
-			for at := range w.index.pairs.offsets(pairKey(a, b)) {
-				n := 1
-				for n < len(seen) && at+n < len(w.base) && fold(w.base[at+n]) == fold(seen[n]) &&
-					(n >= len(colored) || fold(w.colored[at+n]) == fold(colored[n])) {
-					n++
-				}
-				likely := n >= min(len(seen), enoughMatched) || at+n == len(w.base) || a != b && n > 1
-				if likely && (number{start: at, end: at + n}).touches(hot) {
-					places = append(places, place{low: at, widths: []int{n}, evidence: w.evidence(at, n)})
-				}
-			}
-		}
-	}
-	return w.best(places, bytes.Equal(seen, colored) && hot == nil)
-}
-
 // Doubts of the candidates for a buffer, relative to overwriting it.
 const (
 	insertDoubt = 4
@@ -74,7 +28,7 @@ const (
 
 // bufferCandidates proposes each operand of a memcmp-like call in place of the other.
 // It reports whether colorizing changed the operands, and neither has a place.
-func (w *work) bufferCandidates(e *execution, doubt int) (missing bool) {
+func (w *substitution) bufferCandidates(e *execution, doubt int) (missing bool) {
 	seen, colored := e.buffers(&e.seen), e.buffers(&e.colored)
 	if bytes.Equal(seen[0], seen[1]) && len(e.Token) <= len(seen[0]) {
 		return false
@@ -90,8 +44,8 @@ func (w *work) bufferCandidates(e *execution, doubt int) (missing bool) {
 			continue // this side is the constant
 		}
 		c := candidate{execution: e, side: side, wish: wish{value: xxh3.Hash(want)}}
-		if e.settled && (w.lookedUp(e, c.value) || bytes.Equal(seen[side], colored[side]) && e.seen != e.colored) {
-			missing = missing && !w.lookedUp(e, c.value)
+		if e.settled && (w.sites.lookedUp(e, c.value) || bytes.Equal(seen[side], colored[side]) && e.seen != e.colored) {
+			missing = missing && !w.sites.lookedUp(e, c.value)
 			continue
 		}
 		places := w.locateBuffer(seen[side], colored[side], e.hot)
@@ -118,7 +72,7 @@ func (w *work) bufferCandidates(e *execution, doubt int) (missing bool) {
 	return missing
 }
 
-func (w *work) replaceBuffer(c candidate, p place, want []byte, doubt int) {
+func (w *substitution) replaceBuffer(c candidate, p place, want []byte, doubt int) {
 	at, matched := p.low, p.widths[0]
 	put := func(cut int, data []byte, doubt int) {
 		c.patch = w.narrow(patch{at: at, cut: min(cut, len(w.base)-at), data: data})
@@ -139,7 +93,7 @@ const maxJobTokens = 64
 
 // addToken records a constant for this job's result, and for the campaign if it is
 // specific enough to be worth trying in any input.
-func (w *work) addToken(token []byte, specific bool) {
+func (w *substitution) addToken(token []byte, specific bool) {
 	if specific && w.cfg.Auto != nil && bytes.Count(token, token[:1]) < len(token) {
 		w.cfg.Auto.Add(token)
 	}

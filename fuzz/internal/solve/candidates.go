@@ -29,11 +29,11 @@ func (p patch) apply(dst, input []byte) []byte {
 }
 
 // narrow drops the ends of a patch that change nothing, so that equal changes look equal.
-func (w *work) narrow(p patch) patch {
-	for p.cut > 0 && len(p.data) > 0 && p.data[0] == w.base[p.at] {
+func (v *view) narrow(p patch) patch {
+	for p.cut > 0 && len(p.data) > 0 && p.data[0] == v.base[p.at] {
 		p.at, p.cut, p.data = p.at+1, p.cut-1, p.data[1:]
 	}
-	for p.cut > 0 && len(p.data) > 0 && p.data[len(p.data)-1] == w.base[p.at+p.cut-1] {
+	for p.cut > 0 && len(p.data) > 0 && p.data[len(p.data)-1] == v.base[p.at+p.cut-1] {
 		p.cut, p.data = p.cut-1, p.data[:len(p.data)-1]
 	}
 	return p
@@ -57,7 +57,7 @@ const (
 	maxLookupDoubt = 64
 )
 
-func (w *work) propose(c candidate, doubt int) {
+func (w *substitution) propose(c candidate, doubt int) {
 	grown := len(c.data) + c.pad
 	if doubt > maxDoubt || c.settled && doubt > maxLookupDoubt || c.cut+grown == 0 || len(w.Input)-c.cut+grown > w.cfg.MaxLen {
 		return
@@ -72,22 +72,37 @@ func (w *work) propose(c candidate, doubt int) {
 // remaining sites, whose priority is lower, would hardly get a run.
 const surplus = 16
 
-// substitute is RedQueen's input-to-state stage.
-func (w *work) substitute(colored []byte) {
+// substitution is RedQueen's input-to-state stage: it proposes candidates, then runs them.
+type substitution struct {
+	*work
+	*view              // the one in use
+	collectTokens bool // for the job's result
+}
+
+// use switches to a view, and indexes it the first time.
+func (w *substitution) use(kind viewKind) {
+	w.view = &w.views[kind]
+	if w.index == nil {
+		w.view.r, w.kind, w.index, w.places = w.Solver.r, kind, &w.indexes[kind], map[operand][]place{}
+		w.index.build(w.base, w.colored)
+	}
+}
+
+func (w *substitution) substitute(colored []byte) {
 	w.views = [viewKinds]view{
 		bothInputs:    {base: w.Input, colored: colored},
 		originalAlone: {base: w.Input, colored: w.Input},
 		coloredAlone:  {base: colored, colored: colored},
 	}
 	if !bytes.Equal(colored, w.Input) {
-		w.pair(w.log(colored), func(e *execution, c *rt.Comparison) { e.colored = *c })
+		w.sites.pair(w.log(colored), func(e *execution, c *rt.Comparison) { e.colored = *c })
 	}
 	if len(w.Input)+lengthProbe <= w.cfg.MaxLen {
 		w.buf = patch{at: len(w.Input), pad: lengthProbe, padByte: filler}.apply(w.buf, w.Input)
-		w.pair(w.log(w.buf), func(e *execution, c *rt.Comparison) { e.longer = e.operands(c) })
+		w.sites.pair(w.log(w.buf), func(e *execution, c *rt.Comparison) { e.longer = e.operands(c) })
 	}
 	w.use(bothInputs)
-	for _, s := range w.sites {
+	for _, s := range w.sites.list {
 		if len(w.candidates)/surplus > w.left() {
 			break
 		}
@@ -97,7 +112,7 @@ func (w *work) substitute(colored []byte) {
 	w.runCandidates()
 }
 
-func (w *work) siteCandidates(s *site) {
+func (w *substitution) siteCandidates(s *site) {
 	distinct := 0
 	for i, e := range s.execs {
 		repeats := func(o *execution) bool { return !o.skip && o.seen == e.seen && o.colored == e.colored }
@@ -120,7 +135,7 @@ func (w *work) siteCandidates(s *site) {
 	}
 }
 
-func (w *work) executionCandidates(e *execution, doubt int) (missing bool) {
+func (w *substitution) executionCandidates(e *execution, doubt int) (missing bool) {
 	if e.isInteger() {
 		return w.integerCandidates(e, doubt)
 	}
@@ -131,7 +146,7 @@ func (w *work) executionCandidates(e *execution, doubt int) (missing bool) {
 const aloneDoubt = 8
 
 // aloneCandidates seeks the operands of one run in that run's input alone.
-func (w *work) aloneCandidates(e *execution, kind viewKind, c rt.Comparison, hot []int, doubt int) {
+func (w *substitution) aloneCandidates(e *execution, kind viewKind, c rt.Comparison, hot []int, doubt int) {
 	w.use(kind)
 	w.executionCandidates(&execution{site: e.site, nth: e.nth, seen: c, colored: c, longer: e.operands(&c), hot: hot}, doubt*aloneDoubt)
 	w.use(bothInputs)
@@ -143,7 +158,7 @@ const recentExecutions = 32
 // joinCandidates serves a branch on several equalities at once, as in a == 1 && b == 2
 // after the optimiser has merged them. No single patch changes the path there, so it
 // proposes the best patch of each together.
-func (w *work) joinCandidates() {
+func (w *substitution) joinCandidates() {
 	type visit struct {
 		block uint32
 		nth   int
@@ -174,7 +189,7 @@ func (w *work) joinCandidates() {
 	}
 }
 
-func (w *work) join(group []candidate) candidate {
+func (w *substitution) join(group []candidate) candidate {
 	joined := group[0]
 	start, end := joined.at, joined.at
 	for _, c := range group {
@@ -187,7 +202,7 @@ func (w *work) join(group []candidate) candidate {
 	return joined
 }
 
-func (w *work) runCandidates() {
+func (w *substitution) runCandidates() {
 	order := make([]*candidate, len(w.candidates))
 	for i := range order {
 		order[i] = &w.candidates[i]
@@ -204,7 +219,7 @@ func (w *work) runCandidates() {
 			break
 		}
 		key := change{c.at, c.cut, c.pad, xxh3.Hash(c.data) + uint64(c.padByte), c.ofColored}
-		if done[key] || w.covered(c.target) {
+		if done[key] || w.sites.covered(c.target) {
 			continue
 		}
 		done[key] = true
@@ -230,7 +245,7 @@ func (w *work) runCandidates() {
 // chase follows a loop that compares the input with a string piece by piece. Hit-count
 // buckets cannot reward each step of that, so it goes on from the candidate in buf
 // for as long as the next execution reads the next field.
-func (w *work) chase(c *candidate) {
+func (w *substitution) chase(c *candidate) {
 	changed := false
 	for nth, at := c.nth+1, c.next; at+c.stride <= w.cfg.MaxLen; nth, at = nth+1, at+c.stride {
 		next := c.find(w.log(w.buf), nth)

@@ -21,17 +21,17 @@ type goalSet uint32
 // chooseGoals returns, for each site, the executions that are nearest to a wish and
 // the last one. It leaves out those whose operands vary from run to run.
 func (w *work) chooseGoals() (goals []*execution) {
-	if len(w.sites) == 0 {
+	if len(w.sites.list) == 0 {
 		return nil
 	}
 	steady := map[*execution]bool{}
-	w.pair(w.log(w.Input), func(e *execution, c *rt.Comparison) { steady[e] = *c == e.seen })
-	for _, s := range w.sites {
+	w.sites.pair(w.log(w.Input), func(e *execution, c *rt.Comparison) { steady[e] = *c == e.seen })
+	for _, s := range w.sites.list {
 		var open []*execution
 		distances := map[*execution]uint64{}
 		for _, e := range s.execs {
 			e.skip = !steady[e]
-			if d := w.newObjective(e); !e.skip && d != nil {
+			if d := w.sites.newObjective(e); !e.skip && d != nil {
 				open, distances[e] = append(open, e), d.distance(&e.seen)
 			}
 		}
@@ -161,7 +161,7 @@ func (b *bisection) run(r mutate.Range, other func(at int) byte) effect {
 
 func (b *bisection) compare(log []rt.Comparison) effect {
 	e := effect{missed: 1<<len(b.goals) - 1}
-	b.pair(log, func(x *execution, c *rt.Comparison) {
+	b.sites.pair(log, func(x *execution, c *rt.Comparison) {
 		if i := slices.Index(b.goals, x); i >= 0 {
 			if e.missed &^= 1 << i; *c != x.seen {
 				e.changed |= 1 << i

@@ -18,10 +18,10 @@ type objective struct {
 }
 
 // newObjective returns nil if nothing is wanted of the execution.
-func (w *work) newObjective(e *execution) *objective {
+func (t *siteTable) newObjective(e *execution) *objective {
 	o := &objective{execution: e}
 	if e.isInteger() {
-		if o.wishes = w.wishes(e, 0); len(o.wishes) == 0 {
+		if o.wishes = t.wishes(e, 0); len(o.wishes) == 0 {
 			return nil
 		}
 	}
@@ -87,7 +87,7 @@ func (w *work) descend(goals []*execution) {
 	goals = slices.DeleteFunc(goals, func(e *execution) bool { return len(e.hot) == 0 || e.settled })
 	solved := map[*site]bool{}
 	for i, e := range goals {
-		goal := w.newObjective(e)
+		goal := w.sites.newObjective(e)
 		if w.reserve = 0; goal == nil || solved[e.site] {
 			continue
 		}
@@ -149,7 +149,7 @@ func (d *descent) succeed() {
 	g := d.goal
 	reached := g.operands(&d.observed)[0]
 	if g.Kind == rt.CompareSwitch {
-		g.wishes = slices.DeleteFunc(g.wishes, func(x wish) bool { return x.value == reached || d.covered(x.target) })
+		g.wishes = slices.DeleteFunc(g.wishes, func(x wish) bool { return x.value == reached || d.sites.covered(x.target) })
 	}
 	if d.solved = g.Kind != rt.CompareSwitch || len(g.wishes) == 0; !d.solved {
 		d.best, d.nearest = append(d.best[:0], d.Input...), g.distance(&g.seen)

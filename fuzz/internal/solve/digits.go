@@ -61,11 +61,11 @@ func (x *index) findNumbers(input, colored []byte) {
 	}
 }
 
-func (w *work) writtenPlaces(o operand, hot []int) (places []place) {
-	for _, n := range w.index.numbers[byte(o.seen)] {
+func (v *view) writtenPlaces(o operand, hot []int) (places []place) {
+	for _, n := range v.index.numbers[byte(o.seen)] {
 		if n.seen&mask(o.size) == o.seen && n.colored&mask(o.size) == o.colored && n.touches(hot) {
 			// A digit carries less than half of a byte's bits.
-			places = append(places, place{encoding: written, number: n, evidence: w.evidence(n.start, n.end-n.start) / 2})
+			places = append(places, place{encoding: written, number: n, evidence: v.evidence(n.start, n.end-n.start) / 2})
 		}
 	}
 	return places
@@ -86,7 +86,7 @@ func (n number) format(v uint64, input []byte) []byte {
 	return append(bytes.Repeat([]byte{'0'}, max(0, n.end-n.start-len(digits))), digits...)
 }
 
-func (w *work) numberCandidates(c candidate, n number, doubt int) {
+func (w *substitution) numberCandidates(c candidate, n number, doubt int) {
 	padded := n.format(c.value, w.base)
 	spellings := [][]byte{padded}
 	if short := bytes.TrimLeft(padded[:len(padded)-1], "0"); len(short) < len(padded)-1 {

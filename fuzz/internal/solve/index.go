@@ -3,6 +3,8 @@ package solve
 import (
 	"iter"
 	"slices"
+
+	"fgo/fuzz/internal/rng"
 )
 
 // view is a pair of inputs in which an operand must be found at the same offset.
@@ -11,6 +13,7 @@ import (
 // without changing the path, when it changes an offset or a delimiter that only the C
 // library reads. So an operand that has no place there is sought in each input alone.
 type view struct {
+	r             *rng.Rand
 	kind          viewKind
 	base, colored []byte // candidates change base
 	index         *index
@@ -25,15 +28,6 @@ const (
 	coloredAlone
 	viewKinds
 )
-
-// use switches to a view, and indexes it the first time.
-func (w *work) use(kind viewKind) {
-	w.view = &w.views[kind]
-	if w.index == nil {
-		w.kind, w.index, w.places = kind, &w.indexes[kind], map[operand][]place{}
-		w.index.build(w.base, w.colored)
-	}
-}
 
 // index finds the offsets at which the two inputs of a view have given
 // bytes, so that the search for an operand does not read the whole input.

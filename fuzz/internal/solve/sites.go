@@ -111,25 +111,40 @@ func signed(v uint64, width int) int64 { return int64(v) << (64 - 8*width) >> (6
 // magnitude returns how far a number of width bytes is from 0, either way round.
 func magnitude(v uint64, width int) uint64 { return min(v&mask(width), -v&mask(width)) }
 
-// readSites keeps the executions of the original's log that are worth working on.
-func (w *work) readSites(log []rt.Comparison) {
+// siteTable holds the sites of one job, and knows what is wanted of each.
+type siteTable struct {
+	program   *analysis.Program
+	memory    *Memory
+	priority  func(analysis.BlockID) int  // Job.Priority
+	isCovered func(analysis.BlockID) bool // Job.Covered
+
+	list  []*site           // those with an outcome of interest, by priority
+	byKey map[siteKey]*site // nil for the others
+}
+
+func (t *siteTable) covered(block analysis.BlockID) bool {
+	return block != noBlock && t.isCovered != nil && t.isCovered(block)
+}
+
+// read keeps the executions of the original's log that are worth working on.
+func (t *siteTable) read(log []rt.Comparison) {
 	for i := range log {
 		key := siteKey{log[i].Block, log[i].Site}
-		s, known := w.byKey[key]
+		s, known := t.byKey[key]
 		if !known {
-			s = w.newSite(key)
-			if w.byKey[key] = s; s != nil {
-				w.sites = append(w.sites, s)
+			s = t.newSite(key)
+			if t.byKey[key] = s; s != nil {
+				t.list = append(t.list, s)
 			}
 		}
 		if s != nil {
 			s.execs = append(s.execs, &execution{site: s, nth: len(s.execs), seen: log[i], colored: log[i], longer: s.operands(&log[i])})
 		}
 	}
-	slices.SortStableFunc(w.sites, func(a, b *site) int { return cmp.Compare(a.priority, b.priority) })
+	slices.SortStableFunc(t.list, func(a, b *site) int { return cmp.Compare(a.priority, b.priority) })
 	rank := 0
-	for i, s := range w.sites {
-		if i == 0 || s.priority != w.sites[i-1].priority {
+	for i, s := range t.list {
+		if i == 0 || s.priority != t.list[i-1].priority {
 			rank++
 		}
 		s.rank = rank
@@ -138,8 +153,8 @@ func (w *work) readSites(log []rt.Comparison) {
 
 // newSite returns nil for a site that is of no interest. The program can overwrite
 // the log, so the key may name no site at all.
-func (w *work) newSite(key siteKey) *site {
-	blocks := w.cfg.Program.Blocks
+func (t *siteTable) newSite(key siteKey) *site {
+	blocks := t.program.Blocks
 	if int(key.block) >= len(blocks) || int(key.number) >= len(blocks[key.block].Compares) {
 		return nil
 	}
@@ -148,26 +163,26 @@ func (w *work) newSite(key siteKey) *site {
 	if !s.isInteger() { // a call has no targets, but mostly decides its block's branch
 		outcomes = blocks[key.block].Succs
 	}
-	s.settled = len(outcomes) > 1 && !slices.ContainsFunc(outcomes, func(b analysis.BlockID) bool { return !w.covered(b) })
+	s.settled = len(outcomes) > 1 && !slices.ContainsFunc(outcomes, func(b analysis.BlockID) bool { return !t.covered(b) })
 	if s.settled && s.isInteger() && !s.isLookup() {
 		return nil
 	}
-	if w.Priority != nil {
-		if s.priority = w.Priority(analysis.BlockID(key.block)); s.priority < 0 {
+	if t.priority != nil {
+		if s.priority = t.priority(analysis.BlockID(key.block)); s.priority < 0 {
 			return nil
 		}
 	}
-	s.attempts = w.cfg.Memory.attemptsAt(key)
+	s.attempts = t.memory.attemptsAt(key)
 	return new(s)
 }
 
 // pair calls f for each entry of another input's log that has an execution in the original's.
-func (w *work) pair(log []rt.Comparison, f func(e *execution, c *rt.Comparison)) {
-	for _, s := range w.sites {
+func (t *siteTable) pair(log []rt.Comparison, f func(e *execution, c *rt.Comparison)) {
+	for _, s := range t.list {
 		s.cursor = 0
 	}
 	for i := range log {
-		if s := w.byKey[siteKey{log[i].Block, log[i].Site}]; s != nil && s.cursor < len(s.execs) {
+		if s := t.byKey[siteKey{log[i].Block, log[i].Site}]; s != nil && s.cursor < len(s.execs) {
 			f(s.execs[s.cursor], &log[i])
 			s.cursor++
 		}
@@ -195,16 +210,16 @@ type wish struct {
 }
 
 // wishes returns the values for one integer operand that lead to a target of interest.
-func (w *work) wishes(e *execution, side int) []wish {
+func (t *siteTable) wishes(e *execution, side int) []wish {
 	v := e.operands(&e.seen)
 	switch {
 	case side == 1 && e.Kind != rt.CompareInt:
 		return nil
 	case e.Kind == rt.CompareSwitch:
-		return w.caseWishes(e.site, v[0])
+		return t.caseWishes(e.site, v[0])
 	case e.settled:
-		return w.lookupWish(e, v[side], v[1-side])
-	case w.covered(e.otherTarget(v)):
+		return t.lookupWish(e, v[side], v[1-side])
+	case t.covered(e.otherTarget(v)):
 		return nil
 	}
 	var list []wish
@@ -218,20 +233,20 @@ func (w *work) wishes(e *execution, side int) []wish {
 	return list
 }
 
-func (w *work) caseWishes(s *site, current uint64) (list []wish) {
+func (t *siteTable) caseWishes(s *site, current uint64) (list []wish) {
 	sharing := map[analysis.BlockID]int{}
 	cases := make(map[uint64]bool, len(s.Values))
 	for i, value := range s.Values {
 		value &= mask(s.size())
 		cases[value] = true
-		if target := s.successor(i); value != current && !w.covered(target) {
+		if target := s.successor(i); value != current && !t.covered(target) {
 			list = append(list, wish{value, target, 1 + sharing[target]})
 			if target != noBlock {
 				sharing[target]++
 			}
 		}
 	}
-	if target := s.successor(len(s.Values)); cases[current] && !w.covered(target) {
+	if target := s.successor(len(s.Values)); cases[current] && !t.covered(target) {
 		value := current
 		for cases[value] {
 			value++
@@ -244,13 +259,13 @@ func (w *work) caseWishes(s *site, current uint64) (list []wish) {
 // lookupDoubt is that of an entry of a table whose search has both outcomes covered.
 const lookupDoubt = 4
 
-func (w *work) lookupWish(e *execution, current, entry uint64) []wish {
-	if current == entry || w.lookedUp(e, entry) {
+func (t *siteTable) lookupWish(e *execution, current, entry uint64) []wish {
+	if current == entry || t.lookedUp(e, entry) {
 		return nil
 	}
 	return []wish{{entry, noBlock, lookupDoubt}}
 }
 
-func (w *work) lookedUp(e *execution, entry uint64) bool {
-	return w.cfg.Memory.lookedUp(lookup{e.key, e.nth, entry})
+func (t *siteTable) lookedUp(e *execution, entry uint64) bool {
+	return t.memory.lookedUp(lookup{e.key, e.nth, entry})
 }

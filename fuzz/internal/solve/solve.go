@@ -75,6 +75,7 @@ type Solver struct {
 	cfg Config
 
 	indexes    [viewKinds]index
+	views      [viewKinds]view // of the current job
 	buf        []byte
 	candidates []candidate // of the current job
 }
@@ -95,13 +96,13 @@ func New(r *rng.Rand, cfg Config) *Solver {
 // for each byte. With no such comparison it costs one run.
 func (s *Solver) Solve(job Job, run Runner) Result {
 	w := s.begin(job, run)
-	if len(w.sites) > 0 {
+	if len(w.sites.list) > 0 {
 		var colored []byte
 		colored, w.result.Frozen = s.colorize(w.Input, job.Frozen, w.left()/2, func(input []byte) bool {
 			w.result.Runs++
 			return run.Same(input)
 		})
-		w.substitute(colored)
+		(&substitution{work: w}).substitute(colored)
 	}
 	return w.result
 }
@@ -114,9 +115,8 @@ func (s *Solver) Unblock(job Job, run Runner) Result {
 	w := s.begin(job, run)
 	if goals := w.chooseGoals(); len(goals) > 0 {
 		colored := w.findDependencies(goals, w.left()/2)
-		w.collectTokens = true
 		w.reserve = w.left() / 2
-		w.substitute(colored)
+		(&substitution{work: w, collectTokens: true}).substitute(colored)
 		w.reserve = 0
 		w.descend(goals)
 	}
@@ -131,26 +131,23 @@ func (s *Solver) Depends(input []byte, budget int, holds func(input []byte) bool
 	return needed
 }
 
-// work is the state of one job.
+// work is what the stages of one job share: its input, its budget, its sites and its result.
 type work struct {
 	*Solver
 	Job
 	run     Runner
 	result  Result
 	reserve int // runs that the current stage must leave
-
-	sites         []*site           // those with an outcome of interest, by priority
-	byKey         map[siteKey]*site // nil for the others
-	*view                           // the one in use
-	views         [viewKinds]view
-	collectTokens bool
+	sites   siteTable
 }
 
 func (s *Solver) begin(job Job, run Runner) *work {
-	w := &work{Solver: s, Job: job, run: run, byKey: map[siteKey]*site{}}
+	w := &work{Solver: s, Job: job, run: run, sites: siteTable{
+		program: s.cfg.Program, memory: s.cfg.Memory, priority: job.Priority, isCovered: job.Covered, byKey: map[siteKey]*site{},
+	}}
 	w.Input = job.Input[:min(len(job.Input), s.cfg.MaxLen)]
 	s.candidates = s.candidates[:0]
-	w.readSites(w.log(w.Input))
+	w.sites.read(w.log(w.Input))
 	return w
 }
 
@@ -177,8 +174,4 @@ func (w *work) try(input []byte) {
 		w.result.Tried++
 		w.result.Stopped = !w.run.Try(input)
 	}
-}
-
-func (w *work) covered(block analysis.BlockID) bool {
-	return block != noBlock && w.Covered != nil && w.Covered(block)
 }
