@@ -12,7 +12,6 @@
 package outdir
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,7 +21,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -74,29 +72,12 @@ type Options struct {
 // Dir is an open instance. Its methods may be called from several goroutines.
 type Dir struct {
 	options Options
-	path    string // absolute
 	lock    *os.File
-
-	names  names
-	writer writer
-
-	temporaries atomic.Uint64
-	full        atomic.Pointer[error] // the first write that found the disk full
-
-	statsMu  sync.Mutex
-	lastPlot time.Duration // the campaign's time in the last row of plot_data, or -1
-	latest   *Stats        // for the last row
+	*folder
+	*inputs
+	*progress
 
 	syncMu sync.Mutex
-}
-
-// names hands out the names of inputs. Its lock is never held across a system call.
-type names struct {
-	sync.Mutex
-	queue, crashes, hangs, reached shelf
-	goalInputs                     map[goalInput]string
-	bugFiles                       map[string][sha256.Size]byte // by path
-	counts                         Counts
 }
 
 // Create opens the folder for a new campaign. It refuses one that holds an
@@ -214,13 +195,10 @@ func lock(o Options, path string) (*Dir, error) {
 		}
 		return nil, fmt.Errorf("cannot lock %s: %w; choose a folder on a local disk with -o", path, err)
 	}
+	files := &folder{path: absolute}
 	return &Dir{
-		options: o, path: absolute, lock: f,
-		lastPlot: -1,
-		names: names{
-			queue: shelf{dir: queueDir}, crashes: shelf{dir: crashesDir}, hangs: shelf{dir: hangsDir}, reached: shelf{dir: reachedDir},
-			goalInputs: map[goalInput]string{}, bugFiles: map[string][sha256.Size]byte{},
-		},
+		options: o, lock: f, folder: files,
+		inputs: newInputs(files, o.CommandLine), progress: &progress{folder: files, options: o, lastPlot: -1},
 	}, nil
 }
 
@@ -291,27 +269,8 @@ func (d *Dir) SeedsDone() error {
 
 // Close ends the plot, removes the scratch files and lets another driver open the folder.
 func (d *Dir) Close() error {
-	d.statsMu.Lock()
-	defer d.statsMu.Unlock()
-	return errors.Join(d.Flush(), d.removeScratch(), d.plot(), removeIfThere(d.abs(mainFile)), d.lock.Close())
+	return errors.Join(d.Flush(), d.removeScratch(), d.endPlot(), removeIfThere(d.abs(mainFile)), d.lock.Close())
 }
-
-// removeScratch also copes with folders that the program made inaccessible.
-func (d *Dir) removeScratch() error {
-	scratch := d.abs(scratchDir)
-	if os.RemoveAll(scratch) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(scratch, func(path string, e fs.DirEntry, err error) error {
-		if err == nil && e.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what is still in the way
-		}
-		return nil
-	})
-	return os.RemoveAll(scratch)
-}
-
-func (d *Dir) abs(name string) string { return filepath.Join(d.path, name) }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)

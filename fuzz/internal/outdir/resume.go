@@ -58,75 +58,62 @@ func Resume(o Options) (*Dir, *Saved, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	saved, err := d.resume()
+	saved, err := (&loader{Dir: d}).resume()
 	if err != nil {
 		return nil, nil, errors.Join(err, d.lock.Close())
 	}
 	return d, saved, nil
 }
 
-func (d *Dir) resume() (*Saved, error) {
-	ours, err := checkFormat(d.path)
+// loader reads what an earlier campaign left in a folder, and mends what it can.
+type loader struct {
+	*Dir
+	saved Saved
+}
+
+func (l *loader) resume() (*Saved, error) {
+	ours, err := checkFormat(l.path)
 	if err != nil {
 		return nil, err
 	}
-	s := &Saved{}
-	s.Stats, _ = ReadStats(d.path) // a campaign that ended early has none
+	l.saved.Stats, _ = ReadStats(l.path) // a campaign that ended early has none
 	if !ours {
 		for _, name := range replacedFiles {
-			if err := d.setAside(name, ".afl"); err != nil {
+			if err := l.setAside(name, ".afl"); err != nil {
 				return nil, err
 			}
 		}
 	}
-	for _, step := range []func(*Saved) error{
-		d.loadResult,
-		func(*Saved) error { return d.prepare() },
-		func(*Saved) error { return d.mendPlot() },
-		d.loadQueue,
-		d.loadFindings,
-	} {
-		if err := step(s); err != nil {
+	for _, step := range []func() error{l.loadResult, l.prepare, l.mendPlot, l.loadQueue, l.loadFindings} {
+		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	if seeds, _, err := readRegular(d.abs(seedsFile), maxSavedSize); err == nil {
-		s.PendingSeeds = string(seeds)
+	if seeds, _, err := readRegular(l.abs(seedsFile), maxSavedSize); err == nil {
+		l.saved.PendingSeeds = string(seeds)
 	}
-	s.advanceClock()
-	d.names.counts = Counts{Found: s.Stats.Found, Imported: s.Stats.Imported, Crashes: len(s.Crashes), Hangs: len(s.Hangs)}
-	return s, nil
+	l.saved.advanceClock()
+	l.names.counts = Counts{Found: l.saved.Stats.Found, Imported: l.saved.Stats.Imported, Crashes: len(l.saved.Crashes), Hangs: len(l.saved.Hangs)}
+	return &l.saved, nil
 }
 
-// setAside renames a file, if it exists, to a name that is not taken.
-func (d *Dir) setAside(name, suffix string) error {
-	if !exists(d.abs(name)) {
-		return nil
-	}
-	to := name + suffix
-	for n := 2; exists(d.abs(to)); n++ {
-		to = name + suffix + "." + strconv.Itoa(n)
-	}
-	return explain(os.Rename(d.abs(name), d.abs(to)))
-}
-
-func (d *Dir) loadResult(s *Saved) error {
-	result, err := status.Load(d.path)
-	if s.Result = result; err == nil || errors.Is(err, fs.ErrNotExist) {
+func (l *loader) loadResult() error {
+	result, err := status.Load(l.path)
+	if l.saved.Result = result; err == nil || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	var head struct{ Format int }
-	text, _, unreadable := readRegular(d.abs(status.ResultFile), maxSavedSize)
+	text, _, unreadable := readRegular(l.abs(status.ResultFile), maxSavedSize)
 	if unreadable != nil || json.Unmarshal(text, &head) == nil && head.Format > status.Format {
 		return err
 	}
-	s.Notices = append(s.Notices, fmt.Sprintf("%v; it is kept as %s.damaged and made again from the saved inputs", err, status.ResultFile))
-	return d.setAside(status.ResultFile, ".damaged")
+	l.saved.Notices = append(l.saved.Notices, fmt.Sprintf("%v; it is kept as %s.damaged and made again from the saved inputs", err, status.ResultFile))
+	return l.setAside(status.ResultFile, ".damaged")
 }
 
 // load reads a shelf's entries and sets its next id. It also returns the ids in use.
-func (d *Dir) load(from *shelf, s *Saved) (entries []Entry, ids map[int]bool, others []string, err error) {
-	listed, others, err := listEntries(d.abs(from.dir))
+func (l *loader) load(from *shelf) (entries []Entry, ids map[int]bool, others []string, err error) {
+	listed, others, err := listEntries(l.abs(from.dir))
 	if err != nil {
 		return nil, nil, nil, fmt.Errorf("cannot read the earlier campaign: %w", err)
 	}
@@ -138,7 +125,7 @@ func (d *Dir) load(from *shelf, s *Saved) (entries []Entry, ids map[int]bool, ot
 			continue
 		}
 		e.Path = from.dir + "/" + e.Path
-		if e.Data, err = d.readSaved(e.Path, s); err == nil {
+		if e.Data, err = l.readSaved(e.Path); err == nil {
 			entries = append(entries, e)
 		}
 	}
@@ -146,39 +133,39 @@ func (d *Dir) load(from *shelf, s *Saved) (entries []Entry, ids map[int]bool, ot
 }
 
 // readSaved reads an input, and adds a notice if it cannot.
-func (d *Dir) readSaved(name string, s *Saved) ([]byte, error) {
-	data, info, err := readRegular(d.abs(name), maxSavedSize)
+func (l *loader) readSaved(name string) ([]byte, error) {
+	data, info, err := readRegular(l.abs(name), maxSavedSize)
 	if err == nil && info.Size() > maxSavedSize {
 		err = fmt.Errorf("it is larger than %d MiB", maxSavedSize>>20)
 	}
 	if err != nil {
-		s.Notices = append(s.Notices, fmt.Sprintf("%q is left out: %s", name, cause(err)))
+		l.saved.Notices = append(l.saved.Notices, fmt.Sprintf("%q is left out: %s", name, cause(err)))
 	}
 	return data, err
 }
 
-func (d *Dir) loadQueue(s *Saved) error {
-	entries, ids, others, err := d.load(&d.names.queue, s)
+func (l *loader) loadQueue() error {
+	entries, ids, others, err := l.load(&l.names.queue)
 	if err != nil {
 		return err
 	}
-	s.Queue = entries
-	if err := d.fillGaps(ids); err != nil {
+	l.saved.Queue = entries
+	if err := l.fillGaps(ids); err != nil {
 		return err
 	}
 	// Files that the user dropped into queue/ become seeds.
 	for _, name := range others {
-		data, err := d.readSaved(queueDir+"/"+name, s)
+		data, err := l.readSaved(queueDir + "/" + name)
 		if err != nil {
 			continue
 		}
-		e := Entry{ID: d.names.queue.next, Origin: Origin{Seed: name}, Data: data}
+		e := Entry{ID: l.names.queue.next, Origin: Origin{Seed: name}, Data: data}
 		e.Path = queueDir + "/" + e.name()
-		if err := os.Rename(d.abs(queueDir+"/"+name), d.abs(e.Path)); err != nil {
+		if err := os.Rename(l.abs(queueDir+"/"+name), l.abs(e.Path)); err != nil {
 			return explain(err)
 		}
-		d.names.queue.next++
-		s.Queue = append(s.Queue, e)
+		l.names.queue.next++
+		l.saved.Queue = append(l.saved.Queue, e)
 	}
 	return nil
 }
@@ -198,23 +185,23 @@ func isPlaceholder(name string) bool {
 // fillGaps keeps the queue readable for AFL++, which looks for the exact id at
 // which it stopped, and skips empty files. Renumbering would hide entries from
 // peers, as would the reuse of an id that they have passed.
-func (d *Dir) fillGaps(ids map[int]bool) error {
-	if d.options.ID == "" {
+func (l *loader) fillGaps(ids map[int]bool) error {
+	if l.options.ID == "" {
 		return nil
 	}
 	// AFL++ compares six digits of an id, so larger ones cannot be helped.
 	const limit = 1_000_000
-	for _, peer := range d.peers() {
-		if next := readCursor(filepath.Join(filepath.Dir(d.path), peer, syncedDir, d.options.ID)); next < limit {
-			d.names.queue.next = max(d.names.queue.next, next)
+	for _, peer := range l.peers() {
+		if next := readCursor(filepath.Join(filepath.Dir(l.path), peer, syncedDir, l.options.ID)); next < limit {
+			l.names.queue.next = max(l.names.queue.next, next)
 		}
 	}
-	if d.names.queue.next > limit {
+	if l.names.queue.next > limit {
 		return nil
 	}
-	for id := range d.names.queue.next {
+	for id := range l.names.queue.next {
 		if !ids[id] {
-			if err := d.write(fmt.Sprintf("%s/id:%06d%s", queueDir, id, placeholderSuffix), nil, cached); err != nil {
+			if err := l.write(fmt.Sprintf("%s/id:%06d%s", queueDir, id, placeholderSuffix), nil, cached); err != nil {
 				return err
 			}
 		}
@@ -222,31 +209,31 @@ func (d *Dir) fillGaps(ids map[int]bool) error {
 	return nil
 }
 
-func (d *Dir) loadFindings(s *Saved) (err error) {
-	if s.Crashes, _, _, err = d.load(&d.names.crashes, s); err != nil {
+func (l *loader) loadFindings() (err error) {
+	if l.saved.Crashes, _, _, err = l.load(&l.names.crashes); err != nil {
 		return err
 	}
-	if s.Hangs, _, _, err = d.load(&d.names.hangs, s); err != nil {
+	if l.saved.Hangs, _, _, err = l.load(&l.names.hangs); err != nil {
 		return err
 	}
-	if s.Reached, _, _, err = d.load(&d.names.reached, s); err != nil {
+	if l.saved.Reached, _, _, err = l.load(&l.names.reached); err != nil {
 		return err
 	}
-	for _, e := range s.Reached {
-		d.names.goalInputs[goalInput{e.Goal, sha256.Sum256(e.Data)}] = e.Path
+	for _, e := range l.saved.Reached {
+		l.names.goalInputs[goalInput{e.Goal, sha256.Sum256(e.Data)}] = e.Path
 	}
-	ids, err := visibleNames(d.abs(bugsDir))
+	ids, err := visibleNames(l.abs(bugsDir))
 	for _, id := range ids {
-		names, _ := visibleNames(d.abs(bugsDir + "/" + id)) // a file among the folders is not a bug
+		names, _ := visibleNames(l.abs(bugsDir + "/" + id)) // a file among the folders is not a bug
 		for _, name := range names {
 			kind, _, _ := strings.Cut(name, ".")
 			if kind != string(BugInput) && kind != string(BugMinimized) {
 				continue
 			}
 			path := bugsDir + "/" + id + "/" + name
-			data, err := d.readSaved(path, s)
-			if d.names.bugFiles[path] = sha256.Sum256(data); err == nil && kind == string(BugInput) {
-				s.Bugs = append(s.Bugs, Bug{ID: id, Path: path, Data: data})
+			data, err := l.readSaved(path)
+			if l.names.bugFiles[path] = sha256.Sum256(data); err == nil && kind == string(BugInput) {
+				l.saved.Bugs = append(l.saved.Bugs, Bug{ID: id, Path: path, Data: data})
 			}
 		}
 	}

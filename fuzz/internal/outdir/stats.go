@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -39,24 +40,34 @@ const plotPeriod = 5 * time.Second
 const plotHeader = "# relative_time, cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, " +
 	"saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, edges_found\n"
 
+// progress keeps fuzzer_stats and plot_data.
+type progress struct {
+	*folder
+	options Options
+
+	mu       sync.Mutex
+	lastPlot time.Duration // the campaign's time in the last row of plot_data, or -1
+	latest   *Stats        // for the last row
+}
+
 // WriteStats replaces fuzzer_stats and, if one is due, adds a row to plot_data.
 // Call it every few seconds: it also reports a disk that filled up meanwhile.
-func (d *Dir) WriteStats(s Stats) error {
-	d.statsMu.Lock()
-	defer d.statsMu.Unlock()
+func (p *progress) WriteStats(s Stats) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	// afl-whatsup divides by these two.
 	if s.Queue > 0 && s.Execs > 0 {
-		if err := d.write(statsFile, d.formatStats(s, time.Now()), cached); err != nil {
+		if err := p.write(statsFile, p.formatStats(s, time.Now()), cached); err != nil {
 			return err
 		}
 	}
-	if d.latest = &s; d.lastPlot >= 0 && s.Elapsed < d.lastPlot+plotPeriod {
-		return d.fullError()
+	if p.latest = &s; p.lastPlot >= 0 && s.Elapsed < p.lastPlot+plotPeriod {
+		return p.fullError()
 	}
-	return d.attempt(plotFile, cached, d.plot)
+	return p.attempt(plotFile, cached, p.plot)
 }
 
-func (d *Dir) formatStats(s Stats, now time.Time) []byte {
+func (p *progress) formatStats(s Stats, now time.Time) []byte {
 	var b []byte
 	// put writes a value under AFL++'s key and, where that differs, under AFL's.
 	put := func(value any, keys ...string) {
@@ -65,8 +76,8 @@ func (d *Dir) formatStats(s Stats, now time.Time) []byte {
 		}
 	}
 	banner := "program"
-	if len(d.options.Program) > 0 {
-		banner = filepath.Base(d.options.Program[0])
+	if len(p.options.Program) > 0 {
+		banner = filepath.Base(p.options.Program[0])
 	}
 	put(now.Add(-s.Elapsed).Unix(), "start_time")
 	put(now.Unix(), "last_update")
@@ -97,7 +108,7 @@ func (d *Dir) formatStats(s Stats, now time.Time) []byte {
 	put(cmp.Or(word(banner), "program"), "afl_banner")
 	put("fgo", "afl_version")
 	// afl-whatsup runs the file as a shell script, with each value in double quotes.
-	put(clean(strings.Join(d.options.CommandLine, " "), 4096, " /:+=@,%"), "command_line")
+	put(clean(strings.Join(p.options.CommandLine, " "), 4096, " /:+=@,%"), "command_line")
 	return b
 }
 
@@ -111,12 +122,12 @@ func unixOrZero(t time.Time) int64 {
 }
 
 // plot appends the latest stats in one write, and takes them back if only a part fits.
-func (d *Dir) plot() (err error) {
-	s := d.latest
-	if s == nil || s.Elapsed.Truncate(time.Second) <= d.lastPlot {
+func (p *progress) plot() (err error) {
+	s := p.latest
+	if s == nil || s.Elapsed.Truncate(time.Second) <= p.lastPlot {
 		return nil
 	}
-	f, err := os.OpenFile(d.abs(plotFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	f, err := os.OpenFile(p.abs(plotFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
@@ -137,13 +148,20 @@ func (d *Dir) plot() (err error) {
 		_ = f.Truncate(info.Size()) // Resume mends the file otherwise
 		return err
 	}
-	d.lastPlot = max(s.Elapsed, time.Second)
+	p.lastPlot = max(s.Elapsed, time.Second)
 	return nil
 }
 
+// endPlot adds the last row, whether or not it is due.
+func (p *progress) endPlot() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.plot()
+}
+
 // mendPlot drops a row that a kill cut short, and notes the time of the last whole one.
-func (d *Dir) mendPlot() error {
-	text, _, err := readRegular(d.abs(plotFile), maxSavedSize)
+func (p *progress) mendPlot() error {
+	text, _, err := readRegular(p.abs(plotFile), maxSavedSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -153,12 +171,12 @@ func (d *Dir) mendPlot() error {
 	rows := bytes.TrimSuffix(whole, []byte("\n"))
 	first, _, _ := bytes.Cut(rows[bytes.LastIndexByte(rows, '\n')+1:], []byte(","))
 	if seconds, ok := number(string(first)); ok {
-		d.lastPlot = time.Duration(seconds) * time.Second
+		p.lastPlot = time.Duration(seconds) * time.Second
 	}
 	if len(whole) == len(text) {
 		return nil
 	}
-	return os.Truncate(d.abs(plotFile), int64(len(whole)))
+	return os.Truncate(p.abs(plotFile), int64(len(whole)))
 }
 
 // ReadStats reads the fuzzer_stats of an instance of fgo, AFL or AFL++.

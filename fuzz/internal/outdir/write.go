@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -47,8 +48,44 @@ func explain(err error) error {
 	return err
 }
 
-func (d *Dir) reserve() error {
-	if err := writeNew(d.abs(reserveFile), make([]byte, reserveSize), cached); err != nil {
+// folder writes the files of an instance, each whole or not at all.
+type folder struct {
+	path        string // absolute
+	temporaries atomic.Uint64
+	full        atomic.Pointer[error] // the first write that found the disk full
+}
+
+func (f *folder) abs(name string) string { return filepath.Join(f.path, name) }
+
+// removeScratch also copes with folders that the program made inaccessible.
+func (f *folder) removeScratch() error {
+	scratch := f.abs(scratchDir)
+	if os.RemoveAll(scratch) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(scratch, func(path string, e fs.DirEntry, err error) error {
+		if err == nil && e.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what is still in the way
+		}
+		return nil
+	})
+	return os.RemoveAll(scratch)
+}
+
+// setAside renames a file, if it exists, to a name that is not taken.
+func (f *folder) setAside(name, suffix string) error {
+	if !exists(f.abs(name)) {
+		return nil
+	}
+	to := name + suffix
+	for n := 2; exists(f.abs(to)); n++ {
+		to = name + suffix + "." + strconv.Itoa(n)
+	}
+	return explain(os.Rename(f.abs(name), f.abs(to)))
+}
+
+func (f *folder) reserve() error {
+	if err := writeNew(f.abs(reserveFile), make([]byte, reserveSize), cached); err != nil {
 		// A limit on the size of files is no reason to refuse a campaign of small ones.
 		if !errors.Is(err, unix.EFBIG) {
 			return explain(err)
@@ -57,16 +94,16 @@ func (d *Dir) reserve() error {
 	return nil
 }
 
-func (d *Dir) fullError() error {
-	if full := d.full.Load(); full != nil {
+func (f *folder) fullError() error {
+	if full := f.full.Load(); full != nil {
 		return *full
 	}
 	return nil
 }
 
 // attempt runs one step of the writing of a file under the rule of ErrDiskFull.
-func (d *Dir) attempt(name string, how durability, step func() error) error {
-	if err := d.fullError(); err != nil && how == cached {
+func (f *folder) attempt(name string, how durability, step func() error) error {
+	if err := f.fullError(); err != nil && how == cached {
 		return err
 	}
 	try := func() error {
@@ -78,14 +115,14 @@ func (d *Dir) attempt(name string, how durability, step func() error) error {
 		if errors.As(err, &errno) {
 			err = errno // without the name of the temporary file
 		}
-		return explain(fmt.Errorf("cannot write %s: %w", d.abs(name), err))
+		return explain(fmt.Errorf("cannot write %s: %w", f.abs(name), err))
 	}
 	err := try()
 	if !errors.Is(err, ErrDiskFull) {
 		return err
 	}
-	d.full.CompareAndSwap(nil, &err)
-	_ = os.Remove(d.abs(reserveFile)) // already gone after the first time
+	f.full.CompareAndSwap(nil, &err)
+	_ = os.Remove(f.abs(reserveFile)) // already gone after the first time
 	if how == flushed {
 		return try()
 	}
@@ -93,30 +130,30 @@ func (d *Dir) attempt(name string, how durability, step func() error) error {
 }
 
 // stage writes data to a new scratch file, which publish then moves to name.
-func (d *Dir) stage(name string, data []byte, how durability) (temporary string, err error) {
-	temporary = d.abs(scratchDir + "/" + strconv.FormatUint(d.temporaries.Add(1), 10))
-	return temporary, d.attempt(name, how, func() error { return writeNew(temporary, data, how) })
+func (f *folder) stage(name string, data []byte, how durability) (temporary string, err error) {
+	temporary = f.abs(scratchDir + "/" + strconv.FormatUint(f.temporaries.Add(1), 10))
+	return temporary, f.attempt(name, how, func() error { return writeNew(temporary, data, how) })
 }
 
-func (d *Dir) publish(temporary, name string, how durability) error {
-	err := d.attempt(name, how, func() error { return unix.Rename(temporary, d.abs(name)) })
+func (f *folder) publish(temporary, name string, how durability) error {
+	err := f.attempt(name, how, func() error { return unix.Rename(temporary, f.abs(name)) })
 	if err != nil {
 		_ = os.Remove(temporary) // Close removes it otherwise
 		return err
 	}
 	if how == flushed {
-		flushFolder(filepath.Dir(d.abs(name)))
+		flushFolder(filepath.Dir(f.abs(name)))
 	}
 	return nil
 }
 
 // write makes or replaces a file.
-func (d *Dir) write(name string, data []byte, how durability) error {
-	temporary, err := d.stage(name, data, how)
+func (f *folder) write(name string, data []byte, how durability) error {
+	temporary, err := f.stage(name, data, how)
 	if err != nil {
 		return err
 	}
-	return d.publish(temporary, name, how)
+	return f.publish(temporary, name, how)
 }
 
 func writeNew(path string, data []byte, how durability) error {

@@ -40,10 +40,10 @@ func (w *writer) drain() {
 
 // Flush waits for the inputs that have been added so far to be in their files.
 // Once one could not be written, it always returns that error.
-func (d *Dir) Flush() error {
+func (in *inputs) Flush() error {
 	done := make(chan error, 1)
-	d.writer.later(func() error {
-		done <- d.writer.err
+	in.writer.later(func() error {
+		done <- in.writer.err
 		return nil
 	})
 	return <-done
