@@ -32,12 +32,9 @@ const (
 // come from the program through "text", since escaping markup alone would let
 // control and direction characters through.
 type page struct {
-	Result             *status.Result
-	Style              template.CSS
-	Program, Updated   string
-	Headline, Effort   string
-	Tiles, Cut, Setup  []words.Fact
-	Warnings           []words.Warning
+	Result *status.Result
+	Style  template.CSS
+	pageHeader
 	Goals              []pageGoal
 	Waypoints, Dropped []status.Target
 	Bugs               []pageBug
@@ -45,6 +42,15 @@ type page struct {
 	Source             sourceView
 	Hot                []hotList
 	NoTimes            string
+	Cut, Setup         []words.Fact
+}
+
+// pageHeader is the summary above the sections.
+type pageHeader struct {
+	Program, Updated string
+	Headline, Effort string
+	Tiles            []words.Fact
+	Warnings         []words.Warning
 }
 
 type pageGoal struct {
@@ -82,10 +88,12 @@ func (c *Campaign) HTML(w io.Writer) error {
 func (c *Campaign) page() page {
 	r := &c.result
 	p := page{
-		Result: r, Style: template.CSS(pageStyle), Program: filepath.Base(r.Program),
-		Updated:  r.UpdatedAt.UTC().Format(time.DateTime) + " UTC",
-		Headline: words.Headline(r), Effort: words.Effort(r), Warnings: words.Warnings(r),
-		Tiles: tiles(r), Cut: words.Cut(r), Setup: c.setup(), Dropped: words.Unresolved(r),
+		Result: r, Style: template.CSS(pageStyle),
+		pageHeader: pageHeader{
+			Program: filepath.Base(r.Program), Updated: r.UpdatedAt.UTC().Format(time.DateTime) + " UTC",
+			Headline: words.Headline(r), Effort: words.Effort(r), Tiles: tiles(r), Warnings: words.Warnings(r),
+		},
+		Cut: words.Cut(r), Setup: c.setup(), Dropped: words.Unresolved(r),
 		Plots: c.plots(), Source: c.sourceView(), Hot: c.hotLists(pageHotspots),
 	}
 	if len(c.insight.ByTime) == 0 {
