@@ -91,3 +91,12 @@ func demangled(symbol string, options ...demangle.Option) string {
 	}
 	return demangle.Filter(symbol, append(options, demangle.LLVMStyle, demangle.MaxLength(maxNameBits))...)
 }
+
+// OwnFiles returns the paths of the program, of its instrumented libraries and of their sources.
+func (p *Program) OwnFiles() []string {
+	files := slices.Concat(p.Files, p.Units)
+	for _, m := range p.Modules {
+		files = append(files, m.Path)
+	}
+	return files
+}

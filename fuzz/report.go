@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/report"
 )
 
@@ -34,3 +35,7 @@ func Report(dir, format, sourceRoot string) ([]byte, error) {
 	}
 	return out.Bytes(), err
 }
+
+// CampaignFile returns the file of the campaign in dir that path leads to, or "".
+// An earlier report is not the campaign's.
+func CampaignFile(dir, path string) string { return outdir.OwnFile(dir, path) }

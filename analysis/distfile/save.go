@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"fgo/internal/samefile"
 	"fgo/internal/textfile"
 )
 
@@ -27,19 +28,15 @@ func (f *File) Save(path string, format Format) error {
 
 func (f *File) save(path string, format Format) error {
 	path = followLinks(path)
-	if info, err := os.Stat(path); err == nil {
-		for _, m := range f.Program.Modules {
-			if other, err := os.Stat(m.Path); err == nil && os.SameFile(info, other) {
-				return errors.New("it is the program or one of its libraries; choose another name")
-			}
+	if samefile.Among(path, f.Program.OwnFiles()...) != "" {
+		return errors.New("it is the program or one of its libraries or sources; choose another name")
+	}
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || isDescriptor(path)) {
+		out, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return err
 		}
-		if !info.Mode().IsRegular() || isDescriptor(path) {
-			out, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-			if err != nil {
-				return err
-			}
-			return errors.Join(format(out, f), out.Close())
-		}
+		return errors.Join(format(out, f), out.Close())
 	}
 	out, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
 		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())

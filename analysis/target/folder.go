@@ -11,35 +11,45 @@ import (
 	"fgo/internal/textfile"
 )
 
-// ReadFolder is Read for all the SARIF logs in a folder and below it, as
+// LogsIn returns the paths of the SARIF logs in a folder and below it, as
 // analysers write one for each source file.
-func ReadFolder(folder string, options Options) ([]Entry, error) {
-	var results sarifResults
-	logs := 0
-	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, file fs.DirEntry, err error) error {
-		if lower := strings.ToLower(name); err != nil || file.IsDir() || !strings.HasSuffix(strings.TrimSuffix(lower, ".json"), ".sarif") {
-			return err
+func LogsIn(folder string) (logs []string, err error) {
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, file fs.DirEntry, err error) error {
+		if err == nil && !file.IsDir() && strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".json"), ".sarif") {
+			logs = append(logs, filepath.Join(folder, name))
 		}
-		logs++
-		text, err := textfile.ReadFile(filepath.Join(folder, name), MaxInput)
+		return err
+	})
+	return logs, err
+}
+
+// ReadFolder is Read for all the logs that LogsIn finds.
+func ReadFolder(folder string, options Options) ([]Entry, error) {
+	entries, err := readLogs(folder, options.Rules)
+	return named(entries, folder, err)
+}
+
+func readLogs(folder string, rules []string) ([]Entry, error) {
+	logs, err := LogsIn(folder)
+	if err != nil {
+		return nil, err
+	}
+	if logs == nil {
+		return nil, errors.New("it is a folder, and holds no file whose name ends in .sarif; name a file, or run the analyser again")
+	}
+	var results sarifResults
+	for _, path := range logs {
+		text, err := textfile.ReadFile(path, MaxInput)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		log, err := decodeSARIF(text)
 		if err == nil {
-			err = results.add(log, options.Rules)
+			err = results.add(log, rules)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", textfile.Printable(name), err)
+			return nil, fmt.Errorf("%s: %w", textfile.Printable(path), err)
 		}
-		return nil
-	})
-	if err == nil && logs == 0 {
-		err = errors.New("it is a folder, and holds no file whose name ends in .sarif; name a file, or run the analyser again")
 	}
-	var entries []Entry
-	if err == nil {
-		entries, err = results.finish(options.Rules)
-	}
-	return named(entries, folder, err)
+	return results.finish(rules)
 }

@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"fgo/analysis"
 	"fgo/analysis/distfile"
 	"fgo/analysis/target"
+	"fgo/internal/samefile"
 )
 
 func distanceCommand() *cli.Command {
@@ -35,30 +34,6 @@ Examples:
 	}
 }
 
-// checkOutputIsNoInput refuses a file for -o that the targets are read from.
-func checkOutputIsNoInput(c *cli.Context) error {
-	output, err := os.Stat(c.String("output"))
-	if err != nil || !output.Mode().IsRegular() {
-		return nil
-	}
-	same := false
-	for _, path := range c.StringSlice("targets") {
-		if path == "-" {
-			path = os.Stdin.Name()
-		}
-		if input, err := os.Stat(path); err == nil && input.IsDir() {
-			inside, err := filepath.Rel(path, c.String("output"))
-			same = same || err == nil && filepath.IsLocal(inside) && strings.Contains(strings.ToLower(filepath.Base(inside)), ".sarif")
-		} else {
-			same = same || err == nil && os.SameFile(input, output)
-		}
-	}
-	if same {
-		return fmt.Errorf("-o would overwrite %q, which holds the targets; choose another name", c.String("output"))
-	}
-	return nil
-}
-
 func runDistance(c *cli.Context) error {
 	format, err := distfile.ParseFormat(c.String("format"))
 	switch {
@@ -69,8 +44,8 @@ func runDistance(c *cli.Context) error {
 	case c.NArg() > 1:
 		return fmt.Errorf("%q follows the program; put flags before it, and leave out its arguments", c.Args().Get(1))
 	}
-	if err := checkOutputIsNoInput(c); err != nil {
-		return err
+	if output := c.String("output"); output != "-" && samefile.Among(output, targetFiles(c)...) != "" {
+		return fmt.Errorf("-o would overwrite %q, which holds the targets; choose another name", output)
 	}
 	entries, err := readTargets(c)
 	if err != nil {

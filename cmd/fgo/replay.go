@@ -90,6 +90,7 @@ func savedInputOptions(c *cli.Context) (o fuzz.ReplayOptions, err error) {
 	if o.Match, err = target.ParseMatch(c.String("match")); err != nil {
 		return o, err
 	}
+	o.TargetFiles = targetFiles(c)
 	o.Entries, err = readTargets(c)
 	return o, err
 }

@@ -60,6 +60,9 @@ func runReport(c *cli.Context) error {
 		_, err = c.App.Writer.Write(data)
 		return err
 	}
+	if own := fuzz.CampaignFile(dir, output); own != "" {
+		return fmt.Errorf("the report would overwrite the campaign's %s; name another file with -o", textfile.Printable(own))
+	}
 	write := func() error { return renameio.WriteFile(output, data, 0o666) }
 	if info, err := os.Lstat(output); err == nil && !info.Mode().IsRegular() {
 		write = func() error { return os.WriteFile(output, data, 0o666) } // never rename over a device or a link

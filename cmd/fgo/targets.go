@@ -61,6 +61,18 @@ func readTargets(c *cli.Context) ([]target.Entry, error) {
 	return entries, nil
 }
 
+// targetFiles returns the files that readTargets may read.
+func targetFiles(c *cli.Context) (files []string) {
+	for _, path := range c.StringSlice("targets") {
+		if path == "-" {
+			path = os.Stdin.Name()
+		}
+		logs, _ := target.LogsIn(path) // a file has none
+		files = append(append(files, path), logs...)
+	}
+	return files
+}
+
 func readTargetFile(path string, options target.Options) ([]target.Entry, error) {
 	if path == "-" {
 		if term.IsTerminal(int(os.Stdin.Fd())) {

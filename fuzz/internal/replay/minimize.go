@@ -11,6 +11,7 @@ import (
 
 	"fgo/fuzz/internal/triage"
 	"fgo/fuzz/internal/words"
+	"fgo/internal/samefile"
 	"fgo/internal/textfile"
 )
 
@@ -23,7 +24,7 @@ func Minimize(ctx context.Context, o Options, output string, budget int, w io.Wr
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
-	if err := s.checkOutput(output); err != nil {
+	if err := s.checkOutput(output, o.TargetFiles); err != nil {
 		return 0, err
 	}
 	for _, in := range s.inputs {
@@ -54,10 +55,14 @@ func Minimize(ctx context.Context, o Options, output string, budget int, w io.Wr
 
 // checkOutput refuses, before any work is done, an output that would replace an
 // input or that cannot be made.
-func (s *session) checkOutput(output string) error {
+func (s *session) checkOutput(output string, targetFiles []string) error {
+	read := append([]string{s.config.Launch.Path}, targetFiles...)
+	if s.config.Program != nil {
+		read = append(read, s.config.Program.OwnFiles()...)
+	}
 	for _, in := range s.inputs {
 		switch path := filepath.Join(output, in.name); {
-		case s.isInput(path):
+		case s.isInput(path), samefile.Among(path, read...) != "":
 			return fmt.Errorf("-o %s would overwrite the input %s; choose another path", output, path)
 		case isFolder(path):
 			return fmt.Errorf("%s is a folder; for one input, give -o the path of a file", path)

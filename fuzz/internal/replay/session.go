@@ -30,6 +30,8 @@ type Options struct {
 	Entries   []target.Entry // optional
 	Match     target.Match   // what counts as the bug of a report among the entries
 	Log       io.Writer      // for warnings
+
+	TargetFiles []string // what the entries were read from, so that no output replaces it
 }
 
 // session holds a program that is ready to run inputs.
