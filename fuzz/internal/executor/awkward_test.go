@@ -74,10 +74,10 @@ func TestAnAbortSparesTheNextRun(t *testing.T) {
 func TestAServerThatDiesIdleCostsNoRun(t *testing.T) {
 	e, _ := start(t, compileFile(t, "awkward.c", "-w"), "-")
 	run(t, e, "-", Options{Mode: Restore})
-	if err := e.server.process.Kill(); err != nil {
+	if err := e.server.current.process.Kill(); err != nil {
 		t.Fatal(err)
 	}
-	<-e.server.reaped
+	<-e.server.current.reaped
 	if got := run(t, e, "-", Options{Mode: Restore}); got.Status != Exited || got.ExitCode != 23 {
 		t.Errorf("got %+v", got)
 	}

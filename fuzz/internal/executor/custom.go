@@ -13,7 +13,7 @@ type Mutator interface {
 
 // Mutator returns the harness's own mutator, or nil if it has none.
 func (e *Executor) Mutator() Mutator {
-	if !e.traits.Harness || e.features&(rt.FeatureMutator|rt.FeatureCrossOver) == 0 {
+	if !e.server.traits.Harness || e.server.features&(rt.FeatureMutator|rt.FeatureCrossOver) == 0 {
 		return nil
 	}
 	return mutator{e}
@@ -22,7 +22,7 @@ func (e *Executor) Mutator() Mutator {
 type mutator struct{ *Executor }
 
 func (e mutator) Defines() (mutates, crosses bool) {
-	return e.features&rt.FeatureMutator != 0, e.features&rt.FeatureCrossOver != 0
+	return e.server.features&rt.FeatureMutator != 0, e.server.features&rt.FeatureCrossOver != 0
 }
 
 func (e mutator) Mutate(into, input, other []byte, seed uint32, o Options) ([]byte, bool, error) {

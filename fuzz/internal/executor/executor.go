@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -94,22 +93,14 @@ type Result struct {
 
 // Executor runs inputs in one program.
 type Executor struct {
+	probes
 	config  Config
-	traits  launch.Traits
-	memory  *memory
-	input   channel.Input
+	server  server
 	exposed bool // a run may have changed the input's file since it was last checked
-	server  *server
 
-	armed      []byte // what the guards should hold
-	watched    []analysis.BlockID
-	startup    []byte
-	startEarly bool
-	features   uint32
-	request    uint32
-	logged     int // entries of the comparison log that the last run made
-	unknown    []string
-	escape     int // the last system call that ended restoring, or -1
+	startup []byte
+	unknown []string
+	escape  int // the last system call that ended restoring, or -1
 }
 
 // Start starts the program and waits for its fork server.
@@ -123,10 +114,10 @@ func Start(config Config) (_ *Executor, err error) {
 			e.Close()
 		}
 	}()
-	if e.traits, err = launch.Inspect(config.Launch.Path); err != nil {
+	if e.server.traits, err = launch.Inspect(config.Launch.Path); err != nil {
 		return nil, err
 	}
-	if config.Launch.MemLimit != 0 && e.traits.ReservesMemory() {
+	if config.Launch.MemLimit != 0 && e.server.traits.ReservesMemory() {
 		return nil, errors.New("a sanitizer reserves more address space than any -m allows; use -m none")
 	}
 	if e.memory, err = newMemory(config.Program, config.MaxInput); err != nil {
@@ -135,39 +126,36 @@ func Start(config Config) (_ *Executor, err error) {
 	if maySetLocale(config.Launch.Path) {
 		e.memory.initial.SetsLocale = 1
 	}
-	if e.input, err = channel.Open(config.Launch, e.traits, config.Dir); err != nil {
+	if e.server.input, err = channel.Open(config.Launch, e.server.traits, config.Dir); err != nil {
 		return nil, err
 	}
-	e.armed = make([]byte, len(e.memory.guards))
+	e.server.config, e.server.memory, e.server.wipe = &e.config, e.memory, e.wipe
+	e.armed, e.counted = make([]byte, len(e.memory.guards)), config.CountWork
 	e.Arm(nil)
-	if err := e.startFirstServer(); err != nil {
+	if err := e.server.startFirst(); err != nil {
 		return nil, err
 	}
-	if config.CountWork && e.features&rt.FeatureFuel == 0 {
+	if config.CountWork && e.server.features&rt.FeatureFuel == 0 {
 		return nil, fmt.Errorf("%s was linked by an older fgo-cc, and cannot count its work for --repeatable; link it again", config.Launch.Path)
 	}
 	e.startup = slices.Clone(e.memory.counters)
-	return e, nil
+	return e, e.noteRareEvents(e.memory.control.Events)
 }
 
 // Close ends the program's processes and frees the shared memory.
 func (e *Executor) Close() {
-	e.stopServer()
-	if e.input.File != nil {
-		e.input.Close()
+	e.server.stop()
+	if e.server.input.File != nil {
+		e.server.input.Close()
 	}
 	if e.memory != nil {
 		e.memory.close()
 	}
-	e.input, e.memory = channel.Input{}, nil
+	e.server.input, e.memory = channel.Input{}, nil
 }
 
 // Traits describes the program's file.
-func (e *Executor) Traits() launch.Traits { return e.traits }
-
-// Counters returns the last run's hit counts by BlockID. They stop at 255. The
-// length is a multiple of 64, and the next run overwrites them.
-func (e *Executor) Counters() []byte { return e.memory.counters }
+func (e *Executor) Traits() launch.Traits { return e.server.traits }
 
 // Startup returns the counters of what ran once, before the fork server started.
 func (e *Executor) Startup() []byte { return e.startup }
@@ -175,25 +163,6 @@ func (e *Executor) Startup() []byte { return e.startup }
 // UnknownLibraries lists the instrumented libraries that the program has loaded and
 // that are not modules of its graph. Their blocks are not counted.
 func (e *Executor) UnknownLibraries() []string { return e.unknown }
-
-// Arm sets every block's guard. The slice is indexed by BlockID and is copied.
-func (e *Executor) Arm(guards []byte) {
-	clear(e.armed[copy(e.armed, guards):])
-	if e.config.CountWork {
-		for b := range e.armed {
-			e.armed[b] |= rt.ActCount
-		}
-	}
-	copy(e.armed, canary[:])
-	copy(e.memory.guards, e.armed)
-	e.watched = e.watched[:0]
-}
-
-// ArmBlock adds actions to one block's guard.
-func (e *Executor) ArmBlock(b analysis.BlockID, actions byte) {
-	e.armed[b] |= actions
-	e.memory.guards[b] = e.armed[b]
-}
 
 // Run runs one input. An error means that the executor is no longer usable.
 func (e *Executor) Run(input []byte, o Options) (Result, error) {
@@ -222,20 +191,20 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 	}
 
 	began := now()
-	e.send()
-	answered := e.await(began, o.Timeout, e.runCancelled)
+	e.server.send()
+	answered := e.server.await(began, o.Timeout, e.server.runCancelled)
 	elapsed := now() - began
-	timedOut := !answered && !e.server.dead.Load()
+	timedOut := !answered && !e.server.gone()
 	repeated := false
 	if !answered {
-		answered, repeated = e.abort()
+		answered, repeated = e.server.abort()
 	}
 	if !answered {
-		e.stopServer()
+		e.server.stop()
 		return Result{Status: Lost, Time: elapsed}, nil
 	}
-	if !e.memory.intact(e.input.Path()) {
-		e.stopServer()
+	if !e.memory.intact(e.server.input.Path()) {
+		e.server.stop()
 		if status := syscall.WaitStatus(c.Status); !timedOut && status.Signaled() {
 			return Result{Status: Crashed, Signal: status.Signal(), Time: elapsed}, nil
 		}
@@ -246,7 +215,7 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 	}
 	r, err := e.result(elapsed, timedOut)
 	if timedOut && r.Restored && (repeated || r.Status != TimedOut) {
-		e.settle()
+		e.server.settle()
 	}
 	return r, err
 }
@@ -258,48 +227,6 @@ func (e *Executor) runAgainForked(input []byte, o Options) (Result, error) {
 	clear(e.memory.ticks)
 	o.Mode = Fork
 	return e.run(input, o)
-}
-
-func (e *Executor) send() {
-	if e.request++; e.request == rt.AbortAll {
-		e.request = 0
-	}
-	atomic.StoreUint32(&e.memory.control.Request, e.request)
-	wake(&e.memory.control.Request)
-}
-
-// await reports whether the answer came before the time-out or the server's death.
-func (e *Executor) await(began, timeout time.Duration, cancelled func() bool) bool {
-	const lookEvery = 100 * time.Millisecond
-	done := &e.memory.control.Done
-	for left := timeout; ; left = timeout - (now() - began) {
-		seen := atomic.LoadUint32(done)
-		if seen == e.request {
-			return true
-		}
-		if left <= 0 || e.server.dead.Load() {
-			return false
-		}
-		if wait(done, seen, min(left, lookEvery)); atomic.LoadUint32(done) == e.request {
-			return true
-		}
-		if cancelled != nil && now()-began >= lookEvery && cancelled() {
-			return false
-		}
-	}
-}
-
-func (e *Executor) cancelled() bool {
-	select {
-	case <-e.config.Cancel:
-		return true
-	default:
-		return false
-	}
-}
-
-func (e *Executor) runCancelled() bool {
-	return e.cancelled() || e.config.Hurry != nil && e.config.Hurry()
 }
 
 func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) {
@@ -331,7 +258,7 @@ func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) 
 		r.ExitCode = status.ExitStatus()
 	}
 	if e.memory.scribbled() {
-		e.memory.wipe(e.armed)
+		e.wipe()
 		if r.AtGoal = false; r.Status != Crashed {
 			r.Status = Lost
 		}

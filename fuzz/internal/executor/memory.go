@@ -120,14 +120,6 @@ func (m *memory) intact(inputPath string) bool {
 		string(c.InputPath[:len(inputPath)]) == inputPath && c.InputPath[len(inputPath)] == 0
 }
 
-// wipe puts everything but the control block into its state between runs.
-func (m *memory) wipe(guards []byte) {
-	clear(m.counters)
-	clear(m.hits)
-	clear(m.ticks)
-	copy(m.guards, guards)
-}
-
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
 func cString(b []byte) string {

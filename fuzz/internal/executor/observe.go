@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"time"
 
-	"fgo/analysis"
 	"fgo/rt"
 )
 
@@ -61,49 +60,14 @@ func ticks() uint64
 
 // ready starts the server if it was lost, and clears the last run's log.
 func (e *Executor) ready() error {
-	if e.server == nil || e.server.dead.Load() {
-		e.stopServer()
-		return e.startServer()
+	if e.server.gone() {
+		e.server.stop()
+		e.logged = 0
+		if err := e.server.start(); err != nil {
+			return err
+		}
+		return e.noteRareEvents(e.memory.control.Events)
 	}
 	e.forgetComparisons()
 	return nil
-}
-
-// Watch makes later runs log the comparisons in these blocks, up to limit
-// executions per block, in place of those that were watched before. Arm ends it.
-func (e *Executor) Watch(blocks []analysis.BlockID, limit int) {
-	for _, b := range e.watched {
-		e.armed[b] &^= rt.ActCompare
-		e.memory.guards[b] = e.armed[b]
-	}
-	e.watched = append(e.watched[:0], blocks...)
-	for _, b := range blocks {
-		e.armed[b] |= rt.ActCompare
-		e.memory.guards[b] = e.armed[b]
-	}
-	e.memory.initial.CompareLimit = uint32(limit)
-	e.memory.control.CompareLimit = uint32(limit)
-}
-
-// Comparisons returns what the last run logged, in order. The next run
-// overwrites it.
-func (e *Executor) Comparisons() []rt.Comparison {
-	log := e.memory.log[:e.logged]
-	for i := range log {
-		if int(log[i].Block) >= len(e.armed) || int(log[i].Size) > len(log[i].Left) {
-			return log[:i]
-		}
-	}
-	return log
-}
-
-// forgetComparisons resets the counts by which the runtime limits the log.
-func (e *Executor) forgetComparisons() {
-	m := e.memory
-	for i := range e.logged {
-		if block := int(m.log[i].Block); block < len(m.hits) {
-			m.hits[block] = 0
-		}
-	}
-	e.logged, m.control.Comparisons = 0, 0
 }

@@ -3,7 +3,6 @@ package executor
 import (
 	"context"
 	"debug/elf"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -18,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"fgo/fuzz/internal/channel"
 	"fgo/fuzz/internal/launch"
 	"fgo/internal/textfile"
 	"fgo/rt"
@@ -26,9 +26,6 @@ import (
 const (
 	// startTimeout allows for a large sanitized program on a busy machine.
 	startTimeout = 30 * time.Second
-	// abortTimeout is how long the server gets to kill a run, which includes
-	// freeing all the memory that the run took.
-	abortTimeout = 5 * time.Second
 	// startAttempts allows for a sanitizer that finds its shadow memory taken:
 	// with high address randomisation, older ones die in about one start of four.
 	startAttempts = 12
@@ -36,8 +33,22 @@ const (
 	outputShown = 4000
 )
 
-// server is the program's first process, which becomes the fork server.
+// server starts and stops the program's fork server, and passes requests to it.
 type server struct {
+	config *Config
+	traits launch.Traits
+	memory *memory
+	input  channel.Input
+	wipe   func() // puts the probes into their state between runs
+
+	current    *process // nil while there is none
+	startEarly bool
+	features   uint32
+	request    uint32
+}
+
+// process is the program's first process, which becomes the fork server.
+type process struct {
 	process *os.Process
 	output  *os.File // what it printed before it began to serve
 	dead    atomic.Bool
@@ -45,101 +56,104 @@ type server struct {
 	state   *os.ProcessState // valid once reaped is closed
 }
 
-// startFirstServer starts the server after the program's constructors, unless
+// startFirst starts the server after the program's constructors, unless
 // they start threads or read the input: then they must be part of every run.
-func (e *Executor) startFirstServer() error {
-	if err := e.input.Deliver([]byte{'\n'}); err != nil {
+func (s *server) startFirst() error {
+	if err := s.input.Deliver([]byte{'\n'}); err != nil {
 		return err
 	}
-	inputUsed := e.input.Watch()
-	err := e.startServer()
-	if !inputUsed() && e.features&rt.FeatureThreads == 0 {
+	inputUsed := s.input.Watch()
+	err := s.start()
+	if !inputUsed() && s.features&rt.FeatureThreads == 0 {
 		return err
 	}
-	e.stopServer()
-	e.startEarly = true
-	return e.startServer()
+	s.stop()
+	s.startEarly = true
+	return s.start()
 }
 
-func (e *Executor) startServer() error {
+// gone reports whether the server must be started before the next request.
+func (s *server) gone() bool { return s.current == nil || s.current.dead.Load() }
+
+func (s *server) start() error {
 	for attempt := 1; ; attempt++ {
-		m := e.memory
+		m := s.memory
 		*m.control = m.initial
-		if e.startEarly {
+		if s.startEarly {
 			m.control.StartEarly = 1
 		}
-		copy(m.control.InputPath[:len(m.control.InputPath)-1], e.input.Path())
-		m.wipe(e.armed)
-		e.request, e.logged = 0, 0
-		e.send()
-		if err := e.spawn(); err != nil {
-			return fmt.Errorf("cannot start %s: %w", e.config.Launch.Path, err)
+		copy(m.control.InputPath[:len(m.control.InputPath)-1], s.input.Path())
+		s.wipe()
+		s.request = 0
+		s.send()
+		if err := s.spawn(); err != nil {
+			return fmt.Errorf("cannot start %s: %w", s.config.Launch.Path, err)
 		}
-		if e.await(now(), startTimeout, e.cancelled) {
-			e.features = m.control.Features
-			return errors.Join(e.noteRareEvents(m.control.Events), e.limitServer())
+		if s.await(now(), startTimeout, s.cancelled) {
+			s.features = m.control.Features
+			return s.limit()
 		}
-		err := e.explainFailedStart()
-		if e.cancelled() {
+		err := s.explainFailedStart()
+		if s.cancelled() {
 			return context.Canceled
 		}
-		if m.control.RuntimeVersion != 0 || !e.traits.ReservesMemory() || attempt == startAttempts {
+		if m.control.RuntimeVersion != 0 || !s.traits.ReservesMemory() || attempt == startAttempts {
 			return err
 		}
 	}
 }
 
-func (e *Executor) command(output *os.File) *exec.Cmd {
-	spec := e.config.Launch
+func (s *server) command(output *os.File) *exec.Cmd {
+	spec := s.config.Launch
 	command := &exec.Cmd{
 		Path:        spec.Path,
-		Env:         append(spec.Environ(launch.Fuzzing|e.config.Checks, e.traits), rt.EnvShared+"=3"),
+		Env:         append(spec.Environ(launch.Fuzzing|s.config.Checks, s.traits), rt.EnvShared+"=3"),
 		Stdout:      output,
 		Stderr:      output,
-		ExtraFiles:  []*os.File{e.memory.file},
+		ExtraFiles:  []*os.File{s.memory.file},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL},
 	}
-	if e.traits.Deferred {
+	if s.traits.Deferred {
 		command.Env = append(command.Env, "__AFL_DEFER_FORKSRV=1")
 	}
-	e.input.Attach(command)
+	s.input.Attach(command)
 	return command
 }
 
-func (e *Executor) spawn() error {
+func (s *server) spawn() error {
 	fd, err := unix.MemfdCreate("fgo-output", unix.MFD_CLOEXEC)
 	if err != nil {
 		return err
 	}
-	s := &server{output: os.NewFile(uintptr(fd), "output"), reaped: make(chan struct{})}
-	command, done, started := e.command(s.output), &e.memory.control.Done, make(chan error)
+	p := &process{output: os.NewFile(uintptr(fd), "output"), reaped: make(chan struct{})}
+	command, done, started := s.command(p.output), &s.memory.control.Done, make(chan error)
 	go func() {
 		// The parent-death signal comes when the starting thread ends, so this
 		// one is kept for as long as the process lives.
 		runtime.LockOSThread()
-		e.config.CPU.Bind()
-		err := launch.Start(command, e.config.CountWork)
-		s.process = command.Process
+		s.config.CPU.Bind()
+		err := launch.Start(command, s.config.CountWork)
+		p.process = command.Process
 		if started <- err; err != nil {
 			return
 		}
 		// Until it is reaped, its id cannot name anyone else's process group.
 		var info unix.Siginfo
-		for unix.Waitid(unix.P_PID, s.process.Pid, &info, unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
+		for unix.Waitid(unix.P_PID, p.process.Pid, &info, unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
 			continue
 		}
-		_ = unix.Kill(-s.process.Pid, unix.SIGKILL)
+		_ = unix.Kill(-p.process.Pid, unix.SIGKILL)
 		_ = command.Wait()
-		s.state = command.ProcessState
-		s.dead.Store(true)
+		p.state = command.ProcessState
+		p.dead.Store(true)
 		wakeTwice(done)
-		close(s.reaped)
+		close(p.reaped)
 	}()
 	if err := <-started; err != nil {
-		_ = s.output.Close()
+		_ = p.output.Close()
 		return err
 	}
-	e.server = s
+	s.current = p
 	return nil
 }
 
@@ -150,16 +164,16 @@ func wakeTwice(word *uint32) {
 	wake(word)
 }
 
-// limitServer sets what every run inherits.
-func (e *Executor) limitServer() error {
-	pid := e.server.process.Pid
+// limit sets what every run inherits.
+func (s *server) limit() error {
+	pid := s.current.process.Pid
 	// A limit of 1, unlike 0, also stops a core dump that goes to a pipe.
 	if unix.Prlimit(pid, unix.RLIMIT_CORE, &unix.Rlimit{Cur: 1, Max: 1}, nil) != nil {
 		_ = unix.Prlimit(pid, unix.RLIMIT_CORE, &unix.Rlimit{}, nil)
 	}
 	// When memory runs out, the kernel should kill the run and not the driver.
 	_ = os.WriteFile("/proc/"+strconv.Itoa(pid)+"/oom_score_adj", []byte("1000"), 0)
-	if limit := e.config.Launch.MemLimit; limit != 0 {
+	if limit := s.config.Launch.MemLimit; limit != 0 {
 		if err := unix.Prlimit(pid, unix.RLIMIT_AS, &unix.Rlimit{Cur: limit, Max: limit}, nil); err != nil {
 			return fmt.Errorf("cannot set the memory limit: %w; use -m none", err)
 		}
@@ -167,67 +181,37 @@ func (e *Executor) limitServer() error {
 	return nil
 }
 
-// abort ends the current run, and reports whether an answer then came, and
-// whether that took more than one signal. The signal is repeated, since the run
-// may not have been forked yet, or may fail to end itself when it is asked.
-func (e *Executor) abort() (answered, repeated bool) {
-	const repeatAfter = 20 * time.Millisecond
-	for began := now(); now()-began < abortTimeout && !e.server.dead.Load(); repeated = true {
-		atomic.StoreUint32(&e.memory.control.Abort, e.request)
-		_ = e.server.process.Signal(syscall.Signal(rt.AbortSignal))
-		if e.await(now(), repeatAfter, nil) {
-			return true, repeated
-		}
-		if atomic.LoadUint32(&e.memory.control.Request) != e.request {
-			break // the program has overwritten the request, so no answer will match
-		}
-		_ = e.server.process.Signal(syscall.SIGCONT) // the run may have stopped it
-	}
-	return false, repeated
-}
-
-// settle waits until the server has dealt with every signal of an abort, and has
-// no child. A run that ends by itself just as it is aborted leaves a child that
-// is about to be killed, which must not take the next input with it.
-func (e *Executor) settle() {
-	e.memory.control.Mode = rt.ModeHello
-	e.send()
-	if !e.await(now(), abortTimeout, nil) {
-		e.stopServer()
-	}
-}
-
-// stopServer lets the server kill what it has adopted, and then kills the rest.
-func (e *Executor) stopServer() {
-	s := e.server
-	if s == nil {
+// stop lets the server kill what it has adopted, and then kills the rest.
+func (s *server) stop() {
+	p := s.current
+	if p == nil {
 		return
 	}
-	atomic.StoreUint32(&e.memory.control.Abort, rt.AbortAll)
-	_ = s.process.Signal(syscall.Signal(rt.AbortSignal))
-	_ = s.process.Signal(syscall.SIGCONT)
-	kill := time.AfterFunc(time.Second, func() { _ = s.process.Kill() })
-	<-s.reaped
+	atomic.StoreUint32(&s.memory.control.Abort, rt.AbortAll)
+	_ = p.process.Signal(syscall.Signal(rt.AbortSignal))
+	_ = p.process.Signal(syscall.SIGCONT)
+	kill := time.AfterFunc(time.Second, func() { _ = p.process.Kill() })
+	<-p.reaped
 	kill.Stop()
-	_ = s.output.Close()
-	e.server = nil
+	_ = p.output.Close()
+	s.current = nil
 }
 
 // explainFailedStart stops the server and says why it never answered.
-func (e *Executor) explainFailedStart() error {
-	s, path := e.server, e.config.Launch.Path
-	died, output := s.dead.Load(), tail(s.output)
-	e.stopServer()
+func (s *server) explainFailedStart() error {
+	p, path := s.current, s.config.Launch.Path
+	died, output := p.dead.Load(), tail(p.output)
+	s.stop()
 	var why string
-	switch version := e.memory.control.RuntimeVersion; {
+	switch version := s.memory.control.RuntimeVersion; {
 	case version != 0 && version != rt.Version:
 		return fmt.Errorf("%s has runtime version %d and this fgo needs %d; rebuild it with this fgo-cc", path, version, rt.Version)
 	case !died:
 		why = fmt.Sprintf("was still starting after %v", startTimeout)
-	case e.traits.Deferred && version != 0:
-		why = fmt.Sprintf("ended (%v) before it called __AFL_INIT()", s.state)
+	case s.traits.Deferred && version != 0:
+		why = fmt.Sprintf("ended (%v) before it called __AFL_INIT()", p.state)
 	default:
-		why = fmt.Sprintf("ended (%v) before it could take an input", s.state)
+		why = fmt.Sprintf("ended (%v) before it could take an input", p.state)
 	}
 	if output == "" {
 		return fmt.Errorf("%s %s, and printed nothing; check that it runs on its own", path, why)

@@ -23,7 +23,7 @@ func (e *Executor) runCounted(input []byte, o Options) (Result, error) {
 		return Result{}, err
 	}
 	scale := time.Duration(1)
-	if e.traits.ReservesMemory() {
+	if e.server.traits.ReservesMemory() {
 		scale = sanitizerSlowdown
 	}
 	limit, fuel := o.Timeout, max(int64(o.Timeout/(scale*blockWork)), 1)

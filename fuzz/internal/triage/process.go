@@ -59,12 +59,12 @@ var forbidCoreDumps = sync.OnceValue(func() error {
 })
 
 // command delivers an input, and returns the command that runs the program on it.
-func (r *Runner) command(input []byte) (*exec.Cmd, error) {
-	spec, cmd := r.config.Launch, &exec.Cmd{}
-	if err := r.input.Deliver(input); err != nil {
+func (l *launcher) command(input []byte) (*exec.Cmd, error) {
+	spec, cmd := l.spec, &exec.Cmd{}
+	if err := l.input.Deliver(input); err != nil {
 		return nil, err
 	}
-	r.input.Attach(cmd)
+	l.input.Attach(cmd)
 	if filepath.Base(spec.Path) == spec.Path {
 		cmd.Args[0] = "./" + spec.Path // the file that was inspected, not one in PATH
 	}
@@ -77,16 +77,16 @@ func (r *Runner) command(input []byte) (*exec.Cmd, error) {
 }
 
 // execute runs the program once and leaves no process of its group behind.
-func (r *Runner) execute(ctx context.Context, input []byte, v variation) (end ending, err error) {
+func (l *launcher) execute(ctx context.Context, input []byte, v variation) (end ending, err error) {
 	if err := errors.Join(ctx.Err(), forbidCoreDumps()); err != nil {
 		return end, err
 	}
-	cmd, err := r.command(input)
+	cmd, err := l.command(input)
 	if err != nil {
 		return end, err
 	}
 	var output tail
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = r.environ(v.mode), &output, drainGrace
+	cmd.Env, cmd.Stderr, cmd.WaitDelay = l.environ(v.mode), &output, drainGrace
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	lifeline, holder, err := os.Pipe()
 	if err != nil {
@@ -100,18 +100,18 @@ func (r *Runner) execute(ctx context.Context, input []byte, v variation) (end en
 	defer runtime.UnlockOSThread()
 	started := time.Now()
 	if err := launch.Start(cmd, v.fixedAddresses); err != nil {
-		return end, fmt.Errorf("cannot start %s: %w", r.config.Launch.Path, err)
+		return end, fmt.Errorf("cannot start %s: %w", l.spec.Path, err)
 	}
 	pid := cmd.Process.Pid
 	tieGroup(lifeline, pid)
-	end.timedOut = r.await(ctx, pid)
+	end.timedOut = l.await(ctx, pid)
 	end.time = time.Since(started)
 	_ = unix.Kill(-pid, unix.SIGKILL) // the unreaped leader keeps the group's id from being reused
 	if err := cmd.Wait(); cmd.ProcessState == nil {
 		return end, err
 	}
 	end.status, end.output = cmd.ProcessState.Sys().(syscall.WaitStatus), output.String()
-	end.log, err = r.takeLog(pid)
+	end.log, err = l.takeLog(pid)
 	return end, errors.Join(ctx.Err(), err)
 }
 
@@ -127,7 +127,7 @@ func tieGroup(pipe *os.File, group int) {
 
 // await waits for a process to end, without reaping it. When time is up it
 // asks for a stack with SIGABRT, which sanitizers and fgo's runtime both answer.
-func (r *Runner) await(ctx context.Context, pid int) (timedOut bool) {
+func (l *launcher) await(ctx context.Context, pid int) (timedOut bool) {
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
@@ -144,10 +144,10 @@ func (r *Runner) await(ctx context.Context, pid int) (timedOut bool) {
 		}
 		return false
 	}
-	if within(r.config.Timeout) {
+	if within(l.timeout) {
 		return false
 	}
-	if _, err := os.Stat(r.logPath(pid)); err == nil && within(reportGrace) {
+	if _, err := os.Stat(l.logPath(pid)); err == nil && within(reportGrace) {
 		return false // it was busy reporting a crash
 	}
 	_ = unix.Tgkill(pid, busyThread(pid), unix.SIGABRT) // it may have ended meanwhile
@@ -172,14 +172,14 @@ func busyThread(pid int) int {
 	return pid
 }
 
-func (r *Runner) logPrefix() string { return filepath.Join(r.dir, "logs", "report") }
+func (l *launcher) logPrefix() string { return filepath.Join(l.dir, "logs", "report") }
 
-func (r *Runner) logPath(pid int) string { return r.logPrefix() + "." + strconv.Itoa(pid) }
+func (l *launcher) logPath(pid int) string { return l.logPrefix() + "." + strconv.Itoa(pid) }
 
 // takeLog returns a process's report and removes it, with those of its children.
-func (r *Runner) takeLog(pid int) (string, error) {
+func (l *launcher) takeLog(pid int) (string, error) {
 	var log []byte
-	file, err := os.Open(r.logPath(pid))
+	file, err := os.Open(l.logPath(pid))
 	if err == nil {
 		log, err = io.ReadAll(io.LimitReader(file, maxLog))
 		closeQuietly(file)
@@ -187,7 +187,7 @@ func (r *Runner) takeLog(pid int) (string, error) {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return "", err
 	}
-	folder := filepath.Dir(r.logPrefix())
+	folder := filepath.Dir(l.logPrefix())
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
 		err = errors.Join(err, os.Remove(filepath.Join(folder, entry.Name())))

@@ -33,30 +33,30 @@ var (
 
 // executeStarted is execute for a program that gets as far as its own code.
 // A failure before that is an error, never a finding.
-func (r *Runner) executeStarted(ctx context.Context, input []byte) (ending, error) {
-	end, err := r.execute(ctx, input, variation{})
+func (l *launcher) executeStarted(ctx context.Context, input []byte) (ending, error) {
+	end, err := l.execute(ctx, input, variation{})
 	for range startRetries {
-		if err != nil || !r.mayBeRandomisation(end) {
+		if err != nil || !l.mayBeRandomisation(end) {
 			break
 		}
-		end, err = r.execute(ctx, input, variation{fixedAddresses: true})
+		end, err = l.execute(ctx, input, variation{fixedAddresses: true})
 	}
 	if err != nil {
 		return end, err
 	}
 	switch text := end.output + end.log; {
 	case end.status.ExitStatus() > 0 && loaderFailure.MatchString(text):
-		return end, r.startError(end, "Set LD_LIBRARY_PATH to the folder of its libraries, or raise -m if it is set")
-	case r.traits.Sanitized() && end.status != 0 && setupFailure.MatchString(text):
-		return end, r.startError(end, "Check ASAN_OPTIONS and the other sanitizers' variables; leaks cannot be checked under a debugger or without ptrace")
-	case r.mayBeRandomisation(end):
+		return end, l.startError(end, "Set LD_LIBRARY_PATH to the folder of its libraries, or raise -m if it is set")
+	case l.traits.Sanitized() && end.status != 0 && setupFailure.MatchString(text):
+		return end, l.startError(end, "Check ASAN_OPTIONS and the other sanitizers' variables; leaks cannot be checked under a debugger or without ptrace")
+	case l.mayBeRandomisation(end):
 		// A program can die without a report in its own code too, but not whatever its input.
-		empty, err := r.execute(ctx, nil, variation{fixedAddresses: true})
+		empty, err := l.execute(ctx, nil, variation{fixedAddresses: true})
 		if err != nil {
 			return end, err
 		}
-		if r.mayBeRandomisation(empty) {
-			return end, r.startError(end, randomisationAdvice)
+		if l.mayBeRandomisation(empty) {
+			return end, l.startError(end, randomisationAdvice)
 		}
 	}
 	return end, nil
@@ -64,15 +64,15 @@ func (r *Runner) executeStarted(ctx context.Context, input []byte) (ending, erro
 
 // mayBeRandomisation reports whether a run looks like a sanitizer that found
 // its memory taken. It then complains, or faults before it can report anything.
-func (r *Runner) mayBeRandomisation(end ending) bool {
-	if !r.traits.ReservesMemory() || end.status == 0 {
+func (l *launcher) mayBeRandomisation(end ending) bool {
+	if !l.traits.ReservesMemory() || end.status == 0 {
 		return false
 	}
 	silent := end.status.Signal() == syscall.SIGSEGV && len(crashlog.Parse(end.log)) == 0
 	return silent || layoutFailure.MatchString(end.output+end.log)
 }
 
-func (r *Runner) startError(end ending, advice string) error {
+func (l *launcher) startError(end ending, advice string) error {
 	const shownLines = 8
 	how := fmt.Sprintf("exit status %d", end.status.ExitStatus())
 	if end.status.Signaled() {
@@ -83,5 +83,5 @@ func (r *Runner) startError(end ending, advice string) error {
 	for _, line := range lines[:min(len(lines), shownLines)] {
 		said.WriteString("\n  " + textfile.Printable(line))
 	}
-	return fmt.Errorf("%s cannot start (%s). %s%s", r.config.Launch.Path, how, advice, said.String())
+	return fmt.Errorf("%s cannot start (%s). %s%s", l.spec.Path, how, advice, said.String())
 }

@@ -10,16 +10,12 @@ package triage
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"syscall"
 	"time"
 
 	"fgo/analysis"
 	"fgo/analysis/target"
-	"fgo/fuzz/internal/channel"
 	"fgo/fuzz/internal/launch"
 	"fgo/internal/crashlog"
 	"fgo/internal/symbolize"
@@ -68,75 +64,28 @@ type Outcome struct {
 
 // Runner runs inputs through one program, one at a time.
 type Runner struct {
-	config   Config
-	traits   launch.Traits
-	dir      string
-	input    channel.Input
-	mode     launch.Mode
-	environs map[launch.Mode][]string
-	symbols  symbolize.Symbolizer
-	sources  map[string]bool // base names of the instrumented files, if known
+	*launcher
+	config  Config
+	symbols symbolize.Symbolizer
+	sources map[string]bool // base names of the instrumented files, if known
 }
 
 // New prepares a Runner. The caller must close it.
 func New(config Config) (*Runner, error) {
-	spec := config.Launch
-	traits, err := launch.Inspect(spec.Path)
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	l, err := newLauncher(config)
 	if err != nil {
 		return nil, err
 	}
-	if spec.MemLimit > 0 && traits.ReservesMemory() {
-		return nil, fmt.Errorf("%s has a sanitizer that reserves terabytes of address space, so it cannot run under a memory limit; leave out -m", spec.Path)
-	}
-	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
-	r := &Runner{config: config, traits: traits, mode: launch.Triage | Checks(config.Targets), environs: map[launch.Mode][]string{}}
+	r := &Runner{launcher: l, config: config}
 	if config.Program != nil {
 		r.sources = map[string]bool{}
 		for _, file := range config.Program.Files {
 			r.sources[filepath.Base(file)] = true
 		}
 	}
-	if err := r.makeDir(); err != nil {
-		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
-	}
-	if r.input, err = channel.Open(spec, traits, r.dir); err != nil {
-		return nil, errors.Join(err, r.Close())
-	}
 	return r, nil
 }
-
-func (r *Runner) makeDir() error {
-	parent, err := filepath.Abs(cmp.Or(r.config.Dir, os.TempDir())) // the program may change its directory
-	if err != nil {
-		return err
-	}
-	if r.dir, err = os.MkdirTemp(parent, ".fgo-triage-"); err != nil {
-		return err
-	}
-	if err := os.Mkdir(filepath.Dir(r.logPrefix()), 0o700); err != nil {
-		return errors.Join(err, r.Close())
-	}
-	return nil
-}
-
-// environ returns the program's environment in the runner's mode and an extra one.
-func (r *Runner) environ(extra launch.Mode) []string {
-	if r.environs[extra] == nil {
-		r.environs[extra] = launch.ReportTo(r.config.Launch.Environ(r.mode|extra, r.traits), r.logPrefix())
-	}
-	return r.environs[extra]
-}
-
-// Close removes the scratch folder and the input's file.
-func (r *Runner) Close() error {
-	if r.input.File != nil {
-		r.input.Close()
-	}
-	return os.RemoveAll(r.dir)
-}
-
-// Reproduce returns a shell command that runs the program on the input saved at path.
-func (r *Runner) Reproduce(path string) string { return r.input.Reproduce(path) }
 
 // Run runs an input once. It is an error if the program cannot start.
 func (r *Runner) Run(ctx context.Context, input []byte) (Outcome, error) {
