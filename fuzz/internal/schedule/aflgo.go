@@ -89,6 +89,8 @@ func AFLGo(o Options, r *rng.Rand) Scheduler {
 	return newWalk(&aflgo{annealing: o.Annealing}, o.SkipDeterministic, r)
 }
 
+func (*aflgo) start() {}
+
 func (*aflgo) takes(s, holder *corpus.Seed) bool { return NoDearer(s, holder) }
 
 func (a *aflgo) add(s *corpus.Seed) {

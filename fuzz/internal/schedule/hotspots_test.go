@@ -3,6 +3,7 @@ package schedule
 import (
 	"encoding/csv"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -170,4 +171,32 @@ func countAbove(table [][6]uint32, i int) (above, at float64) {
 		}
 	}
 	return above, at
+}
+
+// The monitor asks by the clock on the wall, perhaps while the given seeds are still being added.
+func TestReportsDoNotChangeTheTurns(t *testing.T) {
+	for _, name := range []string{"afl", "aflgo", "spotfuzz", "spotfuzz-h"} {
+		turns := func(report bool) (energies []Energy) {
+			o, r := Defaults(), rng.New(1)
+			o.UpdateThreshold = 1 // only the first turn updates the ratios
+			scheduler := start(t, name, o)
+			for id := range 8 {
+				hits := make([]uint32, 8)
+				for i := range hits {
+					hits[i] = uint32(r.Intn(9))
+				}
+				if scheduler.Add(seed(id, hits...), Novel, nil); report && id == 2 {
+					scheduler.Scores(0)
+					scheduler.Progress()
+				}
+			}
+			for range 16 {
+				energies = append(energies, scheduler.Next(0).Energy)
+			}
+			return energies
+		}
+		if with, without := turns(true), turns(false); !slices.Equal(with, without) {
+			t.Errorf("%s: the turns are %v after a report, and %v without", name, with, without)
+		}
+	}
 }

@@ -30,7 +30,7 @@ type Scheduler interface {
 	Finish(t Turn, took time.Duration)
 	// Wants reports whether a seed that ran this block would be nearer to a goal than any so far.
 	Wants(b analysis.BlockID) bool
-	// Scores returns how every seed stands, by ID. It changes no seed.
+	// Scores returns how every seed stands, by ID. Like Progress, it has no effect on later turns.
 	Scores(elapsed time.Duration) []Score
 	// Progress returns the counts of AFL's fuzzer_stats.
 	Progress() Progress

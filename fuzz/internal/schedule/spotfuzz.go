@@ -11,7 +11,6 @@ type spotFuzz struct {
 	model            *HotSpots
 	useHits, useTime bool
 	hitWeight        float64
-	started          bool
 }
 
 // SpotFuzz returns SpotFuzz's scheduler, with hit hot-spots, time hot-spots or both. Seeds
@@ -29,6 +28,9 @@ func SpotFuzz(o Options, r *rng.Rand, useHits, useTime bool) Scheduler {
 
 func (p *spotFuzz) add(s *corpus.Seed) { p.model.Add(s) }
 
+// start keeps the first ratios from depending on the order of the given seeds.
+func (p *spotFuzz) start() { p.model.Update() }
+
 func (p *spotFuzz) takes(s, holder *corpus.Seed) bool {
 	return NoDearer(s, holder) && p.heat(s) <= p.heat(holder)
 }
@@ -45,10 +47,6 @@ func (p *spotFuzz) heat(s *corpus.Seed) float64 {
 }
 
 func (p *spotFuzz) factor(s *corpus.Seed, _ time.Duration) float64 {
-	if !p.started { // so that the first ratios do not depend on the order of the given seeds
-		p.started = true
-		p.model.Update()
-	}
 	return p.model.Factor(s, p.hitWeight)
 }
 

@@ -11,9 +11,11 @@ import (
 // policy is where a paper differs from AFL.
 type policy interface {
 	add(s *corpus.Seed)
+	// start is called before the first turn, when the given seeds have all been added.
+	start()
 	// takes reports whether a seed takes an edge from its holder.
 	takes(s, holder *corpus.Seed) bool
-	// factor returns the seed's energy factor.
+	// factor returns the seed's energy factor. Reports ask too, so it changes nothing.
 	factor(s *corpus.Seed, elapsed time.Duration) float64
 	// describe sets the measures that the factor comes from.
 	describe(s *corpus.Seed, score *Score)
@@ -23,6 +25,7 @@ type policy interface {
 type afl struct{}
 
 func (afl) add(*corpus.Seed)                           {}
+func (afl) start()                                     {}
 func (afl) takes(s, holder *corpus.Seed) bool          { return NoDearer(s, holder) }
 func (afl) factor(*corpus.Seed, time.Duration) float64 { return 1 }
 func (afl) describe(*corpus.Seed, *Score)              {}
@@ -84,6 +87,9 @@ func (w *walk) Add(s *corpus.Seed, _ Reasons, _ *Frontier) {
 func (w *walk) Trimmed(s *corpus.Seed) { w.favorites.Offer(s, w.policy.takes) }
 
 func (w *walk) Next(elapsed time.Duration) Turn {
+	if w.next == 0 {
+		w.policy.start()
+	}
 	s := w.advance()
 	for w.skips(s) {
 		s = w.advance()
