@@ -75,7 +75,7 @@ func fuzzFlags() (flags []cli.Flag) {
 
 	category = "Running the program"
 	text("f", "write each input to `FILE`, where the program expects it")
-	text("t", "count a run as a hang after `MS` milliseconds (default: from the seeds' times)")
+	text("t", "count a run as a hang after `MS` milliseconds (default: 1000, or more for a slower program)")
 	text("m", "limit the address space to `SIZE`: megabytes, or with k, M, G or T (default: none)")
 	text("executor", "run inputs in this `MODE`: auto, fork or restore (default: auto)")
 	text("sanitized", "check chosen inputs in this `PROGRAM`, a build with sanitizers")
