@@ -1,5 +1,5 @@
 // Package layout checks the shape of the source tree: which package may import
-// which, and that the released Go API is still there.
+// which, how large a type may grow, and that the released Go API is still there.
 package layout
 
 import (
