@@ -89,7 +89,9 @@ func (j *importer) Run(e *engine.Evaluator) {
 			if e.Stopped() {
 				return errStopped
 			}
-			j.offer(data, engine.Origin{Given: &origin})
+			if j.offer(data, engine.Origin{Given: &origin}); e.Exec.Broken() {
+				return errStopped // it was not run, so a resume must be offered it again
+			}
 			return nil
 		})
 		if j.due = e.Now() + syncEvery; !errors.Is(err, errStopped) {
