@@ -162,13 +162,18 @@ func TestGoogletest(t *testing.T) {
 		`ctest -j$JOBS`, ctestResult, "googletest/gtest_unittest")
 }
 
-// fetchYAML unpacks Debian's yaml-cpp, which no binary package holds. It asks the
+// fetchSource returns a script that gets a source package of Debian's. It asks the
 // system's own mirror, and leaves the system's package lists alone.
-const fetchYAML = `mkdir -p lists/partial
+func fetchSource(name string, options ...string) string {
+	return `mkdir -p lists/partial
 	apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Created-By: Packages' |
 		grep -E " $(. /etc/os-release; echo $VERSION_CODENAME) (main|universe)$" | grep -E 'debian|ubuntu' | sort -u >sources.list
 	private="-o Dir::Etc::SourceList=$PWD/sources.list -o Dir::Etc::SourceParts=/dev/null -o Dir::State::Lists=$PWD/lists -o Dir::Cache=/dev/null"
-	apt-get $private update; apt-get $private source yaml-cpp; mv yaml-cpp-*/ yaml-cpp`
+	apt-get $private update; apt-get $private source ` + strings.Join(append(options, name), " ")
+}
+
+// fetchYAML unpacks yaml-cpp, which no binary package holds.
+var fetchYAML = fetchSource("yaml-cpp") + "; mv yaml-cpp-*/ yaml-cpp"
 
 func TestYAML(t *testing.T) {
 	source := newTree(t, clangs[0])
