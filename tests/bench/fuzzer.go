@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -75,10 +76,11 @@ func (b *bench) chooseArms(known, own []arm, defaults ...string) ([]arm, error) 
 
 // A campaign is a command line whose builds and seeds exist.
 type campaign struct {
-	afl     bool
-	args    []string
-	seconds int
-	started func(pid int) // may be nil
+	afl       bool
+	libFuzzer bool
+	args      []string
+	seconds   int
+	started   func(pid int) // may be nil
 }
 
 // prepare builds what one trial of a on s needs. The trial's number seeds the fuzzer.
@@ -137,44 +139,76 @@ var aflEnv = []string{
 // overrun is how long past its budget a fuzzer may run before the trial fails.
 const overrun = 5 * time.Minute
 
+// folder is where a campaign that runs in dir keeps its queue and crashes.
+func (c campaign) folder(dir string) string {
+	if c.afl {
+		return filepath.Join(dir, "out", "default")
+	}
+	return filepath.Join(dir, "out")
+}
+
 func (c campaign) run(ctx context.Context, dir string) (outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(c.seconds)*time.Second+overrun)
 	defer cancel()
-	cmd := command(ctx, dir, nil, c.args...) // fgo binds each worker to one of the trial's cores
+	launched, err := c.launch(ctx, dir)
+	if err != nil {
+		return outcome{}, err
+	}
 	if c.afl {
-		cmd.Env = append(cmd.Env, aflEnv...)
-		// AFL++ is at its best with its input file in memory.
+		return readAFL(c.folder(dir))
+	}
+	return readFgo(c.folder(dir), launched)
+}
+
+// launch runs the fuzzer to its end, and returns when it was started.
+func (c campaign) launch(ctx context.Context, dir string) (launched time.Time, err error) {
+	cmd := command(ctx, dir, nil, c.args...) // fgo binds each worker to one of the trial's cores
+	if c.afl || c.libFuzzer {
+		// AFL++ is at its best with its input file in memory, and libFuzzer with its jobs' files.
 		if memory, err := os.MkdirTemp("/dev/shm", "fgo-bench"); err == nil {
 			defer func() { _ = os.RemoveAll(memory) }()
 			cmd.Env = append(cmd.Env, "AFL_TMPDIR="+memory)
+			if c.libFuzzer {
+				cmd.Env = append(cmd.Env, "TMPDIR="+memory)
+			}
+		}
+	}
+	if c.afl {
+		cmd.Env = append(cmd.Env, aflEnv...)
+	}
+	if c.libFuzzer {
+		// The other two set these options themselves.
+		cmd.Env = append(cmd.Env, "ASAN_OPTIONS=detect_leaks=0:symbolize=0:allocator_may_return_null=1:malloc_context_size=0")
+		// Its jobs would outlive it.
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+		if err := errors.Join(os.MkdirAll(c.folder(dir)+"/queue", 0o755), os.MkdirAll(c.folder(dir)+"/crashes", 0o755)); err != nil {
+			return launched, err
 		}
 	}
 	log, err := os.Create(filepath.Join(dir, "log"))
 	if err != nil {
-		return outcome{}, err
+		return launched, err
 	}
 	defer func() { _ = log.Close() }()
 	cmd.Stdout, cmd.Stderr = log, log
-	launched := time.Now()
+	launched = time.Now()
 	if err := cmd.Start(); err != nil {
-		return outcome{}, err
+		return launched, err
 	}
 	if c.started != nil {
 		c.started(cmd.Process.Pid)
 	}
 	err = cmd.Wait()
 	// fgo's status 1 says that the budget ran out before --until was met.
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !c.afl && exit.ExitCode() == 1 {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !c.afl && !c.libFuzzer && exit.ExitCode() == 1 {
 		err = nil
 	}
 	if err != nil {
 		output, _ := os.ReadFile(log.Name())
-		return outcome{}, fmt.Errorf("%s: %w%s", cmd, err, lastLines(output))
+		err = fmt.Errorf("%s: %w%s", cmd, err, lastLines(output))
 	}
-	if c.afl {
-		return readAFL(filepath.Join(dir, "out", "default"))
-	}
-	return readFgo(filepath.Join(dir, "out"), launched)
+	return launched, err
 }
 
 func readFgo(folder string, launched time.Time) (outcome, error) {

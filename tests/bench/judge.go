@@ -64,11 +64,11 @@ func (c coverage) find(target string) (known, ran bool) {
 	return known, ran
 }
 
-// replay runs one input. How the program ends is no error.
-func (j *judge) replay(ctx context.Context, path string, env []string, stderr io.Writer) error {
+// replay runs one input, and returns the exit status: -1 after a signal or a time-out.
+func (j *judge) replay(ctx context.Context, path string, env []string, stderr io.Writer) (int, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer func() { _ = file.Close() }()
 	args := []string{j.program}
@@ -83,10 +83,13 @@ func (j *judge) replay(ctx context.Context, path string, env []string, stderr io
 		cmd.Stdin = file
 	}
 	if err := cmd.Start(); err != nil {
-		return err
+		return 0, err
 	}
 	_ = cmd.Wait()
-	return ctx.Err()
+	if limited.Err() != nil {
+		return -1, ctx.Err() // a program may catch the signal that ends it
+	}
+	return cmd.ProcessState.ExitCode(), nil
 }
 
 // cover runs a batch of inputs and returns what they cover together.
@@ -101,7 +104,7 @@ func (j *judge) cover(ctx context.Context, inputs []input) (coverage, error) {
 	defer func() { _ = os.RemoveAll(prefix) }()
 	env := []string{"GCOV_PREFIX=" + prefix, "GCOV_PREFIX_STRIP=0", "LD_PRELOAD=" + j.flush}
 	for _, in := range inputs {
-		if err := j.replay(ctx, in.path, env, nil); err != nil {
+		if _, err := j.replay(ctx, in.path, env, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -229,7 +232,7 @@ func (j *judge) firstCrashes(ctx context.Context, inputs []input, targets []stri
 	}
 	for i := 0; i < len(inputs) && len(times) < len(targets); i++ {
 		var output tail
-		if err := j.replay(ctx, inputs[i].path, env, &output); err != nil {
+		if _, err := j.replay(ctx, inputs[i].path, env, &output); err != nil {
 			return err
 		}
 		for _, report := range crashlog.Parse(string(output)) {

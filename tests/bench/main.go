@@ -27,6 +27,7 @@ const usage = `usage: ./build.sh bench [PART] [flags] [-- ARGS]
   memory       the driver's resident size over a long campaign
   build        the time of a whole build, and of fgo distance
   reach        time to a target against AFL++ with cmplog
+  bugs         time to reproduce real bugs against AFL++ and libFuzzer
   strategies   fgo's strategies by edges and distinct crashes
 
 ./build.sh bench PART -h lists the flags of a part.
@@ -43,6 +44,7 @@ var parts = map[string]part{
 	"memory":     {1, 900, memoryPart},
 	"build":      {1, 0, buildPart},
 	"reach":      {7, 240, reachPart},
+	"bugs":       {3, 120, bugsPart},
 	"strategies": {5, 120, strategiesPart},
 }
 

@@ -36,7 +36,7 @@ type subject struct {
 	binutils   bool   // one of binutils' programs; else programs/NAME.c
 	easy, hard []string
 
-	// Only for a user's own program.
+	// Only for a program that is already built, such as a user's own.
 	builds map[string]string // by variant
 	seeds  string
 }
@@ -79,6 +79,11 @@ var variants = map[string]variant{
 	"fgo":      {cc: "fgo-cc", flags: "-g -O2"},
 	"fgo-asan": {cc: "fgo-cc", flags: "-g -O2 -fsanitize=address"},
 	"coverage": {cc: "gcc", flags: "-g -O0 --coverage"},
+
+	judgedVariant:  {cc: "fgo-cc", flags: "-g -O1 -fsanitize=address"},
+	"afl-asan-O1":  {cc: "afl-clang-fast", flags: "-g -O1 -fsanitize=address"},
+	"cmplog-O1":    {cc: "afl-clang-fast", flags: "-g -O1", env: []string{"AFL_LLVM_CMPLOG=1"}},
+	"libfuzzer-O1": {cc: "clang", flags: "-g -O1 -fsanitize=address,fuzzer-no-link"},
 }
 
 // tool returns the path of one of fgo's commands, and any other name as it is.
@@ -94,6 +99,7 @@ var debianPackages = map[string]string{
 	"afl-clang-fast": "afl++", "afl-fuzz": "afl++", "clang": "clang", "gcc": "gcc", "gcov": "gcc",
 	"make": "make", "xz": "xz-utils", "bison": "bison", "flex": "flex", "llvm-symbolizer": "llvm",
 	binutilsArchive: "binutils-source", "/usr/include/stb/stb_image.h": "libstb-dev",
+	"bzip2": "bzip2", "cmake": "cmake", "g++": "g++", "patch": "patch", "uudecode": "sharutils", zlib: "zlib1g-dev",
 }
 
 // need installs the packages of the commands and files that are missing.
