@@ -82,9 +82,9 @@ type substitution struct {
 // use switches to a view, and indexes it the first time.
 func (w *substitution) use(kind viewKind) {
 	w.view = &w.views[kind]
-	if w.index == nil {
-		w.view.r, w.kind, w.index, w.places = w.Solver.r, kind, &w.indexes[kind], map[operand][]place{}
-		w.index.build(w.base, w.colored)
+	if v := w.view; v.index == nil {
+		v.r, v.kind, v.index, v.places = w.work.r, kind, &w.indexes[kind], map[operand][]place{}
+		v.index.build(v.base, v.colored)
 	}
 }
 
