@@ -3,7 +3,9 @@ package target
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"fgo/analysis/target/internal/csource"
 	"fgo/internal/crashlog"
 )
 
@@ -77,7 +79,9 @@ func (r *resolver) drifts(stacks map[crashlog.Role][]call) map[edited]drift {
 // missing column or line, a blamed brace, and a missing frame between two others.
 func (r *resolver) misfit(c call, s *span) (stale, changed bool) {
 	o := r.outlineOf(s)
-	switch {
+	switch _, differs := r.listedLines(c, s); {
+	case differs:
+		return true, true
 	case c.Line < s.start:
 		return true, !o.lines.Has(c.Line)
 	case c.Line > s.end && o.source == nil: // the function may go on, without code in this build
@@ -100,8 +104,11 @@ func (r *resolver) misfit(c call, s *span) (stale, changed bool) {
 }
 
 // fittingLines returns the lines of a function that a frame could be on, as
-// far as its column and its callee tell. It returns none if they tell nothing.
+// far as its text, its column and its callee tell. It returns none if they tell nothing.
 func (r *resolver) fittingLines(c call, s *span) []int {
+	if lines, differs := r.listedLines(c, s); differs {
+		return lines
+	}
 	calling := r.linesCalling(s, c.callee)
 	if c.Column == 0 {
 		return calling
@@ -111,6 +118,29 @@ func (r *resolver) fittingLines(c call, s *span) []int {
 		lines = append(lines, int(at.line))
 	}
 	return prefer(slices.Compact(lines), func(line int) bool { return slices.Contains(calling, line) })
+}
+
+// listedLines reports whether a frame's line had another text than it has now, and
+// returns the lines with code that have that text. Pasting may lose punctuation,
+// so that is not compared, and it may cut a line short.
+func (r *resolver) listedLines(c call, s *span) (lines []int, differs bool) {
+	words := func(tokens []csource.Token) (text string) {
+		for _, t := range tokens {
+			text += strings.Join(slices.Collect(csource.Words(t.Text)), "")
+		}
+		return text
+	}
+	listed := words(csource.Scan(c.text))
+	if listed == "" {
+		return nil, false
+	}
+	source := r.outlineOf(s).source
+	has := func(line int) bool { return words(source.Between(csource.Lines{First: line, Last: line})) == listed }
+	if source == nil || has(c.Line) {
+		return nil, false
+	}
+	lines = keep(s.lines, has)
+	return lines, len(lines) > 0 || strings.HasSuffix(c.text, ";")
 }
 
 // linesCalling returns the lines of a function whose blocks call another, or hold it inlined.

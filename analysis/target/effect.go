@@ -99,13 +99,7 @@ func (f *patchedFile) majorChanges() []csource.Change {
 
 // hasCode returns a test for the lines of a file that some run may execute.
 func (a *patchAim) hasCode(f *treeFile) func(line int) bool {
-	return func(line int) bool {
-		if f.code == nil {
-			return false
-		}
-		sites := a.sites(f.code, line, line)
-		return len(sites) > 0 && !a.isLeftover(f.code, sites)
-	}
+	return func(line int) bool { return f.code != nil && a.mayRun(f.code, a.sites(f.code, line, line)) }
 }
 
 // addOwnLines aims at the changed lines that have code.

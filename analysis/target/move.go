@@ -13,10 +13,7 @@ import (
 // If nothing does, the target is unresolved, or with widen is the nearest place
 // that every run of the line passes.
 func (r *resolver) move(e *Entry, s *span, widen bool) Target {
-	hasCode := func(line int) bool {
-		sites := r.sitesOf(s, line, line)
-		return len(sites) > 0 && !r.isLeftover(s.file, sites)
-	}
+	hasCode := func(line int) bool { return r.mayRun(s.file, r.sitesOf(s, line, line)) }
 	var b csource.Branch
 	why := "the optimiser has left its branch no code; build with -O0"
 	if o := r.outlineOf(s); o.source != nil {
@@ -140,4 +137,17 @@ func (x *index) isEnteredOnlyFrom(b analysis.BlockID, from []analysis.BlockID) b
 		}
 	}
 	return true
+}
+
+// mayRun reports whether the sites of a line hold code that some run may execute.
+// They do not if all are in the uncalled copy of a function that runs inlined elsewhere.
+func (x *index) mayRun(f *file, sites []site) bool {
+	p := x.program
+	if len(sites) == 0 || slices.ContainsFunc(sites, func(at site) bool { return p.Routed(at.block) || x.opens(at) }) {
+		return len(sites) > 0
+	}
+	s := x.spanOf(x.functions[sites[0].scope], f)
+	return !slices.ContainsFunc(x.sitesOf(s, s.start, s.end), func(at site) bool {
+		return p.Routed(at.block) && p.Blocks[at.block].Func != p.Blocks[sites[0].block].Func
+	})
 }

@@ -1,12 +1,10 @@
 package target
 
 import (
-	"os"
 	"slices"
 	"strings"
 
 	"fgo/analysis/target/internal/csource"
-	"fgo/internal/textfile"
 )
 
 // outline is what a function's source tells and its line table does not. The
@@ -23,14 +21,12 @@ func (x *index) outlineOf(s *span) outline {
 	}
 	source, done := x.sources[s.file]
 	if !done {
-		if info, err := os.Stat(s.file.path); err == nil && info.Mode().IsRegular() {
-			if text, err := textfile.ReadFile(s.file.path, MaxInput); err == nil {
-				source = csource.Parse(text)
-			}
+		if text, at := readBuilt(s.file.path); at != "" {
+			source = csource.Parse(text)
 		}
 		x.sources[s.file] = source
 	}
-	if source != nil && x.isBuiltFrom(s, source) {
+	if source != nil && misfits(x.sitesOf(s, s.start, s.end), source) == nil {
 		i, _ := source.OnLine(s.end)
 		if fn, ok := source.FunctionAt(i, false); ok && fn.First <= s.start {
 			o = outline{source, csource.Lines{First: fn.First, Last: fn.Last}}
@@ -38,14 +34,6 @@ func (x *index) outlineOf(s *span) outline {
 	}
 	x.outlines[s] = o
 	return o
-}
-
-// isBuiltFrom reports whether a token starts at each position where a function has code.
-func (x *index) isBuiltFrom(s *span, source *csource.File) bool {
-	return !slices.ContainsFunc(x.sitesOf(s, s.start, s.end), func(at site) bool {
-		from, to := source.OnLine(int(at.line))
-		return !slices.ContainsFunc(source.Tokens[from:to], func(t csource.Token) bool { return at.column == 0 || t.Column == at.column })
-	})
 }
 
 // maxStatement is the most lines that count as one statement. A longer one holds a lambda or a table.

@@ -164,7 +164,8 @@ func (a *patchAim) compareSides(f *patchedFile) {
 	f.tokens, f.otherTokens = csource.Parse(f.mine.text), csource.Parse(f.theirs.text)
 	f.changes = csource.Compare(f.tokens, f.otherTokens, f.mine.kept(f.theirs))
 	if f.isC() && f.code != nil {
-		f.misfits, f.fitsOther = a.misfits(f.code, f.tokens), len(a.misfits(f.code, f.otherTokens)) == 0
+		a.prepare(f.code)
+		f.misfits, f.fitsOther = misfits(f.code.sites, f.tokens), misfits(f.code.sites, f.otherTokens) == nil
 	}
 }
 
@@ -323,7 +324,7 @@ func (r *resolver) splitByBlocks(f *file, name string, first, last int) []Target
 		onLine := r.sites(f, line, line)
 		sites = sites[len(onLine):]
 		t := r.at(f, onLine)
-		if r.isLeftover(f, onLine) {
+		if !r.mayRun(f, onLine) {
 			continue
 		}
 		if n := len(parts); n > 0 && slices.Equal(parts[n-1].Blocks, t.Blocks) {
@@ -335,17 +336,4 @@ func (r *resolver) splitByBlocks(f *file, name string, first, last int) []Target
 		parts = append(parts, t)
 	}
 	return parts
-}
-
-// isLeftover reports whether a line has code only in the uncalled copy of a
-// function that runs inlined elsewhere. No run can reach such a line.
-func (r *resolver) isLeftover(f *file, sites []site) bool {
-	p := r.program
-	if slices.ContainsFunc(sites, func(at site) bool { return p.Routed(at.block) || r.opens(at) }) {
-		return false
-	}
-	s := r.spanOf(r.functions[sites[0].scope], f)
-	return slices.ContainsFunc(r.sitesOf(s, s.start, s.end), func(at site) bool {
-		return p.Routed(at.block) && p.Blocks[at.block].Func != p.Blocks[sites[0].block].Func
-	})
 }

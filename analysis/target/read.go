@@ -214,7 +214,7 @@ const (
 func parseList(lines []string) ([]Entry, error) {
 	var entries []Entry
 	var firstBad error
-	bad, titles, isTrace := 0, 0, false
+	bad, titles, isTrace, namesBug := 0, 0, false, false
 	for i, line := range lines {
 		item := listItem(line)
 		if item == "" || len(entries) == 0 && oneWordTitle.MatchString(item) && i+1 < len(lines) {
@@ -227,6 +227,7 @@ func parseList(lines []string) ([]Entry, error) {
 				firstBad = fmt.Errorf("line %d, %q: %w", i+1, clip(item), err)
 			}
 			isTrace = isTrace || traceTalk.MatchString(clip(item))
+			namesBug = namesBug || crashlog.ClaimedKind("", clip(item)) != ""
 			if titles++; len(entries) == 0 && titles <= maxTitles && !mentionsFile.MatchString(item) {
 				continue
 			}
@@ -238,11 +239,12 @@ func parseList(lines []string) ([]Entry, error) {
 		}
 	}
 	hasNames := slices.ContainsFunc(entries, func(e Entry) bool { return e.Function != "" && e.File == "" })
+	isNoList := firstBad != nil && (bad == len(entries) || bad > 2 && 2*bad > len(entries) || hasNames && titles > 2 && 4*titles > len(entries))
 	switch {
-	case isTrace && (hasNames || bad > 0 || len(entries) == 0), len(entries) == 0 && len(keep(lines, numberedFrame.MatchString)) > 1:
+	case isTrace && (hasNames || bad > 0 || len(entries) == 0), isNoList && namesBug, len(entries) == 0 && len(keep(lines, numberedFrame.MatchString)) > 1:
 		return nil, errors.New("this speaks of a crash, but has no stack in a form that fgo reads; " +
 			"give the output of a sanitizer, gdb, lldb or valgrind, or name the place with --target")
-	case firstBad != nil && (bad == len(entries) || bad > 2 && 2*bad > len(entries) || hasNames && titles > 2 && 4*titles > len(entries)):
+	case isNoList:
 		return nil, fmt.Errorf("this is not a list of targets, a crash report, a warning, a unified diff or SARIF; %w", firstBad)
 	case len(entries) == 0:
 		return nothing("it has only comments"), nil

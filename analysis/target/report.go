@@ -117,6 +117,7 @@ type call struct {
 	callee string  // the unqualified name of the function that it called, if known
 	spans  []*span // the functions that it may be in
 	apart  bool    // the program has these in another file than the frame names
+	text   string  // of its line, if a debugger listed it
 }
 
 func nameOf(f crashlog.Frame) string { return lastName(crashlog.BareName(f.Function)) }
@@ -131,7 +132,7 @@ func (r *resolver) callsOf(report *crashlog.Report, role crashlog.Role) (list []
 			continue
 		}
 		seen[f.String()] = true
-		c := call{Frame: f, spans: r.spansOf(f)}
+		c := call{Frame: f, spans: r.spansOf(f), text: report.Listing(f)}
 		if i > 0 {
 			c.callee = nameOf(stack[i-1])
 		}

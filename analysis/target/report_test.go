@@ -153,6 +153,31 @@ func TestReportOfAnotherVersion(t *testing.T) {
 	}
 }
 
+// One frame without a column would otherwise pass for exact on whatever line has its number.
+func TestADebuggersListingShowsWhereALineWent(t *testing.T) {
+	t.Parallel()
+	p := source{"a.c", "int main(int n, char **v) {\n  *v[0] = 1;\n  *v[1] = 2; // second\n  *v[2] = 3;\n}\n"}.load(t, "-O0")
+	const gdb = "Program received signal SIGSEGV, Segmentation fault.\n0x00001139 in main (n=1) at a.c:%d\n%[1]d\t  %s\n"
+	const lldb = "* thread #1, stop reason = signal SIGSEGV\n frame #0: 0x1139 a`main(n=1) at a.c:%d\n   1   \t  n++;\n-> %[1]d   \t  %s\n"
+	for _, c := range []struct {
+		line               int
+		text, want, reason string
+	}{
+		{3, "*v[1] = 2;", "exact a.c:3", ""},
+		{3, "v[1] = 2; /* eaten by markdown", "exact a.c:3", ""},
+		{3, "a.c: No such file or directory.", "exact a.c:3", ""},
+		{2, "*v[1] = 2;", "moved a.c:3", "has changed"},
+		{5, "*v[1] = 2;", "moved a.c:3", "has changed"},
+		{3, "*v[n] = 0;", "moved a.c:1", "has changed"},
+	} {
+		for _, format := range []string{gdb, lldb} {
+			targets := resolve(t, p, fmt.Sprintf(format, c.line, c.text))
+			expect(t, c.want, targets...)
+			expectReason(t, c.reason, targets)
+		}
+	}
+}
+
 func TestCXXReportsAndNames(t *testing.T) {
 	t.Parallel()
 	s := fixture(t, "shapes.cc")

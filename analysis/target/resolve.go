@@ -239,7 +239,7 @@ func (r *resolver) linesIn(e *Entry, f *file) (Target, bool) {
 		return r.move(e, s, e.form != formSpec && e.form != formList), true
 	}
 	line := s.next(e.Line)
-	for line < s.end && r.isLeftover(f, r.sitesOf(s, line, line)) {
+	for line < s.end && !r.mayRun(f, r.sitesOf(s, line, line)) {
 		line = s.next(line + 1)
 	}
 	t := r.at(f, r.sitesOf(s, line, line))

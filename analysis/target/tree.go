@@ -87,39 +87,16 @@ func (t *sourceTree) addFolders(files []string) {
 	t.folders = append(t.folders, slices.Sorted(maps.Keys(known))...)
 }
 
-// add reads a file. One that was built elsewhere is looked for below the working folder.
 func (t *sourceTree) add(file string) *treeFile {
 	if f := t.byPath[file]; f != nil {
 		return f
 	}
-	f := &treeFile{path: file}
-	f.text, f.readable = readSource(file)
-	t.files, t.byPath[file] = append(t.files, f), f
-	for parts := splitPath(file); len(parts) > 0 && !f.readable; parts = parts[1:] {
-		copied := path.Join(t.folders[0], path.Join(parts...))
-		if f.text, f.readable = readSource(copied); f.readable {
-			t.byPath[copied] = f
-		}
+	text, at := readBuilt(file)
+	f := &treeFile{path: file, text: text, readable: at != ""}
+	if t.files, t.byPath[file] = append(t.files, f), f; f.readable {
+		t.byPath[at] = f
 	}
 	return f
-}
-
-func isRegular(file string) bool {
-	info, err := os.Stat(file)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func readSource(file string) (text string, ok bool) {
-	if !isRegular(file) {
-		return "", false
-	}
-	f, err := os.Open(file)
-	if err != nil {
-		return "", false
-	}
-	defer func() { _ = f.Close() }()
-	data, err := textfile.ReadBytes(f, file, MaxInput)
-	return string(data), err == nil
 }
 
 // find returns the file on disk that a path means from the working folder or
@@ -219,24 +196,4 @@ func (f *treeFile) withIncludes() map[*treeFile]bool {
 		}
 	}
 	return seen
-}
-
-// misfits returns the lines on which the program has code at a column where a
-// text has no token. There are none if the program was built from that text.
-func (x *index) misfits(f *file, text *csource.File) (lines []int) {
-	if f == nil {
-		return nil
-	}
-	x.prepare(f)
-	for _, at := range f.sites {
-		from, to := text.OnLine(int(at.line))
-		fits := slices.ContainsFunc(text.Tokens[from:to], func(t csource.Token) bool {
-			// clang puts the code of "= default" at the word's last letter.
-			return at.column == 0 || t.Column == at.column || t.Text == "default" && t.Column+int32(len(t.Text)-1) == at.column
-		})
-		if !fits {
-			lines = append(lines, int(at.line))
-		}
-	}
-	return slices.Compact(lines)
 }

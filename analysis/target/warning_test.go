@@ -76,6 +76,13 @@ func TestUnknownReportIsNoList(t *testing.T) {
 	}
 }
 
+func TestProseAboutABugIsToldWhatToGive(t *testing.T) {
+	_, err := Read(strings.NewReader("We found a heap overflow. It shows with a long name.\n"), "input", Options{})
+	if err == nil || !strings.Contains(err.Error(), "name the place with --target") {
+		t.Error(err)
+	}
+}
+
 func FuzzWarnings(f *testing.F) {
 	fuzzRead(f, "parse.c:120:3: warning: bad [CWE-476] [-Wx]\n |  102 | f();\n |      | (1) here\nmain.c:10: note: there\n",
 		"The parse function in parse.c (called from main) has a double free.")

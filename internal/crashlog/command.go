@@ -26,7 +26,7 @@ var (
 	harnessInput  = regexp.MustCompile(`(?:^| )Running: (.+)`)
 	// prompt matches a shell's. A lone # or > may be markdown, so a path must follow it.
 	prompt = regexp.MustCompile("^[\\s>`]*(?:(?:\\(\\S+\\) )?(?:\\S*[@:~/]\\S*(?: \\S+)? ?[$#%]|\\S*[$%❯]|➜ +\\S+(?: git:\\S+)?(?: ✗)?) +([^`]+)" +
-		"|(?:[#-] +)?((?:[A-Z_]+=\\S+ +)*(?:\\.{0,2}|~)/[\\w.][^\\s`]*[^\\s:`] [^`]+))`*$")
+		"|(?:[#-] +|\\$)?((?:[A-Z_]+=\\S+ +)*(?:\\.{0,2}|~)/[\\w.][^\\s`]*[^\\s:`] [^`]+))`*$")
 	assignment = regexp.MustCompile(`^\w+=`)
 	// otherTool matches the commands that fetch, build or show a program.
 	otherTool = regexp.MustCompile(`^(?:cd|ls|cat|echo|export|git|wget|curl|tar|unzip|mkdir|rm|cp|mv|xxd|hexdump|uname|ulimit|apt(?:-get)?|docker` +

@@ -27,7 +27,10 @@ const (
 	ToolLibc        = "libc"
 )
 
-const toolUBSan = "UndefinedBehaviorSanitizer"
+const (
+	toolUBSan   = "UndefinedBehaviorSanitizer"
+	toolAndroid = "Android"
+)
 
 // Report is one bug as a tool described it.
 type Report struct {
@@ -39,7 +42,14 @@ type Report struct {
 	// Command is the program and its arguments, if ParsePasted found them. The
 	// program is empty if the text has only the arguments.
 	Command []string `json:"command,omitempty"`
+	// Listings are the lines of source that a debugger showed, by their file and number.
+	Listings map[string]string `json:"listings,omitempty"`
 }
+
+// Listing returns the text that a debugger showed for a frame's line, or "".
+func (r *Report) Listing(f Frame) string { return r.Listings[listingKey(f)] }
+
+func listingKey(f Frame) string { return fmt.Sprintf("%s:%d", textfile.Escape(f.File), f.Line) }
 
 // Role says what happened at the top of a stack.
 type Role string

@@ -59,6 +59,7 @@ func TestParseBehindAnyPrefix(t *testing.T) {
 func TestBareName(t *testing.T) {
 	for in, want := range map[string]string{
 		"parse":                           "parse",
+		"parse.clone.3":                   "parse",
 		"parse.part.0":                    "parse",
 		"parse(int) [clone .cold]":        "parse",
 		"::parse()":                       "parse",

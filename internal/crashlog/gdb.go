@@ -3,6 +3,7 @@ package crashlog
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -76,12 +77,31 @@ func (p *parser) gdbLine(line string) bool {
 	if r := p.open; r != nil && r.Tool == ToolGDB && len(r.Stacks) == 0 && p.headline == nil && !strings.Contains(line, "[Switching") {
 		if m := gdbStop.FindStringIndex(line); m != nil {
 			if f, ok := p.gdbFrame(line[m[0]:m[1]], line[:m[0]]); ok && (f.Line > 0 || f.Address != 0) {
-				p.headline = &f
+				p.headline, p.shown = &f, f
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// listedLine matches a line of source as gdb or lldb shows it, after its number.
+var listedLine = regexp.MustCompile(`(?:^|\s)([0-9]+)(?:\t| {2})\s*(\S.*)`)
+
+// listingLine notes the text of the line at which a debugger's last frame stands.
+func (p *parser) listingLine(line string) bool {
+	if p.shown.Line == 0 || !isDebugger(p.open.Tool) || !strings.Contains(line, strconv.Itoa(p.shown.Line)) {
+		return false
+	}
+	m := listedLine.FindStringSubmatch(line)
+	if m == nil || atoi(m[1]) != p.shown.Line {
+		return false
+	}
+	if p.open.Listings == nil {
+		p.open.Listings = map[string]string{}
+	}
+	p.open.Listings[listingKey(p.shown)], p.shown = m[2], Frame{}
+	return true
 }
 
 // keepCrashingThread leaves one stack in a debugger's session that may show a frame

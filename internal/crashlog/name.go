@@ -15,7 +15,7 @@ var (
 	// decoration matches the parts of a name that tools disagree on.
 	decoration = regexp.MustCompile(`\(anonymous namespace\)::|\{anonymous\}::|\[abi:[^\]]*\]| ?\[clone [^\]]*\]|__(?:1|cxx11)::`)
 	// cloneSuffix matches what compilers append to a specialised copy of a function.
-	cloneSuffix = regexp.MustCompile(`(?:\.(?:part|isra|constprop|cold|llvm|lto_priv|specialized|__uniq|resume|destroy|cleanup|[0-9]+))+$`)
+	cloneSuffix = regexp.MustCompile(`(?:\.(?:part|clone|isra|constprop|cold|llvm|lto_priv|specialized|__uniq|resume|destroy|cleanup|[0-9]+))+$`)
 	// operatorName matches an operator whose symbol could be taken for a bracket.
 	operatorName = regexp.MustCompile(`^operator(?: ?(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[-+*/%^&|~!=<>,]=|&&|\|\||\+\+|--|[-+*/%^&|~!=<>,])| (?:new|delete) ?\[\]| [\w:]+(?: [\w:]+)*[*&]*)`)
 )

@@ -56,13 +56,14 @@ type parser struct {
 	inStack  bool    // the next frame may continue the last stack
 	number   int     // of the last frame
 	headline *Frame  // the place that the heading names, used if no stack follows
+	shown    Frame   // the last frame, whose line a debugger may go on to list
 	stop     string  // the last reason for which lldb stopped
 	leaks    int     // direct leaks since the last heading
 }
 
 func (p *parser) line(line string) {
 	known := p.lldbLine(line) || p.numberedFrame(line) || p.valgrindLine(line) || p.sanitizerLine(line) || p.gdbLine(line) || p.libcLine(line)
-	if !known && p.session != nil && !p.clusterFuzzLine(line) && !p.macOSLine(line) {
+	if !known && p.session != nil && !p.listingLine(line) && !p.clusterFuzzLine(line) && !p.macOSLine(line) && !p.androidLine(line) {
 		p.session.line(line)
 	}
 }
@@ -95,11 +96,12 @@ func (p *parser) finish() {
 		}
 		if !p.isRedundant(r) {
 			p.reports = append(p.reports, *r)
-		} else if last := len(p.reports) - 1; isSanitizerAbort(r) && len(p.reports[last].Primary()) <= 1 {
+		} else if last := len(p.reports) - 1; isSanitizerAbort(r) && len(p.reports[last].Primary()) <= 1 &&
+			slices.ContainsFunc(r.Primary(), func(f Frame) bool { return !f.IsRuntime() }) {
 			p.reports[last].Stacks = r.Stacks // the sanitizer's own stack was left out
 		}
 	}
-	p.open, p.headline, p.role, p.inStack = nil, nil, "", false
+	p.open, p.headline, p.shown, p.role, p.inStack = nil, nil, Frame{}, "", false
 }
 
 // isRedundant reports whether r adds nothing to the reports so far. valgrind
@@ -135,7 +137,7 @@ func (p *parser) announce(role Role) {
 // add appends a frame to the open report, in a new stack if one is due.
 func (p *parser) add(f Frame) {
 	r := p.open
-	if !p.inStack {
+	if p.shown = f; !p.inStack {
 		role := p.role
 		switch {
 		case role == "" && len(r.Stacks) == 0:

@@ -79,6 +79,7 @@ func TestCommands(t *testing.T) {
 		"[user@host build]$ prog -x < poc":                        "prog|-x",
 		"$ make && ./prog poc\n$ git log":                         "./prog|poc",
 		"To reproduce:\n```\n./prog -v @@\n```":                   "./prog|-v|@@",
+		"$./prog -t < $POC":                                       "./prog|-t",
 		"# /usr/bin/prog -q poc":                                  "/usr/bin/prog|-q|poc",
 		"==5== Command: ./prog -v poc":                            "./prog|-v|poc",
 		"$ gdb -q --args ./prog -k poc":                           "./prog|-k|poc",

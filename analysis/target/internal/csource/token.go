@@ -1,4 +1,4 @@
-// Package csource reads C and C++ source as far as a patch's effect requires: its
+// Package csource reads C and C++ source as far as placing a goal requires: its
 // tokens, which of them two versions share, and the declarations and statements
 // that they form.
 //
