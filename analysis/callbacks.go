@@ -86,8 +86,9 @@ func newCallbacks(t *pointers, w *wideGraph, lookedUp []FuncID) *callbacks {
 	c.hubs = map[role]callee{
 		foreign: unknown, cxxLibrary: cxx, cxxStream: cxx, linkedIn: w.newHub(repeats|throws, unknown),
 		leaf: noCallee, findsSymbol: noCallee, exits: w.exit, jumps: w.jump, forksProcess: w.newHub(forks),
-		loadsLibrary: w.newHub(repeats, callees(c.openInit)...), endsThread: w.newHub(throws, w.exit),
+		loadsLibrary: w.newHub(repeats, callees(c.openInit)...), endsThread: w.newHub(throws, w.exit, w.jump),
 	}
+	c.hubs[cancelsThread] = w.newHub(concurrent, w.exit, w.jump)
 	for f, d := range t.defs {
 		if !d.Symbol.Local && d.Symbol.Name != "main" {
 			w.add(c.hubs[linkedIn], callee(f))
@@ -157,6 +158,8 @@ func (c *callbacks) call(d definition, name string, passes []summary.Symbol) cal
 			return callback{nil, c.hubFor(b.role, inner)}
 		}
 		return c.register(name, b, handed)
+	case callsAndExits:
+		return c.register(name, b, nil)
 	case foreign, linkedIn:
 		return callback{union(c.untraced[d.unit], handed), c.hubs[b.role]}
 	case cxxLibrary:
@@ -209,6 +212,8 @@ func (c *callbacks) hubFor(r role, members ...callee) callee {
 	case callsAtExit:
 		c.wide.add(c.wide.exit, members...)
 		return noCallee
+	case callsAndExits:
+		members = append(members, c.wide.exit)
 	case callsLater:
 		return c.wide.newHub(repeats|concurrent, members...)
 	}

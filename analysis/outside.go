@@ -13,16 +13,18 @@ import (
 type role uint8
 
 const (
-	foreign     role = iota // unknown code in a shared library: it may call whatever it can get hold of
-	linkedIn                // the same inside the module, where it can also call any function by name
-	leaf                    // it calls nothing back
-	cxxLibrary              // it may throw, and call what C++ lets a program hook into its library
-	cxxStream               // the same, and it works on a stream's buffer
-	callsBack               // it calls its argument before it returns
-	callsLater              // its argument may run at any time from then on
-	callsAtExit             // its argument runs at exit
+	foreign       role = iota // unknown code in a shared library: it may call whatever it can get hold of
+	linkedIn                  // the same inside the module, where it can also call any function by name
+	leaf                      // it calls nothing back
+	cxxLibrary                // it may throw, and call what C++ lets a program hook into its library
+	cxxStream                 // the same, and it works on a stream's buffer
+	callsBack                 // it calls its argument before it returns
+	callsLater                // its argument may run at any time from then on
+	callsAndExits             // it may call a hook that a variable or a struct holds, and may exit
+	callsAtExit               // its argument runs at exit
 	exits
 	endsThread
+	cancelsThread
 	jumps
 	forksProcess
 	loadsLibrary
@@ -48,29 +50,38 @@ var behaviours = func() map[string]behaviour {
 		{callsBack, "v", "pthread_once call_once"},
 		{callsBack, "vp vpii vpip", "tdestroy twalk twalk_r"},
 		{callsBack, "ip ipp", "scandir scandir64 scandirat scandirat64"},
-		{callsBack, "ipi", "glob glob64"},
+		{callsBack, "ipi pp vp ipp", "glob glob64"},
 		{callsBack, "ippi ippip", "ftw ftw64 nftw nftw64"},
 		{callsBack, "iplp", "dl_iterate_phdr"},
-		{callsBack, "iipp", "argp_parse"},
-		{callsBack, "pl pi ppl vp vpp", "_obstack_begin _obstack_begin_1 _obstack_newchunk obstack_free _obstack_free"},
+		{callsBack, "ipp", "fts_read fts_children fts64_read fts64_children fts_open fts64_open"},
+		{callsBack, "vp vpp", "obstack_free _obstack_free"},
+		{callsAndExits, "v", "error error_at_line"},
+		{callsAndExits, "iipp pipp vpp", `argp_parse argp_help argp_state_help argp_error argp_failure argp_usage
+			__argp_parse __argp_help __argp_state_help __argp_error __argp_failure __argp_usage`},
+		{callsAndExits, "v pl pi ppl vp vpp", `_obstack_begin _obstack_begin_1 _obstack_newchunk
+			obstack_printf obstack_vprintf __obstack_printf_chk __obstack_vprintf_chk`},
 		{callsLater, "pp", "pthread_create"},
-		{callsLater, "ip", "thrd_create clone"},
-		{callsLater, "vi", "signal sigset bsd_signal sysv_signal __sysv_signal"},
-		{callsLater, "vi vipp", "sigaction"},
-		{callsLater, "vp", "timer_create mq_notify pthread_key_create tss_create __cxa_thread_atexit"},
+		{callsLater, "ip", "thrd_create clone __clone"},
+		{callsLater, "vi", "signal ssignal sigset sigvec bsd_signal sysv_signal __sysv_signal mcheck mcheck_pedantic"},
+		{callsLater, "vi vipp", "sigaction __sigaction"},
+		{callsLater, "vp", `pthread_key_create tss_create __cxa_thread_atexit __cxa_thread_atexit_impl _pthread_cleanup_push
+			timer_create mq_notify getaddrinfo_a aio_read aio_write aio_fsync lio_listio aio_read64 aio_write64 aio_fsync64 lio_listio64`},
+		{callsLater, "ippp iplpp vpp", "register_printf_function register_printf_specifier register_printf_type"},
+		{callsLater, "vpl vp", "__sanitizer_install_malloc_and_free_hooks __asan_set_error_report_callback"},
 		{callsLater, "v vi vii vp", "makecontext"},
-		{callsLater, "v", "pthread_atfork __sanitizer_set_death_callback __asan_set_death_callback"},
+		{callsLater, "v", "pthread_atfork __register_atfork __msan_set_death_callback __sanitizer_set_death_callback __asan_set_death_callback"},
 		{callsLater, "lppl ippi ip", "fopencookie"},
 		{callsAtExit, "v", "atexit at_quick_exit"},
 		{callsAtExit, "vp", "__cxa_atexit"},
 		{callsAtExit, "vip", "on_exit"},
-		{exits, "", "exit quick_exit err errx verr verrx error error_at_line argp_error argp_failure argp_usage"},
+		{exits, "", "exit quick_exit err errx verr verrx"},
 		{jumps, "", "longjmp _longjmp siglongjmp __longjmp_chk setcontext swapcontext"},
 		{forksProcess, "", "fork vfork _Fork daemon forkpty"},
 		{loadsLibrary, "", "dlopen dlmopen dlclose"},
 		{findsSymbol, "", "dlsym dlvsym"},
-		// Unwinding a thread runs its clean-ups; the last thread's end is an exit.
-		{endsThread, "", "pthread_exit thrd_exit"},
+		// Unwinding a thread runs its clean-ups, in C by a longjmp to each; the last thread's end is an exit.
+		{endsThread, "", "pthread_exit thrd_exit __pthread_unwind_next"},
+		{cancelsThread, "", "pthread_cancel"},
 		// A static program has no shared C library to ask, so the commonest leaves are named.
 		{leaf, "", `abort _exit _Exit __assert_fail __stack_chk_fail __errno_location malloc calloc realloc free
 			memcpy memmove memset memcmp bcmp memchr strlen strcmp strncmp strchr strrchr strstr strcpy strncpy strdup

@@ -40,6 +40,7 @@ func (c *Config) loadBuild(flag, path string) (*build, error) {
 	default:
 		b.program, b.launch = p, c.launchOf(p.Path, p.LibraryPath)
 	}
+	b.launch = b.launch.Pin(b.program)
 	if traits, err := launch.Inspect(b.launch.Path); err == nil && traits.ReservesMemory() {
 		b.launch.MemLimit = 0
 	} else if err == nil && flag == "--sanitized" && !traits.Sanitized() {

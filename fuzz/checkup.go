@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/engine"
@@ -16,6 +17,7 @@ type checkup struct {
 	*worker
 	libraries int  // unknown ones that it has warned of
 	reviewed  bool // it has checked that inputs make a difference, or need not
+	nextLook  time.Duration
 }
 
 func (j *checkup) Run(e *engine.Evaluator) {
@@ -26,6 +28,10 @@ func (j *checkup) Run(e *engine.Evaluator) {
 		e.Control.Failed(c.saveAim(unknown...))
 		e.Control.Warn(fmt.Sprintf("the program has opened %s, which no seed made it do, so its coverage is not seen; resume with -i - to add it",
 			unknown[len(unknown)-1]))
+	}
+	if e.Now() >= j.nextLook {
+		j.nextLook = e.Now() + time.Second
+		j.warnOfUnseen()
 	}
 	if j.reviewed || e.Control.Counts().Runs-e.Control.Before.Runs < enoughRuns {
 		return

@@ -10,10 +10,8 @@ import (
 
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
-	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
-	"fgo/fuzz/internal/triage"
 	"fgo/internal/textfile"
 )
 
@@ -93,7 +91,7 @@ func (w *worker) chooseMode(samples [][]byte) {
 	switch free := c.config.Executor == auto; {
 	case c.config.Executor == "fork":
 		mode.Set(executor.Fork, "--executor asks for it")
-	case triage.Checks(c.subject.Targets)&launch.Leaks != 0 && c.subject.sanitized == nil:
+	case w.executor.LeaksNeedFork() && c.subject.sanitized == nil:
 		mode.FallBack("leaks show only when a process ends")
 	case free && w.executor.Traits().Persistent:
 		mode.Set(executor.Loop, "the program has a persistent loop of its own")

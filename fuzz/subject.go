@@ -119,7 +119,7 @@ func (p *preparation) loadSubject() (_ *subject, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.plain = &build{s.Program, config.launchOf(s.Program.Path, s.Program.LibraryPath)}
+	s.plain = &build{s.Program, config.launchOf(s.Program.Path, s.Program.LibraryPath).Pin(s.Program)}
 	s.warnings = append(s.warnings, p.saved.missing(config)...)
 	if s.sanitized, err = config.loadBuild("--sanitized", config.Sanitized); err != nil {
 		return nil, err

@@ -68,7 +68,18 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 		jobs = append(jobs, &importer{worker: w})
 	}
 	w.Worker = c.engine.NewWorker(id, w.executor, w.objective, jobs...)
+	defer w.warnOfUnseen()
 	return job(w)
+}
+
+// warnOfUnseen says where the campaign may have missed a crash, or judged another build.
+func (w *worker) warnOfUnseen() {
+	for _, warning := range w.executor.Unseen() {
+		w.Control.Warn(warning)
+	}
+	if w.campaign.subject.plain.launch.Rebuilt() {
+		w.Control.Warn("the program was rebuilt during the campaign, whose verdicts and lines are those of the earlier build; resume with -i - to fuzz the new one")
+	}
 }
 
 func (w *worker) fuzz() error {

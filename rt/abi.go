@@ -101,3 +101,10 @@ const (
 	// EnvTriage asks for a stack trace on a fatal signal.
 	EnvTriage = "__FGO_TRIAGE"
 )
+
+// If EnvTriage is an absolute path, a report goes to that with a dot and the process id
+// added. These follow for a signal that went to the program's own handler.
+const (
+	HandledSuffix   = ".handled"
+	RecoveredSuffix = ".recovered" // once the program has recovered
+)

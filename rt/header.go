@@ -17,22 +17,23 @@ var constants = map[string]any{
 	"CounterSection": CounterSection, "GuardSection": GuardSection,
 	"NoteSection": NoteSection, "TraitSection": TraitSection, "TraitHarness": TraitHarness,
 	"ActSymbol": ActSymbol, "CompareSymbol": CompareSymbol,
-	"EnvShared": EnvShared, "EnvTriage": EnvTriage,
+	"EnvShared": EnvShared, "EnvTriage": EnvTriage, "HandledSuffix": HandledSuffix, "RecoveredSuffix": RecoveredSuffix,
 
 	"ActCut": ActCut, "ActCount": actCount,
 	"ActStop": ActStop, "ActGoal": ActGoal, "ActProfile": ActProfile,
 	"CompareMem": CompareMem, "CompareStr": CompareStr, "CompareStrN": CompareStrN,
 
-	"ModeHello": ModeHello, "ModeRestore": ModeRestore, "ModeLoop": ModeLoop,
+	"ModeHello": ModeHello, "ModeFork": ModeFork, "ModeRestore": ModeRestore, "ModeLoop": ModeLoop,
 	"ProfileTimes": ProfileTimes, "CustomMutate": CustomMutate, "CustomCrossOver": CustomCrossOver,
 
 	"EventCut": EventCut, "EventGoal": EventGoal, "EventRejected": EventRejected,
 	"EventRestored": EventRestored, "EventEscaped": EventEscaped, "EventWrote": EventWrote,
 	"EventStranger": EventStranger, "EventNoFork": EventNoFork, "EventNoInput": EventNoInput,
-	"EventOutOfFuel": EventOutOfFuel,
+	"EventOutOfFuel": EventOutOfFuel, "EventRecovered": EventRecovered, "EventLeftRunning": EventLeftRunning,
 
 	"FeatureSharedInput": FeatureSharedInput, "FeatureMutator": FeatureMutator,
 	"FeatureCrossOver": FeatureCrossOver, "FeatureThreads": FeatureThreads, "FeatureFuel": FeatureFuel,
+	"FeatureFaults": FeatureFaults, "FeatureHandlers": FeatureHandlers, "FeatureLeaks": FeatureLeaks,
 
 	"RefusalKernel": RefusalKernel, "RefusalProc": RefusalProc, "RefusalMappings": RefusalMappings,
 }

@@ -60,6 +60,13 @@ type Control struct {
 	// a restored run maps uses some too. The run ends with
 	// EventOutOfFuel when it is used up. 0 sets no limit.
 	Fuel int64
+
+	// With FeatureFaults, a run has crashed if Fault or Handling is not 0, however it ended.
+	Fault    uint32 // a signal that killed one of its processes
+	Handling uint32 // the fatal signals that the program's handlers have not recovered from
+	Handled  uint32 // the first of those
+
+	SeeksLeaks uint32 // asks for FeatureLeaks; set before the program starts
 }
 
 // Placement tells the runtime which slots an ELF file's blocks have.
@@ -112,16 +119,18 @@ const (
 
 // What happened in a run.
 const (
-	EventCut       = 1 << iota // __fgo_noway ended it
-	EventGoal                  // a guard with ActGoal fired
-	EventRejected              // the harness returned -1
-	EventRestored              // it ended without its process ending
-	EventEscaped               // it did something that cannot be undone, and went on as under fork
-	EventWrote                 // the runtime wrote the input file, and the program may have changed it
-	EventStranger              // Control.Stranger is filled in
-	EventNoFork                // the server could not fork; Status is errno
-	EventNoInput               // the runtime could not write the input file, so the run counts for nothing
-	EventOutOfFuel             // it was ended for having used up Control.Fuel
+	EventCut         = 1 << iota // __fgo_noway ended it
+	EventGoal                    // a guard with ActGoal fired
+	EventRejected                // the harness returned -1
+	EventRestored                // it ended without its process ending
+	EventEscaped                 // it did something that cannot be undone, and went on as under fork
+	EventWrote                   // the runtime wrote the input file, and the program may have changed it
+	EventStranger                // Control.Stranger is filled in
+	EventNoFork                  // the server could not fork; Status is errno
+	EventNoInput                 // the runtime could not write the input file, so the run counts for nothing
+	EventOutOfFuel               // it was ended for having used up Control.Fuel
+	EventRecovered               // the program's handler recovered from a fatal signal
+	EventLeftRunning             // the server killed a process that the run had started
 )
 
 // What the runtime found at start-up.
@@ -131,6 +140,9 @@ const (
 	FeatureCrossOver               // it defines LLVMFuzzerCustomCrossOver
 	FeatureThreads                 // it had started threads, which a fork would lose
 	FeatureFuel                    // it counts blocks against Control.Fuel
+	FeatureFaults                  // it fills in Control.Fault, and takes a harness's exit for a crash
+	FeatureHandlers                // it sees the signal handlers that the program sets
+	FeatureLeaks                   // it looks for leaks at the end of a run
 )
 
 // Why ModeRestore runs as ModeFork.

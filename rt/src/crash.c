@@ -4,6 +4,8 @@
  * prefix of a file named PREFIX.PID, anything else means standard error. Frames
  * are printed as module+offset; the driver turns them into source lines. */
 
+#include "sys.h"
+
 #include <elf.h>
 #include <errno.h>
 #include <execinfo.h>
@@ -109,9 +111,12 @@ static void fgo_crash_print_frame(int fd, unsigned index, uintptr_t pc) {
 
 /* A smashed stack makes the unwinder fault; the frames found until then stay. */
 static void fgo_crash_unwind(void **frames) {
+  uint64_t faults = SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS), mask;
+  SYS(rt_sigprocmask, SIG_UNBLOCK, &faults, &mask, sizeof mask);
   fgo_crash_unwinding = 1;
-  if (!sigsetjmp(fgo_crash_unwind_failed, 1)) backtrace(frames, fgo_crash_max_frames);
+  if (!sigsetjmp(fgo_crash_unwind_failed, 0)) backtrace(frames, fgo_crash_max_frames);
   fgo_crash_unwinding = 0;
+  SYS(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
 static void fgo_crash_print_stack(int fd, greg_t *registers) {
@@ -127,6 +132,7 @@ static void fgo_crash_print_stack(int fd, greg_t *registers) {
     registers[REG_RSP] += 8;
     fgo_crash_print_frame(fd, index++, pc);
   }
+  zero_bytes(frames, sizeof frames);
   fgo_crash_unwind(frames);
   void **frame = frames;
   while (*frame && (uintptr_t)*frame != pc) frame++; /* the handler's own frames */
@@ -142,50 +148,75 @@ static int fgo_crash_overflowed(const siginfo_t *info, uintptr_t sp) {
   return address < sp ? sp - address <= fgo_crash_page : !fgo_crash_readable(sp);
 }
 
-static int fgo_crash_open(void) {
-  if (fgo_crash_path.bytes[0] != '/') return STDERR_FILENO;
-  fgo_crash_add_number(&fgo_crash_path, ".", (uintptr_t)getpid(), 10);
-  close(STDIN_FILENO); /* the program may have used up its descriptors */
-  int fd = open(fgo_crash_path.bytes, O_WRONLY | O_CREAT | O_APPEND, 0600);
+/* Returns the path of this process's report, or null if it goes to standard error. */
+static const char *fgo_crash_file(struct fgo_crash_text *path, const char *suffix) {
+  if (fgo_crash_path.bytes[0] != '/') return NULL;
+  path->length = 0;
+  fgo_crash_add(path, fgo_crash_path.bytes);
+  fgo_crash_add_number(path, ".", (uintptr_t)getpid(), 10);
+  fgo_crash_add(path, suffix);
+  return path->bytes;
+}
+
+static int fgo_crash_open(const char *suffix) {
+  static struct fgo_crash_text text;
+  const char *path = fgo_crash_file(&text, suffix);
+  if (!path) return STDERR_FILENO;
+  long fd = SYS(open, path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+  if (fd == -EMFILE && SYS(close, STDIN_FILENO) == 0) fd = SYS(open, path, O_WRONLY | O_CREAT | O_APPEND, 0600);
   return fd < 0 ? STDERR_FILENO : fd;
 }
 
-static void fgo_crash_report(const siginfo_t *info, greg_t *registers) {
+static const char *fgo_crash_signal_name(int number) {
+  for (size_t i = 0; i < COUNT(fgo_crash_signals); i++)
+    if (fgo_crash_signals[i].number == number) return fgo_crash_signals[i].name;
+  return NULL;
+}
+
+static const char *fgo_crash_kind(const siginfo_t *info, const greg_t *registers) {
+  return fgo_crash_overflowed(info, (uintptr_t)registers[REG_RSP]) ? "stack-overflow" : fgo_crash_signal_name(info->si_signo);
+}
+
+/* Makes this thread the one that reports, unless one already is. Returns that one, or 0. */
+static long fgo_crash_claim(void) {
+  long reporter = 0;
+  __atomic_compare_exchange_n(&fgo_crash_reporter, &reporter, SYS(gettid), 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+  return reporter;
+}
+
+/* Gives up on the stack if the signal that is being handled came from the unwinder. */
+static void fgo_crash_stop_unwinding(void) {
+  if (fgo_crash_unwinding && fgo_crash_reporter == SYS(gettid)) siglongjmp(fgo_crash_unwind_failed, 1);
+}
+
+/* The caller has claimed the report. info is null if no signal is behind it. */
+static void fgo_crash_report(const char *suffix, const char *kind, const siginfo_t *info, greg_t *registers) {
   static struct fgo_crash_text line;
-  const char *kind = "stack-overflow";
-  if (!fgo_crash_overflowed(info, (uintptr_t)registers[REG_RSP]))
-    for (size_t i = 0; i < sizeof fgo_crash_signals / sizeof *fgo_crash_signals; i++)
-      if (fgo_crash_signals[i].number == info->si_signo) kind = fgo_crash_signals[i].name;
-  int fd = fgo_crash_open();
+  greg_t pc = registers[REG_RIP], sp = registers[REG_RSP];
+  int error = errno, fd = fgo_crash_open(suffix);
   fgo_crash_add_number(&line, "\n==", (uintptr_t)getpid(), 10);
   fgo_crash_add(&line, "==ERROR: SignalSanitizer: ");
   fgo_crash_add(&line, kind);
-  if (info->si_code > 0 && info->si_code != SI_KERNEL)
+  if (info && info->si_code > 0 && info->si_code != SI_KERNEL)
     fgo_crash_add_number(&line, " on address 0x", (uintptr_t)info->si_addr, 16);
-  fgo_crash_add_number(&line, " (pc 0x", (uintptr_t)registers[REG_RIP], 16);
-  fgo_crash_add_number(&line, " sp 0x", (uintptr_t)registers[REG_RSP], 16);
+  fgo_crash_add_number(&line, " (pc 0x", (uintptr_t)pc, 16);
+  fgo_crash_add_number(&line, " sp 0x", (uintptr_t)sp, 16);
   fgo_crash_add(&line, fgo_crash_reporter == getpid() ? " in the main thread)" : " in another thread)");
   fgo_crash_print(fd, &line);
   fgo_crash_print_stack(fd, registers);
   fgo_crash_add(&line, "\nSUMMARY: SignalSanitizer: ");
   fgo_crash_add(&line, kind);
   fgo_crash_print(fd, &line);
+  if (fd != STDERR_FILENO) SYS(close, fd);
+  registers[REG_RIP] = pc;
+  registers[REG_RSP] = sp;
+  errno = error;
 }
 
-static void fgo_crash_handle(int number, siginfo_t *info, void *context) {
-  static int first;
-  long self = syscall(SYS_gettid), reporter = 0;
-  if (__atomic_compare_exchange_n(&fgo_crash_reporter, &reporter, self, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
-    first = number;
-    fgo_crash_report(info, ((ucontext_t *)context)->uc_mcontext.gregs);
-  } else if (reporter != self) {
-    for (;;) pause(); /* the reporter ends the process */
-  } else if (fgo_crash_unwinding) {
-    siglongjmp(fgo_crash_unwind_failed, 1);
-  }
-  signal(first, SIG_DFL);
-  raise(first);
-  _exit(128 + first);
+/* Takes back the report with this suffix, and leaves a sign that there was one. */
+static void fgo_crash_retract(const char *suffix, const char *sign) {
+  static struct fgo_crash_text from, to;
+  SYS(rename, fgo_crash_file(&from, suffix), fgo_crash_file(&to, sign));
 }
 
 /* Gives this thread an alternate stack unless it has one, and returns it or null. */
@@ -258,22 +289,8 @@ static int fgo_crash_redirect(struct dl_phdr_info *module, size_t size, void *da
   return 0;
 }
 
-static void fgo_crash_init(void) {
-  struct sigaction action = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER}, old;
-  action.sa_sigaction = fgo_crash_handle;
-  int installed = 0;
-  for (size_t i = 0; i < sizeof fgo_crash_signals / sizeof *fgo_crash_signals; i++) {
-    int number = fgo_crash_signals[i].number;
-    if (sigaction(number, NULL, &old) != 0 || (old.sa_handler != SIG_DFL && old.sa_handler != SIG_IGN)) continue;
-    installed |= sigaction(number, &action, NULL) == 0;
-    if (number == SIGSEGV) {
-      fgo_crash_new_stack();
-      dl_iterate_phdr(fgo_crash_redirect, NULL);
-    }
-  }
-  if (!installed) return;
-  const char *destination = getenv("__FGO_TRIAGE");
-  fgo_crash_add(&fgo_crash_path, destination ? destination : "");
+static void fgo_crash_init(const char *destination) {
+  fgo_crash_add(&fgo_crash_path, destination);
   if (readlink("/proc/self/exe", fgo_crash_program, sizeof fgo_crash_program - 1) < 0)
     strncpy(fgo_crash_program, program_invocation_name, sizeof fgo_crash_program - 1);
   void *frame;

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,13 +57,33 @@ __attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t
   return size;
 }
 
+// MSan passes an argument's shadow beside it, and this file's calls would pass an earlier call's.
+void __msan_unpoison_param(size_t count) __attribute__((weak));
+void __msan_unpoison(const volatile void *at, size_t size) __attribute__((weak));
+
+static void define_arguments(size_t count, const void *pointed_to, size_t size) {
+  if (!__msan_unpoison_param) return;
+  __msan_unpoison(pointed_to, size);
+  __msan_unpoison_param(count);
+}
+
+// As under libFuzzer, a harness must return. A process that it forks may exit.
+static volatile int in_harness;
+static void on_fork(void) { in_harness = 0; }
+static void on_exit_call(void) {
+  if (in_harness) __fgo_fail("fuzz target exited");
+}
+
 // The harness gets a block of exactly the input's size, so that a sanitizer
 // sees a read past its end.
 static int run(const uint8_t *data, size_t size) {
   uint8_t *copy = malloc(size);
   if (size && !copy) abort();
   if (size) memcpy(copy, data, size);
+  define_arguments(2, copy, size);
+  in_harness = 1;
   int result = LLVMFuzzerTestOneInput(copy, size);
+  in_harness = 0;
   free(copy);
   return result;
 }
@@ -74,9 +95,11 @@ static void mutate(struct fgo_control *control) {
   size_t size = __fgo_testcase_size(), max = control->max_input;
   random_state = control->custom_seed;
   if (control->custom == FGO_CUSTOM_MUTATE) {
+    define_arguments(4, data, max);
     size = LLVMFuzzerCustomMutator(data, size, max, control->custom_seed);
   } else {
     uint8_t *first = memcpy(malloc(size + 1), data, size), *second = (uint8_t *)control + control->other;
+    define_arguments(7, first, size);
     size = LLVMFuzzerCustomCrossOver(first, size, second, control->other_size, data, max, control->custom_seed);
     free(first);
   }
@@ -132,7 +155,12 @@ static int run_path(const char *path) {
 
 int main(int argc, char **argv) {
   __asm__ volatile("" : : "r"(trait), "r"(signatures)); // keeps them from the linker's garbage collection
+  define_arguments(2, &argc, sizeof argc);
+  define_arguments(2, &argv, sizeof argv);
   if (LLVMFuzzerInitialize) LLVMFuzzerInitialize(&argc, &argv);
+  atexit(on_exit_call);
+  at_quick_exit(on_exit_call);
+  pthread_atfork(NULL, NULL, on_fork);
   __afl_manual_init();
   struct fgo_control *control;
   if (__fgo_driven(&control)) {

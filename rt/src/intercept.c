@@ -5,6 +5,7 @@
 // signal costs more than most calls do, so a site that traps is rewritten to
 // jump to the same entry point directly.
 #include "journal.c"
+#include "stubs.c"
 
 #include <sys/prctl.h>
 #include <ucontext.h>
@@ -12,29 +13,13 @@
 enum { SET_SYSCALL_USER_DISPATCH = 59, DISPATCH_ON = 1, TRAPPED_BY_DISPATCH = 2 };
 enum { STUB_BYTES = 48, STUB_AREA = 2 * FGO_PAGE_SIZE };
 
-// Takes a system call's registers, with %rcx pointing past a syscall
-// instruction. It jumps there with the result, or to that instruction itself.
 HIDDEN extern const char __fgo_diverted[];
 _Static_assert(offsetof(struct sealed, lasting) == 0 && offsetof(struct lasting, selector) == 131072, "used below");
 __asm__(".text\n"
         "__fgo_diverted:\n"
         "  mov __fgo(%rip), %r11\n"
         "  cmpb $0, 131072(%r11)\n"
-        "  je 1f\n"
-        "  lea -128(%rsp), %rsp\n"
-        "  push %rcx\n  push %rbp\n  push %rax\n"
-        "  push %r9\n  push %r8\n  push %r10\n  push %rdx\n  push %rsi\n  push %rdi\n"
-        "  mov %rsp, %rbp\n  mov %rsp, %rdi\n  and $-16, %rsp\n"
-        "  call __fgo_on_syscall\n"
-        "  mov %rbp, %rsp\n"
-        "  test %al, %al\n"
-        "  pop %rdi\n  pop %rsi\n  pop %rdx\n  pop %r10\n  pop %r8\n  pop %r9\n"
-        "  pop %rax\n  pop %rbp\n  pop %rcx\n"
-        "  lea 128(%rsp), %rsp\n"
-        "  je 1f\n"
-        "  jmp *%rcx\n"
-        "1:sub $2, %rcx\n"
-        "  jmp *%rcx\n");
+        "  je 1f\n" DIVERT_TO("__fgo_on_syscall"));
 
 CALLED_FROM_ASM bool __fgo_on_syscall(struct call *c) {
   __fgo.lasting->run.in_call = true;
@@ -42,22 +27,6 @@ CALLED_FROM_ASM bool __fgo_on_syscall(struct call *c) {
   if (!done) escape(c->number);
   __fgo.lasting->run.in_call = false;
   return done;
-}
-
-static uint8_t *emit(uint8_t *at, const void *bytes, size_t n) {
-  copy_bytes(at, bytes, n);
-  return at + n;
-}
-
-// Emits an opcode followed by the 32-bit distance to a target.
-static uint8_t *emit_relative(uint8_t *at, const char *opcode, size_t n, const uint8_t *target) {
-  int32_t distance = target - (at + n + sizeof distance);
-  return emit(emit(at, opcode, n), &distance, sizeof distance);
-}
-
-static bool same_bytes(const uint8_t *a, const char *b, size_t n) {
-  while (n && *a == (uint8_t)*b) a++, b++, n--;
-  return !n;
 }
 
 // Reports whether anything near a target, on its page, looks like a jump to it.
@@ -84,7 +53,7 @@ static void rewrite_site(uint8_t *after, int32_t number) {
   uint8_t *stub = l->stubs, *at = stub;
   if (l->unwritable[(uintptr_t)after % COUNT(l->unwritable)] == after) return;
   if (offset < 8 || offset > PAGE - 8 || stub + STUB_BYTES > l->stubs_end) return;
-  if ((uintptr_t)(stub > after ? stub - after : after - stub) > INT32_MAX - STUB_AREA) return;
+  if (!within_jump(stub, after)) return;
   bool loads = after[-7] == 0xb8 && after[-8] != 0x41 && // with that prefix it loads %r8d
                same_bytes(after - 6, (const char *)&number, sizeof number);
   if (!loads && (!same_bytes(after - 2, checked, 8) || is_jumped_to(after))) {
@@ -93,10 +62,8 @@ static void rewrite_site(uint8_t *after, int32_t number) {
   }
   if (SYS(mprotect, page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC)) return;
 
-  const void *entry = __fgo_diverted;
   if (loads) at = emit(at, after - 7, 5);
-  at = emit_relative(at, "\x48\x8d\x0d", 3, loads ? after : stub + 7 + 14 + 2); // lea ..., %rcx
-  at = emit(emit(at, "\xff\x25\0\0\0\0", 6), &entry, sizeof entry);             // jmp *0(%rip)
+  at = emit_diversion(at, __fgo_diverted, loads ? after : stub + DIVERSION_BYTES + 2);
   if (!loads) emit_relative(emit(at, checked, 8), "\xe9", 1, after + 6);
   emit_relative(after - (loads ? 7 : 2), "\xe9", 1, stub);
   SYS(mprotect, page, PAGE, PROT_READ | PROT_EXEC);
@@ -131,15 +98,10 @@ static void on_trap(int signal, siginfo_t *info, void *context) {
   registers[REG_RIP] = (greg_t)(moved ? stub : (const uint8_t *)__fgo_diverted);
 }
 
-// Runs in the server. The stubs must be within a jump of the C library.
+// Runs in the server.
 static void reserve_stubs(void) {
   struct lasting *l = __fgo.lasting;
-  uintptr_t library = (uintptr_t)unsetenv & -PAGE, low_enough = 1UL << 30;
-  long at = SYS(mmap, library < low_enough ? low_enough : 0, STUB_AREA, PROT_READ | PROT_EXEC,
-                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (failed(at)) return;
-  l->stubs = (uint8_t *)at;
-  l->stubs_end = l->stubs + STUB_AREA;
+  if ((l->stubs = map_near_libc(STUB_AREA, PROT_READ | PROT_EXEC))) l->stubs_end = l->stubs + STUB_AREA;
 }
 
 // Runs in a child. Calls are diverted whenever the selector is set.

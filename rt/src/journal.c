@@ -10,7 +10,7 @@
 static bool admit_sigsys(int signal) {
   struct kernel_action action;
   if (SYS(rt_sigaction, signal, 0, &action, sizeof action.mask)) return false;
-  if (action.handler == SIG_DFL || action.handler == SIG_IGN) return false;
+  if (action.handler == SIG_DFL || action.handler == SIG_IGN || action.handler == on_fatal_signal) return false;
   if (action.mask & SIGNAL_BIT(SIGSYS)) {
     action.mask &= ~SIGNAL_BIT(SIGSYS);
     SYS(rt_sigaction, signal, &action, 0, sizeof action.mask);
@@ -99,6 +99,10 @@ static bool journal_call(struct call *c) {
   case SYS_newfstatat:
     return status_call(c, a[3] == AT_EMPTY_PATH && (!a[1] || !*(const char *)a[1]) ? is_simulated(a[0])
                                                   : names_known_input((const char *)a[1]), (struct stat *)a[2]);
+  case SYS_tgkill: // as abort makes it; a handler's return is a call of its own
+    if (a[0] != __fgo.lasting->child || a[1] != a[0] || a[2] == SIGSYS) return false;
+    __fgo.lasting->run.in_call = false;
+    break;
   case SYS_prlimit64:
     if (a[2]) return false;
     break;

@@ -1,22 +1,26 @@
 // The runtime of an executable: start-up, and the calls that harnesses make.
 // Without a driver it does nothing, and the program behaves like a plain one.
 #include "attach.c"
-#include "crash.c"
 #include "harness.h"
+#include "leaks.c"
 #include "server.c"
 
 #include <unistd.h>
+
+static uint32_t fault_features;
 
 void __afl_manual_init(void) {
   static bool started;
   if (started) return;
   started = true;
   bool shared_input = &__afl_sharedmem_fuzzing && __afl_sharedmem_fuzzing;
-  if (__fgo.control)
-    serve((shared_input ? FGO_FEATURE_SHARED_INPUT : 0) | (LLVMFuzzerCustomMutator ? FGO_FEATURE_MUTATOR : 0) |
-          (LLVMFuzzerCustomCrossOver ? FGO_FEATURE_CROSS_OVER : 0));
-  else if (afl.map)
+  if (__fgo.control) {
+    serve(fault_features | watch_leaks() | (shared_input ? FGO_FEATURE_SHARED_INPUT : 0) |
+          (LLVMFuzzerCustomMutator ? FGO_FEATURE_MUTATOR : 0) | (LLVMFuzzerCustomCrossOver ? FGO_FEATURE_CROSS_OVER : 0));
+    surplus = 0;
+  } else if (afl.map) {
     afl_serve(shared_input);
+  }
 }
 
 // Is true once, and then for each further input if the driver wants a loop.
@@ -30,6 +34,8 @@ int __afl_persistent_loop(unsigned turns) {
     return 1;
   }
   if (looping) {
+    look_for_leaks();
+    surplus = 0;
     note_event(FGO_EVENT_RESTORED);
     answer(0);
     if (done > turns) leave(0);
@@ -73,7 +79,7 @@ static bool deferred(void) { return &__fgo_harness || getenv("__AFL_DEFER_FORKSR
 static void before_constructors(void) {
   struct module self = {NULL, counters_begin, counters_end, guards_begin, guards_end, NULL, NULL};
   __fgo_attach(&self);
-  if (getenv(FGO_ENV_TRIAGE)) fgo_crash_init();
+  if (__fgo.control || getenv(FGO_ENV_TRIAGE)) fault_features = watch_faults(getenv(FGO_ENV_TRIAGE));
   if (__fgo.control ? __fgo.control->start_early : !deferred()) __afl_manual_init();
 }
 RUN_FIRST(before_constructors);

@@ -35,7 +35,9 @@ static void sweep_children(void) {
     found = false;
     for (unsigned i = list_children(pids, COUNT(pids)); i-- > 0;) {
       if (is_helper(pids[i]) || SYS(kill, pids[i], SIGKILL)) continue;
-      SYS(wait4, pids[i], 0, __WALL, 0);
+      int status = 0;
+      SYS(wait4, pids[i], &status, __WALL, 0);
+      if (status == SIGKILL) note_event(FGO_EVENT_LEFT_RUNNING);
       found = true;
     }
   }

@@ -130,3 +130,4 @@ static void take_request(uint32_t mode) {
 }
 
 static NORETURN void end_restored_run(uint32_t status);
+static void on_fatal_signal(int signal, siginfo_t *info, void *context);

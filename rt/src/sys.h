@@ -35,6 +35,7 @@ __asm__(".text\n"
         "  syscall\n"
         "  ret\n"
         "  .cfi_endproc\n"
+        "  nop\n" // an unwinder looks up the byte before a return address
         "__fgo_sigreturn:\n"
         "  mov $" TEXT(SYS_rt_sigreturn) ", %rax\n"
         "  syscall\n"

@@ -30,7 +30,7 @@ func TestAwkwardPrograms(t *testing.T) {
 		{"a handler reaps children", "R", []step{crash, plain}},
 		{"all signals are blocked", "B", []step{plain, {"h", Result{Status: TimedOut}}, exit("m", 2)}},
 		{"a run jumps out of an early handler", "J", []step{exit("c", 40), exit("c", 40), exit("m", 0)}},
-		{"a handler blocks all signals", "-", []step{exit("q", 41), crash}},
+		{"a handler blocks all signals", "-", []step{{"q", crash.want}, crash}},
 		{"a run reads into a null pointer", "-", []step{exit("n-", int(syscall.EFAULT))}},
 		{"runs leave processes beside an early one", "H", []step{exit("p", 0), exit("p", 0), exit("l", 2)}},
 		{"claims overlap", "-", []step{exit("o", 0), exit("O", 0)}},

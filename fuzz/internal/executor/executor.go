@@ -72,7 +72,7 @@ type Status uint8
 // The statuses.
 const (
 	Exited   Status = iota
-	Crashed         // a signal ended it
+	Crashed         // a signal ended it or a process of its own, or the program did not recover from one
 	TimedOut        // it was ended at the time-out
 	Cut             // the countdown ran out
 	Lost            // it wrecked the fork server or the counters, so nothing is known
@@ -100,7 +100,8 @@ type Executor struct {
 
 	startup []byte
 	unknown []string
-	escape  int // the last system call that ended restoring, or -1
+	escape  int    // the last system call that ended restoring, or -1
+	seen    uint32 // the events of the runs that ended well
 }
 
 // Start starts the program and waits for its fork server.
@@ -114,17 +115,20 @@ func Start(config Config) (_ *Executor, err error) {
 			e.Close()
 		}
 	}()
-	if e.server.traits, err = launch.Inspect(config.Launch.Path); err != nil {
+	if e.server.traits, err = launch.Inspect(config.Launch.Pinned(config.Launch.Path)); err != nil {
 		return nil, err
 	}
 	if config.Launch.MemLimit != 0 && e.server.traits.ReservesMemory() {
 		return nil, errors.New("a sanitizer reserves more address space than any -m allows; use -m none")
 	}
-	if e.memory, err = newMemory(config.Program, config.MaxInput); err != nil {
+	if e.memory, err = newMemory(config.Launch, config.Program, config.MaxInput); err != nil {
 		return nil, err
 	}
-	if maySetLocale(config.Launch.Path) {
+	if maySetLocale(config.Launch.Pinned(config.Launch.Path)) {
 		e.memory.initial.SetsLocale = 1
+	}
+	if config.Launch.SeeksLeaks(config.Checks, e.server.traits) {
+		e.memory.initial.SeeksLeaks = 1
 	}
 	if e.server.input, err = channel.Open(config.Launch, e.server.traits, config.Dir); err != nil {
 		return nil, err
@@ -185,7 +189,7 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 	clear(e.memory.counters)
 	c := e.memory.control
 	c.Mode, c.Events, c.Countdown = modes[o.Mode], 0, rt.NoCut
-	c.MapLimit, c.Mapped = o.MapLimit, 0
+	c.MapLimit, c.Mapped, c.Fault, c.Handling = o.MapLimit, 0, 0, 0
 	if o.Countdown != 0 {
 		c.Countdown = uint64(o.Countdown)
 	}
@@ -246,16 +250,23 @@ func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) 
 		Restored: events&rt.EventRestored != 0,
 	}
 	switch {
+	case isSignal(c.Fault) && c.Handling == 0:
+		r.Status, r.Signal = Crashed, syscall.Signal(c.Fault)
 	case timedOut && (status.Signal() == syscall.SIGKILL || status.Signal() == syscall.SIGSYS):
 		r.Status = TimedOut
+	case events&rt.EventOutOfFuel != 0 && !status.Signaled():
+		r.Status = TimedOut
+	case c.Handling != 0 && isSignal(c.Handled):
+		r.Status, r.Signal = Crashed, syscall.Signal(c.Handled)
 	case status.Signaled():
 		r.Status, r.Signal = Crashed, status.Signal()
-	case events&rt.EventOutOfFuel != 0:
-		r.Status = TimedOut
 	case events&rt.EventCut != 0:
 		r.Status = Cut
 	default:
 		r.ExitCode = status.ExitStatus()
+	}
+	if r.Status == Exited {
+		e.seen |= events
 	}
 	if e.memory.scribbled() {
 		e.wipe()
@@ -267,6 +278,8 @@ func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) 
 	}
 	return r, nil
 }
+
+func isSignal(n uint32) bool { return n > 0 && n < 32 }
 
 func (e *Executor) noteRareEvents(events uint32) error {
 	c := e.memory.control

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fgo/analysis"
+	"fgo/fuzz/internal/launch"
 	"fgo/rt"
 )
 
@@ -27,7 +28,7 @@ type memory struct {
 	input, other     []byte
 }
 
-func newMemory(p *analysis.Program, maxInput int) (*memory, error) {
+func newMemory(spec launch.Spec, p *analysis.Program, maxInput int) (*memory, error) {
 	m := &memory{}
 	c := &m.initial
 	if len(p.Modules) > rt.MaxModules {
@@ -36,7 +37,7 @@ func newMemory(p *analysis.Program, maxInput int) (*memory, error) {
 	slots := 0
 	for i, module := range p.Modules {
 		var file unix.Stat_t
-		if err := unix.Stat(module.Path, &file); err != nil {
+		if err := unix.Stat(spec.Pinned(module.Path), &file); err != nil {
 			return nil, &os.PathError{Op: "stat", Path: module.Path, Err: err}
 		}
 		c.Modules[i] = rt.Placement{Device: file.Dev, Inode: file.Ino, Base: uint32(module.Base), Size: uint32(module.Size)}

@@ -64,11 +64,14 @@ func (s *server) startFirst() error {
 	}
 	inputUsed := s.input.Watch()
 	err := s.start()
-	if !inputUsed() && s.features&rt.FeatureThreads == 0 {
+	s.startEarly = inputUsed() || s.features&rt.FeatureThreads != 0
+	unable := err == nil && s.memory.initial.SeeksLeaks != 0 && s.features&rt.FeatureLeaks == 0
+	if !s.startEarly && !unable {
 		return err
 	}
-	s.stop()
-	s.startEarly = true
+	if s.stop(); unable {
+		s.memory.initial.SeeksLeaks = 0 // that leaves the look at exit
+	}
 	return s.start()
 }
 
@@ -103,11 +106,15 @@ func (s *server) start() error {
 	}
 }
 
-func (s *server) command(output *os.File) *exec.Cmd {
-	spec := s.config.Launch
+func (s *server) command(output *os.File) (*exec.Cmd, error) {
+	spec, mode := s.config.Launch, launch.Fuzzing|s.config.Checks
+	if s.memory.initial.SeeksLeaks != 0 {
+		mode |= launch.OwnLeakCheck
+	}
+	path, env, err := spec.Redirect(spec.Environ(mode, s.traits))
 	command := &exec.Cmd{
-		Path:        spec.Path,
-		Env:         append(spec.Environ(launch.Fuzzing|s.config.Checks, s.traits), rt.EnvShared+"=3"),
+		Path:        path,
+		Env:         append(env, rt.EnvShared+"=3"),
 		Stdout:      output,
 		Stderr:      output,
 		ExtraFiles:  []*os.File{s.memory.file},
@@ -117,7 +124,7 @@ func (s *server) command(output *os.File) *exec.Cmd {
 		command.Env = append(command.Env, "__AFL_DEFER_FORKSRV=1")
 	}
 	s.input.Attach(command)
-	return command
+	return command, err
 }
 
 func (s *server) spawn() error {
@@ -126,7 +133,12 @@ func (s *server) spawn() error {
 		return err
 	}
 	p := &process{output: os.NewFile(uintptr(fd), "output"), reaped: make(chan struct{})}
-	command, done, started := s.command(p.output), &s.memory.control.Done, make(chan error)
+	command, err := s.command(p.output)
+	if err != nil {
+		_ = p.output.Close()
+		return err
+	}
+	done, started := &s.memory.control.Done, make(chan error)
 	go func() {
 		// The parent-death signal comes when the starting thread ends, so this
 		// one is kept for as long as the process lives.

@@ -28,6 +28,8 @@ const (
 	UseAfterReturn Mode = 8
 	// OwnSegv leaves SIGSEGV to fgo's runtime in Triage, even beside a sanitizer.
 	OwnSegv Mode = 16
+	// OwnLeakCheck leaves it to fgo's runtime when to look for leaks.
+	OwnLeakCheck Mode = 32
 )
 
 // sanitizerVariables all get the same options, because one runtime reads
@@ -42,14 +44,26 @@ var driverVariables = []string{
 // optionPattern matches name=value as sanitizers read it.
 var optionPattern = regexp.MustCompile(`([^=\s:,]+)=("[^"]*"|'[^']*'|[^\s:,]*)`)
 
-// Environ returns the program's whole environment, sorted.
-func (s Spec) Environ(mode Mode, t Traits) []string {
+// SeeksLeaks reports whether a leak is a finding: the mode or the user's options say
+// so, or the build has no other purpose.
+func (s Spec) SeeksLeaks(mode Mode, t Traits) bool {
+	asked := slices.Contains([]string{"1", "true", "yes"}, userOptions(s.variables())["detect_leaks"])
+	return t.LSan && (mode&Leaks != 0 || asked || !t.ASan)
+}
+
+func (s Spec) variables() map[string]string {
 	env := map[string]string{}
 	for _, pair := range slices.Concat(os.Environ(), s.Env) {
 		if name, value, ok := strings.Cut(pair, "="); ok {
 			env[name] = value
 		}
 	}
+	return env
+}
+
+// Environ returns the program's whole environment, sorted.
+func (s Spec) Environ(mode Mode, t Traits) []string {
+	env := s.variables()
 	// A cluster's credentials must not end up in the program's output.
 	maps.DeleteFunc(env, func(name, _ string) bool {
 		return slices.Contains(driverVariables, name) || strings.HasPrefix(name, "NATS_")
@@ -66,8 +80,8 @@ func (s Spec) Environ(mode Mode, t Traits) []string {
 	if len(s.LibraryPath) > 0 {
 		env["LD_LIBRARY_PATH"] = join(join(s.LibraryPath...), env["LD_LIBRARY_PATH"])
 	}
-	if t.LSan && !t.ASan {
-		mode |= Leaks // such a build has no other purpose
+	if s.SeeksLeaks(mode, t) {
+		mode |= Leaks
 	}
 	mergeOptions(env, mode)
 
@@ -97,18 +111,20 @@ func ReportTo(env []string, prefix string) []string {
 	return env
 }
 
-// mergeOptions puts the user's sanitizer options between the ones that they
-// may override and the ones that they may not.
-func mergeOptions(env map[string]string, mode Mode) {
+func userOptions(env map[string]string) map[string]string {
 	user := map[string]string{}
 	for _, variable := range sanitizerVariables {
 		for _, match := range optionPattern.FindAllStringSubmatch(env[variable], -1) {
 			user[match[1]] = match[2]
 		}
 	}
-	if slices.Contains([]string{"1", "true", "yes"}, user["detect_leaks"]) {
-		mode |= Leaks
-	}
+	return user
+}
+
+// mergeOptions puts the user's sanitizer options between the ones that they
+// may override and the ones that they may not.
+func mergeOptions(env map[string]string, mode Mode) {
+	user := userOptions(env)
 	preferred := slices.DeleteFunc(preferredOptions(mode), func(option string) bool {
 		name, _, _ := strings.Cut(option, "=")
 		_, set := user[name]
@@ -156,6 +172,9 @@ func requiredOptions(mode Mode) []string {
 	}
 	if mode&Leaks != 0 {
 		options = append(options, "detect_leaks=1", "leak_check_at_exit=1")
+	}
+	if mode&OwnLeakCheck != 0 {
+		options = append(options, "leak_check_at_exit=0")
 	}
 	if mode&HugeAllocations != 0 {
 		options = append(options, "allocator_may_return_null=0")

@@ -18,6 +18,8 @@ type Spec struct {
 	MemLimit    uint64   // bytes of address space; 0 is no limit
 	LibraryPath []string // folders to search for shared libraries first
 	Env         []string // NAME=value pairs that override this process's environment
+
+	pins []*pin // see Pin
 }
 
 // Start starts a command, without address randomisation if that is asked for and
@@ -40,6 +42,10 @@ func CheckInputFile(path string) error {
 	}
 	return nil
 }
+
+// RecoveryWarning is for a program that goes on after a fault.
+const RecoveryWarning = "the program's own handler recovers from a signal such as SIGSEGV, so that fault is not counted as a crash; " +
+	"build it without the handler to see it"
 
 // MaxInput is the size of the largest input that fgo runs, saves or reads. An input
 // is held in memory several times over.

@@ -41,10 +41,13 @@ type session struct {
 	runner  *triage.Runner
 	counter *executor.Executor // nil without targets
 	scratch string
+
+	log       io.Writer
+	recovered bool // from a fault, in some run
 }
 
 func open(o Options) (_ *session, err error) {
-	s := &session{}
+	s := &session{log: o.Log}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.close())
@@ -101,7 +104,7 @@ func configure(o Options) (triage.Config, error) {
 	if err == nil {
 		c.Program, c.Launch.Path, c.Launch.LibraryPath = program, program.Path, program.LibraryPath
 	}
-	if len(o.Entries) == 0 {
+	if c.Launch = c.Launch.Pin(c.Program); len(o.Entries) == 0 {
 		return c, nil
 	}
 	if err != nil {
@@ -120,6 +123,9 @@ func configure(o Options) (triage.Config, error) {
 }
 
 func (s *session) close() (err error) {
+	if s.recovered {
+		_, _ = fmt.Fprintln(s.log, "warning:", launch.RecoveryWarning)
+	}
 	if s.counter != nil {
 		s.counter.Close()
 	}
@@ -141,7 +147,8 @@ func (s *session) examine(ctx context.Context, data []byte, persistent bool) (f 
 	if persistent {
 		run = s.runner.Confirm
 	}
-	if f.Outcome, err = run(ctx, data); err != nil || s.counter == nil {
+	f.Outcome, err = run(ctx, data)
+	if s.recovered = s.recovered || f.Recovered && f.Crash == nil; err != nil || s.counter == nil {
 		return f, err
 	}
 	if f.Crash != nil {

@@ -25,7 +25,7 @@ type launcher struct {
 
 func newLauncher(config Config) (*launcher, error) {
 	spec := config.Launch
-	traits, err := launch.Inspect(spec.Path)
+	traits, err := launch.Inspect(spec.Pinned(spec.Path))
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +21,6 @@ import (
 
 const (
 	maxOutput = 16 << 10 // the end of standard error that is kept
-	maxLog    = 4 << 20  // the start of a report that is read: thousands of leaks
 	// reportGrace is how long a program that has timed out gets to print its
 	// stack. That takes milliseconds unless it ignores the request.
 	reportGrace = 2 * time.Second
@@ -32,13 +30,16 @@ const (
 	lifelineFD = 190
 )
 
-// ending is how a process ended, before any interpretation.
+// ending is how a run ended, before any interpretation. If a crash did not end the
+// process, status is made up to say that it did.
 type ending struct {
 	status   syscall.WaitStatus
 	timedOut bool
 	output   string // the end of standard error
 	log      string // what a sanitizer or fgo's runtime reported
 	time     time.Duration
+
+	recovered bool // the program's handler recovered from a fatal signal
 }
 
 // variation is how a run departs from the usual one.
@@ -59,20 +60,25 @@ var forbidCoreDumps = sync.OnceValue(func() error {
 })
 
 // command delivers an input, and returns the command that runs the program on it.
-func (l *launcher) command(input []byte) (*exec.Cmd, error) {
-	spec, cmd := l.spec, &exec.Cmd{}
+func (l *launcher) command(input []byte, mode launch.Mode) (*exec.Cmd, error) {
+	path, env, err := l.spec.Redirect(l.environ(mode))
+	if err != nil {
+		return nil, err
+	}
 	if err := l.input.Deliver(input); err != nil {
 		return nil, err
 	}
+	cmd := &exec.Cmd{Path: path, Env: env}
 	l.input.Attach(cmd)
-	if filepath.Base(spec.Path) == spec.Path {
-		cmd.Args[0] = "./" + spec.Path // the file that was inspected, not one in PATH
+	if filepath.Base(path) == path {
+		cmd.Path = "./" + path // the file that was inspected, not one in PATH
+		cmd.Args[0] = cmd.Path
 	}
-	if spec.MemLimit > 0 { // Go cannot set a limit between fork and exec
-		kibibytes := strconv.FormatUint(spec.MemLimit>>10, 10)
-		cmd.Args = append([]string{"/bin/sh", "-c", `ulimit -v "$0"; exec "$@"`, kibibytes}, cmd.Args...)
+	if l.spec.MemLimit > 0 { // Go cannot set a limit between fork and exec
+		kibibytes := strconv.FormatUint(l.spec.MemLimit>>10, 10)
+		cmd.Args = append([]string{"/bin/sh", "-c", `ulimit -v "$0"; exec "$@"`, kibibytes, cmd.Path}, cmd.Args[1:]...)
+		cmd.Path = cmd.Args[0]
 	}
-	cmd.Path = cmd.Args[0]
 	return cmd, nil
 }
 
@@ -81,12 +87,12 @@ func (l *launcher) execute(ctx context.Context, input []byte, v variation) (end 
 	if err := errors.Join(ctx.Err(), forbidCoreDumps()); err != nil {
 		return end, err
 	}
-	cmd, err := l.command(input)
+	cmd, err := l.command(input, v.mode)
 	if err != nil {
 		return end, err
 	}
 	var output tail
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = l.environ(v.mode), &output, drainGrace
+	cmd.Stderr, cmd.WaitDelay = &output, drainGrace
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	lifeline, holder, err := os.Pipe()
 	if err != nil {
@@ -111,7 +117,7 @@ func (l *launcher) execute(ctx context.Context, input []byte, v variation) (end 
 		return end, err
 	}
 	end.status, end.output = cmd.ProcessState.Sys().(syscall.WaitStatus), output.String()
-	end.log, err = l.takeLog(pid)
+	err = l.takeLogs(pid, &end)
 	return end, errors.Join(ctx.Err(), err)
 }
 
@@ -170,29 +176,6 @@ func busyThread(pid int) int {
 		}
 	}
 	return pid
-}
-
-func (l *launcher) logPrefix() string { return filepath.Join(l.dir, "logs", "report") }
-
-func (l *launcher) logPath(pid int) string { return l.logPrefix() + "." + strconv.Itoa(pid) }
-
-// takeLog returns a process's report and removes it, with those of its children.
-func (l *launcher) takeLog(pid int) (string, error) {
-	var log []byte
-	file, err := os.Open(l.logPath(pid))
-	if err == nil {
-		log, err = io.ReadAll(io.LimitReader(file, maxLog))
-		closeQuietly(file)
-	}
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return "", err
-	}
-	folder := filepath.Dir(l.logPrefix())
-	entries, err := os.ReadDir(folder)
-	for _, entry := range entries {
-		err = errors.Join(err, os.Remove(filepath.Join(folder, entry.Name())))
-	}
-	return string(log), err
 }
 
 // closeQuietly closes a file to which nothing was written.

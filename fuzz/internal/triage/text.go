@@ -80,7 +80,7 @@ func (c *Crash) caveat() string {
 	case !c.Unplaced:
 		return ""
 	case len(c.stack) == 0:
-		return c.Kind + ", without a stack: the program was not linked by fgo-cc, or it handles or blocks the signal itself."
+		return c.Kind + ", without a stack: the program was not linked by fgo-cc, or it blocks the signal, or had no stack left to handle it."
 	}
 	return "No frame has a line of the program's source: the program is stripped, or its stack is overwritten."
 }

@@ -1,7 +1,8 @@
 // Package triage says what an input does to a program, by running it in a
 // fresh process.
 //
-// A crash is a run that ends in a signal; an exit status never is one. Its kind
+// A crash is a fatal signal in any of a run's processes, from which the program does
+// not recover, or a harness's exit. An exit status never is one. Its kind
 // comes from package crashlog. Its own frames are those in the program's code,
 // not in libc, a sanitizer or another library without line tables. Crashes with
 // the same kind, place and nearest callers have one ID and count as one bug.
@@ -54,12 +55,13 @@ func (s Status) String() string { return [...]string{"clean", "timeout", "crash"
 
 // Outcome is what an input did.
 type Outcome struct {
-	Status   Status
-	Crash    *Crash // set when Status is Crashed
-	Hang     *Crash // set when Status is TimedOut: where the program was by then
-	ExitCode int    // when Status is Clean
-	Output   string // the end of standard error, raw
-	Time     time.Duration
+	Status    Status
+	Crash     *Crash // set when Status is Crashed
+	Hang      *Crash // set when Status is TimedOut: where the program was by then
+	ExitCode  int    // when Status is Clean
+	Output    string // the end of standard error, raw
+	Time      time.Duration
+	Recovered bool // the program's own handler recovered from a fatal signal, which is no crash
 }
 
 // Runner runs inputs through one program, one at a time.
@@ -93,7 +95,7 @@ func (r *Runner) Run(ctx context.Context, input []byte) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Output: end.output, Time: end.time}
+	outcome := Outcome{Output: end.output, Time: end.time, Recovered: end.recovered}
 	if !end.timedOut && !end.status.Signaled() {
 		outcome.ExitCode = end.status.ExitStatus()
 		return outcome, nil
