@@ -131,6 +131,7 @@ static bool undo_journal(void) {
   struct lasting *l = __fgo.lasting;
   struct journal *run = &l->run;
   uint64_t pending = 0;
+  if (run->spent) return false;
   if (run->timer_set) SYS(alarm, 0);
   // A run that ends inside a signal handler, or jumps out of one, leaves signals blocked.
   bool may_block = run->mask_changed || run->handlers || l->handled;

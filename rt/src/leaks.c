@@ -38,7 +38,12 @@ static bool may_have_leaked(long kept) {
 __attribute__((destructor(101))) static void look_for_leaks(void) {
   long kept = surplus;
   if (!leakless || !may_have_leaked(kept)) return;
+  struct lasting *l = __fgo.lasting;
+  char diverted = l->selector;
+  l->selector = 0; // the look is no part of the run, but its process cannot be used again
+  l->run.spent = true;
   if (__lsan_do_recoverable_leak_check()) die_of(SIGABRT, true);
+  l->selector = diverted;
   leakless->looks++;
   leakless->surpluses[kept > 0 ? kept % SURPLUSES : 0] = true;
   for (size_t i = counter_words(); i-- > 0;) leakless->blocks[i] |= ((const uint64_t *)__fgo.counters)[i];

@@ -37,6 +37,7 @@ struct journal {
   uint64_t simulated; // descriptors of the input file, whose reads come from shared memory
   uint64_t handlers;  // signals whose action it changed
   bool input_on_disk, mask_changed, umask_changed, timer_set, altstack_changed, folder_changed;
+  bool spent;            // the runtime has done something that cannot be undone
   volatile bool in_call; // a system call may have been made and not yet noted
   unsigned mapping_count;
   uint64_t claimed[MAX_CLAIMS / 64]; // the claims that it has made

@@ -73,6 +73,7 @@ func TestProcessesLeftRunningGetAWarning(t *testing.T) {
 func TestLeaksShowInEveryMode(t *testing.T) {
 	const harness = `#include <stdlib.h>
 void *volatile kept[1000];
+int __lsan_is_turned_off(void) { return 0; } // LOOK
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
 	static int n;
 	kept[++n] = malloc(32);
@@ -83,20 +84,20 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
 }`
 	t.Setenv("ASAN_OPTIONS", "detect_leaks=1")
 	for _, sanitizer := range []string{"address", "leak"} {
-		e, _ := start(t, testkit.Compile(t, "leak.c", harness, "-fsanitize=fuzzer,"+sanitizer))
+		e, p := start(t, testkit.Compile(t, "leak.c", harness, "-fsanitize=fuzzer,"+sanitizer))
+		look := blocksAt(t, p, harness, "LOOK")[0]
 		for range 100 { // the first runs that keep memory all get a look
 			run(t, e, "k", Options{Mode: Loop})
 		}
 		for _, mode := range []Mode{Fork, Restore, Loop} {
 			for _, input := range strings.Split("-kL-L", "") {
-				// A look for leaks cannot be undone, so a restored run had none.
 				got := run(t, e, input, Options{Mode: mode})
-				if (got.Status == Crashed) != (input == "L") || mode == Restore && input == "-" && !got.Restored {
+				if (got.Status == Crashed) != (input == "L") || input == "-" && e.Counters()[look] != 0 {
 					t.Errorf("%s, mode %d, %s: got %+v (%s)", sanitizer, mode, input, got, e.Obstacle())
 				}
 			}
 		}
-		if run(t, e, "k", Options{Mode: Restore}); !run(t, e, "k", Options{Mode: Restore}).Restored || e.LeaksNeedFork() {
+		if run(t, e, "k", Options{Mode: Restore}); !run(t, e, "k", Options{Mode: Restore}).Restored || e.Counters()[look] != 0 || e.LeaksNeedFork() {
 			t.Errorf("%s: memory that every run keeps costs every run a look", sanitizer)
 		}
 	}

@@ -130,7 +130,7 @@ func (r *Runner) newCrash(report crashlog.Report, end ending) *Crash {
 func (r *Runner) symbolise(frames []crashlog.Frame) []crashlog.Frame {
 	var result []crashlog.Frame
 	for _, frame := range frames {
-		places := r.symbols.Lookup(r.spec.Pinned(frame.Module), frame.Offset)
+		places := r.symbols.Lookup(r.config.Launch.Pinned(frame.Module), frame.Offset)
 		if len(places) == 0 {
 			result = append(result, frame)
 		}

@@ -285,8 +285,8 @@ func TestLibrariesAndStartFailures(t *testing.T) {
 	refused(launch.Spec{Path: program}, "libpoke.so")
 
 	// This dies as a sanitizer does that finds its address range taken: before main, and silently.
-	const dying = "#include <signal.h>\n__attribute__((constructor)) void die(void) { signal(SIGSEGV, SIG_DFL); raise(SIGSEGV); }\nint main(void) {}"
-	sanitized := testkit.Compile(t, "dying.c", dying, "-fsanitize=address")
+	const dying = "#include <signal.h>\n__attribute__((constructor)) void die(void) { sigblock(sigmask(SIGSEGV)); *(volatile int *)0 = 0; }\nint main(void) {}"
+	sanitized := testkit.Compile(t, "dying.c", dying, "-w", "-fsanitize=address")
 	refused(launch.Spec{Path: sanitized}, "vm.mmap_rnd_bits")
 	refused(launch.Spec{Path: sanitized, Env: []string{"ASAN_OPTIONS=redzone=wide"}}, "ASAN_OPTIONS")
 	if _, err := New(Config{Launch: launch.Spec{Path: sanitized, MemLimit: 1 << 30}}); err == nil || !strings.Contains(err.Error(), "-m") {

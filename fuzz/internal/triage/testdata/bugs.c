@@ -124,7 +124,7 @@ int main(void) {
   case 'e': straight(nowhere, &fine); break;
   case 'E': straight(&fine, nowhere); break;
   case 'b': smash(); break;
-  case 'k': signal(SIGSEGV, SIG_DFL); segv(); break;
+  case 'k': sigblock(sigmask(SIGSEGV)); segv(); break;
   case 'x': return 23;
   case 'v': for (int i = 0; i < 20000; i++) fprintf(stderr, "line %d\n", i); break;
   case 'y': if (unlink(input + 1) == 0) segv(); break;
