@@ -166,7 +166,9 @@ func splitDiff(lines []string) ([]fileDiff, error) {
 		default:
 			damaged = gitIndex.MatchString(line) && next == "" || len(files) > 0 && hunkHeader.MatchString(line)
 		}
-		if damaged {
+		if damaged && strings.Contains(line, "\r@@ -") {
+			return nil, errors.New("the diff's lines end in CR alone; save it with LF or CRLF")
+		} else if damaged {
 			return nil, fmt.Errorf("line %d: the diff is damaged or cut short; make it again with git diff or diff -u", i+1)
 		}
 	}

@@ -17,6 +17,9 @@ type hunk struct {
 
 var hunkHeader = regexp.MustCompile(`^@@ -\d{1,9}(?:,\d{1,9})? \+\d{1,9}(?:,\d{1,9})? @@`)
 
+// noBreakSpace stands for blanks in text that was copied from a web page.
+const noBreakSpace = "\u00a0"
+
 // readHunk returns the hunk that lines start with and how many of them it
 // takes, which is 0 if it is damaged.
 func readHunk(lines []string) (h hunk, used int) {
@@ -29,7 +32,9 @@ func readHunk(lines []string) (h hunk, used int) {
 		if strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "diff ") {
 			break
 		}
-		if strings.HasPrefix(line, "\t") {
+		if rest, ok := strings.CutPrefix(line, noBreakSpace); ok {
+			line = " " + rest
+		} else if strings.HasPrefix(line, "\t") {
 			text.WriteByte(' ') // mailers and editors drop the blank that marks context, and patch allows that
 		}
 		text.WriteString(line + "\n")

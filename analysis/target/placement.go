@@ -181,8 +181,9 @@ func sameLine(line string, r *row) bool {
 }
 
 func sameButForBlanks(line string, r *row) bool {
+	const blanks = " \t\r" + noBreakSpace
 	for text := r.text; ; line, text = line[1:], text[1:] {
-		line, text = strings.TrimLeft(line, " \t\r"), strings.TrimLeft(text, " \t\r")
+		line, text = strings.TrimLeft(line, blanks), strings.TrimLeft(text, blanks)
 		if line == "" || text == "" || line[0] != text[0] {
 			return line == text
 		}

@@ -56,6 +56,21 @@ func TestHunksArePlacedByTheirContext(t *testing.T) {
 	}
 }
 
+func TestADiffThatAPageOrAnEditorHasChanged(t *testing.T) {
+	t.Parallel()
+	patched := strings.Replace(steps, "= 20;", "= 200;", 1)
+	diff := diffOf(t, sides(steps, patched).write(t))
+	head, hunk, _ := strings.Cut(diff, " @@\n")
+	targets := resolve(t, source{"a.c", patched}.load(t, "-O0"), head+" @@\n"+strings.ReplaceAll(hunk, " ", noBreakSpace))
+	expect(t, "exact a.c:22", targets...)
+	expectReason(t, "by ignoring blanks", targets)
+
+	withCR := strings.ReplaceAll("diff --git a/a.c b/a.c\n"+diff, "\n", "\r")
+	if _, err := Read(strings.NewReader(withCR), "input", Options{}); err == nil || !strings.Contains(err.Error(), "CR alone") {
+		t.Errorf("with CR for LF: %v", err)
+	}
+}
+
 // Few kinds of line make many places fit, so that the choice among them shows.
 func TestPlacementAgreesWithPatch(t *testing.T) {
 	t.Parallel()
