@@ -27,6 +27,14 @@ func TestEveryBugHasOneProof(t *testing.T) {
 	}
 }
 
+// A new bug can move others between the sets. One that has been tuned on must then be marked so.
+func TestHeldOutSet(t *testing.T) {
+	want := strings.Fields("giflib-CVE-2026-26740 libxml2-CVE-2024-25062 lua-CVE-2022-28805 tiff-CVE-2022-48281 tiff-CVE-2023-26966")
+	if got := slices.Sorted(slices.Values(heldOut(allBugs))); !slices.Equal(got, want) {
+		t.Errorf("held out are %q", got)
+	}
+}
+
 func TestChooseBugs(t *testing.T) {
 	// By SHA-256 the order is d, c, b, a.
 	bugs := []bug{{name: "a", target: xmllint}, {name: "b", target: pngRGB}, {name: "c", target: pngRGB}, {name: "d", target: pngRGB, tuning: true}}
