@@ -9,6 +9,7 @@ import (
 	"fgo/analysis"
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/objective"
+	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/triage"
 )
 
@@ -20,6 +21,32 @@ type build struct {
 
 func (c *Config) launchOf(path string, libraryPath []string) launch.Spec {
 	return launch.Spec{Path: path, Args: c.Args, InputFile: c.InputFile, MemLimit: c.MemLimit, LibraryPath: libraryPath}
+}
+
+// reference returns the flag that names a build to compare with, and its path, if any.
+func (c *Config) reference() (flag, path string) {
+	if c.Fixed != "" {
+		return "--fixed", c.Fixed
+	}
+	return "--baseline", c.Baseline
+}
+
+// bestBuild returns the build that sees most.
+func (s *subject) bestBuild() *build { return cmp.Or(s.sanitized, s.plain) }
+
+// checkGate refuses a gate for what no build can show.
+func (s *subject) checkGate() error {
+	path := s.bestBuild().launch.Path
+	traits, err := launch.Inspect(path)
+	switch {
+	case err != nil:
+		return err
+	case s.FailOn.Has(status.OnLeak) && !traits.LSan:
+		return fmt.Errorf("--fail-on leak: %s has no sanitizer that sees leaks; build it with -fsanitize=address", path)
+	case s.FailOn.Has(status.OnOOM) && !traits.ReservesMemory():
+		return fmt.Errorf("--fail-on oom: %s has no sanitizer that sees huge allocations; build it with -fsanitize=address", path)
+	}
+	return nil
 }
 
 // loadBuild returns the build that a flag names, or nil if it names none.
@@ -51,7 +78,7 @@ func (c *Config) loadBuild(flag, path string) (*build, error) {
 
 // replayers run inputs in fresh processes of each build.
 type replayers struct {
-	plain, sanitized, baseline *triage.Runner // the last two may be nil
+	plain, sanitized, reference *triage.Runner // the last two may be nil
 }
 
 func (s *subject) newReplayers(c *Config, dir string) (*replayers, error) {
@@ -60,7 +87,7 @@ func (s *subject) newReplayers(c *Config, dir string) (*replayers, error) {
 		if b == nil {
 			return nil
 		}
-		config := triage.Config{Launch: b.launch, Program: b.program, Targets: s.Targets, Dir: dir}
+		config := triage.Config{Launch: b.launch, Program: b.program, Targets: s.Targets, Checks: s.checks, Dir: dir}
 		if c.Timeout > triage.DefaultTimeout/2 {
 			config.Timeout = 2 * c.Timeout
 		}
@@ -68,7 +95,7 @@ func (s *subject) newReplayers(c *Config, dir string) (*replayers, error) {
 		problems = append(problems, err)
 		return r
 	}
-	r := &replayers{runner(s.plain), runner(s.sanitized), runner(s.baseline)}
+	r := &replayers{runner(s.plain), runner(s.sanitized), runner(s.reference)}
 	if err := errors.Join(problems...); err != nil {
 		r.close()
 		return nil, err
@@ -76,18 +103,18 @@ func (s *subject) newReplayers(c *Config, dir string) (*replayers, error) {
 	return r, nil
 }
 
-func (r *replayers) builds() objective.Builds {
+func (r *replayers) builds(c *Config) objective.Builds {
 	given := func(runner *triage.Runner) objective.Replayer {
 		if runner == nil {
 			return nil
 		}
 		return runner
 	}
-	return objective.Builds{Plain: r.plain, Sanitized: given(r.sanitized), Baseline: given(r.baseline)}
+	return objective.Builds{Plain: r.plain, Sanitized: given(r.sanitized), Reference: given(r.reference), Fixed: c.Fixed != ""}
 }
 
 func (r *replayers) close() {
-	for _, runner := range []*triage.Runner{r.plain, r.sanitized, r.baseline} {
+	for _, runner := range []*triage.Runner{r.plain, r.sanitized, r.reference} {
 		if runner != nil {
 			_ = runner.Close()
 		}
@@ -96,14 +123,14 @@ func (r *replayers) close() {
 
 // check refuses builds that cannot give the verdicts asked for. Without line
 // tables a crash cannot be placed, which is an error only if one must be.
-func (r *replayers) check(mustPlace bool) (warning string, err error) {
+func (r *replayers) check(c *Config, mustPlace bool) (warning string, err error) {
 	best := cmp.Or(r.sanitized, r.plain) // it sees most
 	if err := best.CheckSanitizers(); err != nil {
 		return "", err
 	}
-	if r.baseline != nil {
-		if err := best.CheckBaseline(r.baseline); err != nil {
-			return "", fmt.Errorf("--baseline: %w", err)
+	if flag, _ := c.reference(); r.reference != nil {
+		if err := best.CheckBaseline(r.reference); err != nil {
+			return "", fmt.Errorf("%s: %w", flag, err)
 		}
 	}
 	if err = best.CheckLines(); err != nil && !mustPlace {

@@ -30,8 +30,8 @@ import (
 // Outcome is how a campaign ended.
 type Outcome struct {
 	Interrupted bool // its context ended it
-	Missed      bool // the budget ran out before Config.Until was met
-	Failed      bool // Config.FailOnCrash was set, and there is a new crash
+	Missed      bool // the budget ran out before Config.Until was met, or a gate was not passed
+	Failed      bool // something new was found that Config.FailOn names
 }
 
 type campaign struct {
@@ -47,6 +47,7 @@ type campaign struct {
 	control  *engine.Control
 	engine   *engine.Engine
 	findings *findings.Findings
+	gate     *gate
 	cutModel *cut.Model // nil unless runs are cut by the FGo paper's law
 }
 
@@ -61,6 +62,7 @@ func Run(ctx context.Context, config Config) (Outcome, error) {
 	switch {
 	case c.subject.nothing:
 		c.findings.Untested(&c.before.result)
+		c.gate.endSeeds()
 		c.control.Stop(status.GoalMet)
 	case !c.control.Stopped():
 		stop := m.start()
@@ -71,7 +73,7 @@ func Run(ctx context.Context, config Config) (Outcome, error) {
 }
 
 // open does all that can fail on the user's input, and then opens the folder and the screen.
-func open(ctx context.Context, config Config) (*campaign, []outdir.Seed, error) {
+func open(ctx context.Context, config Config) (*campaign, *outdir.Seeds, error) {
 	c := &campaign{began: time.Now(), seed: rand.Uint64N(1 << 53)}
 	override(&c.seed, config.RandomSeed)
 	p := preparation{ctx: ctx, config: &c.config}
@@ -81,6 +83,7 @@ func open(ctx context.Context, config Config) (*campaign, []outdir.Seed, error) 
 			return nil, nil, err
 		}
 		config.MaxInput, config.Timeout = cmp.Or(config.MaxInput, p.saved.MaxInput), cmp.Or(config.Timeout, p.saved.Timeout)
+		config.Match = cmp.Or(config.Match, p.saved.Match)
 	}
 	if err := config.check(); err != nil {
 		return nil, nil, err
@@ -95,11 +98,11 @@ func open(ctx context.Context, config Config) (*campaign, []outdir.Seed, error) 
 		return nil, nil, err
 	}
 	c.screen = screen.Open(config.Progress)
-	for _, notice := range append(p.notices, c.before.notices...) {
+	for _, notice := range append(p.seeds.Notices, c.before.notices...) {
 		c.screen.Event(notice)
 	}
 	c.wire(ctx, p.dictionary)
-	return c, p.seeds, nil
+	return c, &p.seeds, nil
 }
 
 // wire makes the engine and the findings.
@@ -120,7 +123,9 @@ func (c *campaign) wire(ctx context.Context, dictionary [][]byte) {
 		c.control.Failed(c.joinCluster())
 	}
 	c.findings = findings.New(findings.Config{Targets: c.subject.Targets, Slots: c.subject.Slots(), Until: config.until(c.subject.Directed()),
-		Met: func() { c.control.Stop(status.GoalMet) }, Store: c.dir, Peers: c.peers.ofFindings()})
+		FailOn: config.FailOn, Met: func() { c.control.Stop(status.GoalMet) }, Store: c.dir, Peers: c.peers.ofFindings()})
+	c.gate = &gate{failOn: config.FailOn}
+	c.gate.noteLimits(c.subject)
 	options := config.strategyOptions()
 	c.cutModel = options.Law
 	c.engine = engine.New(engine.Config{Subject: c.subject.Subject, Strategy: strategy.New(config.Strategy, options), Control: c.control,
@@ -130,7 +135,7 @@ func (c *campaign) wire(ctx context.Context, dictionary [][]byte) {
 
 // work runs the workers until the campaign stops. The first one starts alone,
 // with the seeds, and ends alone, minimising.
-func (c *campaign) work(seeds []outdir.Seed) error {
+func (c *campaign) work(seeds *outdir.Seeds) error {
 	// A worker keeps its processor while it waits for the program.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), c.config.Workers+1))
 	defer context.AfterFunc(c.control.Context, func() { c.control.Stop(status.Interrupted) })()
@@ -152,7 +157,7 @@ func (c *campaign) work(seeds []outdir.Seed) error {
 			w.Fuzz()
 			others.Wait()
 			c.control.Enter(engine.Judging)
-			return w.minimize()
+			return w.conclude()
 		})
 	}()
 	return <-first
@@ -182,7 +187,7 @@ func (c *campaign) finish(m *monitor) (Outcome, error) {
 	state, err := c.control.State()
 	return Outcome{
 		Interrupted: state == status.Interrupted,
-		Missed:      state == status.Budget && c.config.Until != "",
-		Failed:      c.config.FailOnCrash && c.findings.HasNewBug(),
+		Missed:      state == status.Budget && c.config.Until != "" || r.Gate != nil && r.Gate.Outcome != status.GatePassed && r.Gate.Outcome != status.GateFailed,
+		Failed:      c.findings.FailsGate(),
 	}, err
 }

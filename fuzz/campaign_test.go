@@ -28,14 +28,14 @@ func onWorker(t *testing.T, config Config, job func(*worker, *engine.Turn)) {
 	defer func() { _ = progress.Close() }()
 	config.Targets = []target.Entry{{Spec: "goal", Function: "goal"}}
 	config.Output, config.Progress, config.Summary, config.Timeout = t.TempDir(), progress, io.Discard, 30*time.Second
-	c, _, err := open(t.Context(), config)
+	c, seeds, err := open(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer c.screen.Close()
 	defer func() { _ = c.dir.Close() }()
 	err = c.withWorker(0, func(w *worker) error {
-		if err := w.load(nil); err != nil {
+		if err := w.load(seeds); err != nil {
 			return err
 		}
 		turn := w.TurnOn(0)

@@ -17,7 +17,9 @@ import (
 	"fgo/fuzz/internal/findings"
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/schedule"
+	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/strategy"
+	"fgo/internal/sorted"
 )
 
 // Config describes a campaign. Its fields are the flags of fgo fuzz. An empty
@@ -31,12 +33,15 @@ type Config struct {
 	Timeout   time.Duration
 	Sanitized string // a build with sanitizers, which sees chosen inputs
 	Baseline  string // an older build, whose own crashes are not new
+	Fixed     string // a build with the patch that Targets holds the old side of
 
 	Targets        []target.Entry
 	DistanceFile   string
 	AllowNoTargets bool
+	Match          target.Match
 
 	Seeds        string // a folder or a file; "-" goes on with Output
+	MoreSeeds    []string
 	Output       string
 	Instance     string // the name among instances that share Output
 	MainInstance bool
@@ -44,8 +49,9 @@ type Config struct {
 	Dictionaries []string
 	MaxInput     int // bytes
 
-	Until       string // reached or crash
-	FailOnCrash bool
+	Until       string   // reached or crash
+	FailOn      []string // of crash, hang, leak, oom and unreached
+	FailOnCrash bool     // adds crash to FailOn
 	MaxTime     time.Duration
 	MaxRuns     uint64
 
@@ -65,6 +71,7 @@ type Config struct {
 	Repeatable        bool     // time is counted in work, so that one RandomSeed gives one campaign
 
 	CommandLine []string  // as the user typed it, for the stats files
+	Resume      []string  // the command that would go on with the campaign
 	Progress    *os.File  // gets the live screen or log lines
 	Summary     io.Writer // gets the closing summary
 }
@@ -91,6 +98,13 @@ func (c *Config) check() error {
 	for _, part := range c.Without {
 		problems = append(problems, oneOf("--without", part, strategy.Parts))
 	}
+	if c.FailOnCrash {
+		c.FailOn = append([]string{status.OnCrash}, c.FailOn...)
+	}
+	c.FailOn = sorted.Set(slices.Clone(c.FailOn))
+	for _, what := range c.FailOn {
+		problems = append(problems, oneOf("--fail-on", what, []string{status.OnCrash, status.OnHang, status.OnLeak, status.OnOOM, status.OnUnreached}))
+	}
 	if c.Until != "" {
 		problems = append(problems, oneOf("--until", c.Until, []string{untilReached, untilCrash}))
 	}
@@ -116,8 +130,28 @@ func (c *Config) check() error {
 		return fmt.Errorf("-G takes 1 to %d bytes, not %d", launch.MaxInput, c.MaxInput)
 	case c.DistanceFile != "" && len(c.Targets) > 0:
 		return errors.New("--distance takes the place of targets; give one or the other")
+	case c.Fixed != "" && c.Baseline != "":
+		return errors.New("--fixed names a newer build and --baseline an older one; give one or the other")
+	case len(c.MoreSeeds) > 0 && slices.Contains(c.seedPaths(), resume):
+		return errors.New("-i - resumes a campaign, and takes no other -i; to add seeds, start a new one with -i for both the old folder and them")
 	}
 	return nil
+}
+
+// seedPaths returns what -i names.
+func (c *Config) seedPaths() []string {
+	return slices.DeleteFunc(append([]string{c.Seeds}, c.MoreSeeds...), func(path string) bool { return path == "" })
+}
+
+// checks returns the sanitizers' optional checks that the gate needs.
+func (c *Config) checks() (checks launch.Mode) {
+	if slices.Contains(c.FailOn, status.OnLeak) {
+		checks |= launch.Leaks
+	}
+	if slices.Contains(c.FailOn, status.OnOOM) {
+		checks |= launch.HugeAllocations
+	}
+	return checks
 }
 
 // fitted cuts an input to the longest that the campaign runs.
@@ -137,8 +171,10 @@ func (c *Config) until(directed bool) findings.Until {
 		return findings.AllReached
 	case c.Until == untilCrash && directed:
 		return findings.GoalCrashed
-	case c.Until == untilCrash || c.FailOnCrash:
+	case c.Until == untilCrash:
 		return findings.AnyBug
+	case len(c.FailOn) > 0:
+		return findings.GateFails
 	}
 	return findings.Forever
 }

@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"fgo/analysis"
@@ -33,7 +34,7 @@ func newMonitor(c *campaign) *monitor {
 	var goals []explain.Goal
 	for _, t := range c.subject.Targets {
 		if t.IsGoal() {
-			goals = append(goals, explain.Goal{Spec: t.Spec, Blocks: t.Blocks})
+			goals = append(goals, explain.Goal{Spec: t.Spec, Blocks: t.Blocks, Calls: slices.Collect(t.Calls())})
 		}
 	}
 	return &monitor{campaign: c, explainer: explain.New(c.subject.Program, c.subject.Distances, goals), history: c.before.result.History}

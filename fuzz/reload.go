@@ -9,6 +9,7 @@ import (
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/status"
 )
 
 // reload runs again all that the folder holds. The program may have been
@@ -22,7 +23,7 @@ func (w *worker) reload(saved *outdir.Saved) {
 	c.findings.Complete(&c.before.result, saved.Bugs, c.sameBuild())
 	c.control.Enter(engine.Seeding)
 	w.reloadQueue(saved.Queue)
-	c.findings.CheckEnd()
+	c.findings.CheckEnd(false)
 	w.reloadHangs(saved.Hangs)
 	// After a fix, the inputs that used to crash are the closest seeds there are.
 	for _, entry := range harmless {
@@ -84,7 +85,8 @@ func (w *worker) reloadQueue(queue []outdir.Entry) {
 	w.campaign.before.unloaded.Store(false)
 }
 
-// reloadHangs learns the edges of the saved hangs, so that they are not saved again.
+// reloadHangs learns the edges of the saved hangs, so that they are not saved again. A gate
+// for hangs judges them anew.
 func (w *worker) reloadHangs(hangs []outdir.Entry) {
 	const glimpse = 5 * engine.LeastTimeout
 	c := w.campaign
@@ -92,7 +94,9 @@ func (w *worker) reloadHangs(hangs []outdir.Entry) {
 		if w.Stopped() {
 			return
 		}
-		if o := w.runSaved(&entry, w.Exec.Uncut(min(glimpse, c.engine.Timeouts.Hang()))); o.Status == executor.TimedOut {
+		if c.gate.failOn.Has(status.OnHang) {
+			w.offer(entry.Data, engine.Origin{Saved: &entry})
+		} else if o := w.runSaved(&entry, w.Exec.Uncut(min(glimpse, c.engine.Timeouts.Hang()))); o.Status == executor.TimedOut {
 			c.findings.Hung.Add(o.Counters)
 			c.findings.TimedOut.Add(o.Counters)
 		}

@@ -46,6 +46,8 @@ type savedAim struct {
 	InputFile string         `json:"input_file,omitempty"`
 	Sanitized string         `json:"sanitized,omitempty"`
 	Baseline  string         `json:"baseline,omitempty"`
+	Fixed     string         `json:"fixed,omitempty"`
+	Match     target.Match   `json:"match,omitempty"`
 	MaxInput  int            `json:"max_input,omitempty"`
 	Timeout   time.Duration  `json:"timeout_ns,omitempty"` // if -t gave one
 }
@@ -56,6 +58,7 @@ func (s savedAim) missing(config *Config) (warnings []string) {
 		{"-f", s.InputFile, config.InputFile, "the program may get no input"},
 		{"--sanitized", s.Sanitized, config.Sanitized, "bugs that only that build shows count as gone"},
 		{"--baseline", s.Baseline, config.Baseline, "every bug counts as new"},
+		{"--fixed", s.Fixed, config.Fixed, "only a crash in the patched code meets a goal"},
 	} {
 		if f.then != "" && f.now == "" {
 			warnings = append(warnings, fmt.Sprintf("this campaign ran with %s %s; without it, %s", f.flag, f.then, f.effect))
@@ -78,7 +81,8 @@ func readSavedAim(dir string) (saved savedAim, err error) {
 
 func (c *campaign) saveAim(unknownLibraries ...string) error {
 	saved := savedAim{Format: aimFormat, Entries: c.subject.entries, Libraries: unknownLibraries,
-		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline, MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
+		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline, Fixed: c.config.Fixed, Match: c.config.Match,
+		MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
 	if c.config.InputFile != "" {
 		saved.InputFile, _ = filepath.Abs(c.config.InputFile) // without it, a resume asks for the file's removal
 	}
@@ -97,7 +101,7 @@ func (c *campaign) openFolder() (err error) {
 		CommandLine: cluster.RedactArgs(c.config.CommandLine),
 	}
 	if c.config.Seeds != resume {
-		o.Seeds = c.config.Seeds
+		o.Seeds = c.config.seedPaths()
 		c.dir, err = outdir.Create(o)
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
+	"fgo/fuzz/internal/words"
 	"fgo/internal/textfile"
 )
 
@@ -33,33 +34,33 @@ func (c *Config) ownSeeds() (seeds []outdir.Seed) {
 
 // load fills the queue, from the seeds or from the folder, and settles the
 // executor's mode and the time-outs.
-func (w *worker) load(seeds []outdir.Seed) error {
+func (w *worker) load(given *outdir.Seeds) error {
 	c, queue := w.campaign, &w.campaign.engine.Corpus.Queue
 	saved := c.before.saved
 	if saved == nil {
 		c.control.Enter(engine.Seeding)
 		c.findings.Complete(&c.before.result, nil, false)
 	} else {
-		seeds = w.pendingSeeds(saved)
+		given = w.pendingSeeds(saved)
 	}
 	if err := c.saveAim(); err != nil {
 		return err
 	}
 	c.subject.startup.Store(new(w.executor.Startup()))
-	samples := c.config.sampleInputs(seeds, saved)
+	samples := c.config.sampleInputs(given.List, saved)
 	hang := w.hangTimeout(samples)
 	c.engine.Timeouts.Set(hang, hang)
 	w.chooseMode(samples)
 	if saved != nil {
 		w.reload(saved)
 	}
-	for i, seed := range seeds {
-		if w.Stopped() {
-			w.warnOfBudget(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", i, len(seeds)))
-			return nil
-		}
-		w.offerSeed(seed)
+	if !w.offerSeeds(given) {
+		return nil
 	}
+	if c.gate.endSeeds() {
+		c.control.Failed(c.dir.SeedsDone())
+	}
+	c.findings.CheckEnd(true)
 	if queue.Len() == 0 && !w.Stopped() {
 		c.screen.Event("no usable seed: starting from a small one of fgo's own")
 	}
@@ -75,13 +76,38 @@ func (w *worker) load(seeds []outdir.Seed) error {
 		return w.explainNoSeed(samples[0])
 	}
 	c.engine.Timeouts.Set(hang, cmp.Or(c.config.Timeout, min(engine.AFLTimeout(queue.Seeds()), hang)))
-	return c.dir.SeedsDone()
+	return nil
 }
 
-// warnOfBudget warns if it is the budget that has stopped the campaign.
+// offerSeeds runs the user's seeds, and reports whether the campaign lasted for all. A gate
+// then gives those that did not run whole another chance.
+func (w *worker) offerSeeds(seeds *outdir.Seeds) bool {
+	c, ran := w.campaign, 0
+	var unfinished []outdir.Seed
+	for ; ran < len(seeds.List) && !w.Stopped(); ran++ {
+		if seed := seeds.List[ran]; !w.offerSeed(seed) {
+			unfinished = append(unfinished, seed)
+		}
+	}
+	if ran < len(seeds.List) {
+		w.warnOfBudget(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", ran, len(seeds.List)))
+	}
+	if c.gate.failOn.SeeksBugs() {
+		w.runWhole(append(unfinished, seeds.Partial...))
+		if len(seeds.Unread) > 0 {
+			c.gate.block("%s could not be read, such as %s.", words.Count(len(seeds.Unread), "seed"), textfile.Printable(seeds.Unread[0]))
+		}
+	} else if len(unfinished) > 0 && c.control.Hurried() {
+		return false
+	}
+	return ran == len(seeds.List) && !c.before.unloaded.Load() && !c.control.Interrupted()
+}
+
+// warnOfBudget warns if it is the budget that has stopped the loading.
 func (w *worker) warnOfBudget(line string) {
 	if state, _ := w.Control.State(); state == status.Budget {
 		w.Control.Warn(line)
+		w.campaign.gate.block("Not every seed ran: %s.", line)
 	}
 }
 
@@ -103,17 +129,16 @@ func (w *worker) chooseMode(samples [][]byte) {
 }
 
 // pendingSeeds returns the seeds that a campaign had not tried when it was killed.
-func (w *worker) pendingSeeds(saved *outdir.Saved) []outdir.Seed {
-	if saved.PendingSeeds == "" {
-		return nil
-	}
-	seeds, _, err := outdir.ReadSeeds(saved.PendingSeeds, w.campaign.config.MaxInput)
+func (w *worker) pendingSeeds(saved *outdir.Saved) *outdir.Seeds {
+	seeds, err := outdir.ReadSeeds(saved.PendingSeeds, w.campaign.config.MaxInput)
 	if err != nil {
 		w.Control.Warn(fmt.Sprintf("some seeds were never tried, and cannot be now: %v", err))
+		seeds.Unread = saved.PendingSeeds
 	}
-	return slices.DeleteFunc(seeds, func(seed outdir.Seed) bool {
+	seeds.List = slices.DeleteFunc(seeds.List, func(seed outdir.Seed) bool {
 		return slices.ContainsFunc(saved.Queue, func(e outdir.Entry) bool { return bytes.Equal(e.Data, seed.Data) })
 	})
+	return &seeds
 }
 
 // sampleInputs returns a few inputs, and at least one, to try the program on.
@@ -154,9 +179,11 @@ func (w *worker) hangTimeout(samples [][]byte) time.Duration {
 	return longestTimeout
 }
 
-func (w *worker) offerSeed(seed outdir.Seed) {
+// offerSeed reports whether the seed ran to its end, or to a crash.
+func (w *worker) offerSeed(seed outdir.Seed) (finished bool) {
 	name := textfile.Printable(cmp.Or(seed.Path, seed.Name))
-	switch r := w.offer(seed.Data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}, Queued: true}); {
+	r := w.offer(seed.Data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}, Queued: true})
+	switch {
 	case w.Control.Interrupted() || w.Exec.Broken():
 	case r.Status == executor.Lost && w.Control.Hurried():
 		w.Control.Warn(fmt.Sprintf("the time ran out while the seed %s was running; raise -V, or lower -t", name))
@@ -169,6 +196,7 @@ func (w *worker) offerSeed(seed outdir.Seed) {
 	case r.Status == executor.Lost:
 		w.warnOfSeed(fmt.Sprintf("the seed %s wrecks the fork server or its counters, so it is left out", name))
 	}
+	return !w.objective.SanitizerLagged() && (r.Status == executor.Exited || r.Status == executor.Crashed)
 }
 
 // warnOfSeed reports a seed that is left out. Only the first few go into the

@@ -7,10 +7,12 @@ import (
 
 	"fgo/analysis"
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/cluster"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/explain"
 	"fgo/fuzz/internal/status"
+	"fgo/internal/shell"
 )
 
 var modeNames = [...]string{executor.Fork: "fork", executor.Restore: "restore", executor.Loop: "loop"}
@@ -23,6 +25,7 @@ func (m *monitor) snapshot() (r status.Result, complete bool) {
 		UpdatedAt: time.Now(), Program: c.subject.Program.Path, Args: c.config.Args, BuildID: c.subject.Program.BuildID,
 		Strategy: c.config.Strategy, Workers: c.config.Workers, Seed: c.seed,
 		TimeoutMS: c.engine.Timeouts.Usual().Seconds() * 1000, Hangs: c.dir.Counts().Hangs, Warnings: c.control.Warnings(),
+		HangSites: c.findings.Hangs(), Fixed: c.config.Fixed, Resume: shell.Join(cluster.RedactArgs(c.config.Resume)...),
 	}
 	r.State, _ = c.control.State()
 	r.WorkDir, _ = os.Getwd()
@@ -33,6 +36,7 @@ func (m *monitor) snapshot() (r status.Result, complete bool) {
 	m.describeRuns(&r)
 	m.describeCorpus(&r, corpus)
 	m.describeTargets(&r, m.coverage(corpus))
+	c.gate.judge(&r, c.findings.FailsGate())
 	if complete {
 		m.history = m.history.Add(status.Sample{TimeS: r.ElapsedS, ExecsPerS: r.ExecsPerS, Edges: r.EdgesCovered, ClosestDistance: r.ClosestDistance})
 	}

@@ -20,6 +20,7 @@ import (
 	"fgo/fuzz/internal/mutate"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
+	"fgo/fuzz/internal/triage"
 )
 
 // subject is the program's builds and what the campaign wants of them.
@@ -29,7 +30,9 @@ type subject struct {
 	warnings []string       // from reading all this
 	nothing  bool           // the targets were sound, and named no code
 
-	plain, sanitized, baseline *build // the last two are nil unless given
+	plain, sanitized *build      // the second is nil unless given
+	reference        *build      // the baseline or the fixed build, if given
+	checks           launch.Mode // the optional ones that the targets and the gate need
 
 	startup atomic.Pointer[[]byte] // the counters of what runs before the first input, once known
 }
@@ -42,8 +45,7 @@ type preparation struct {
 
 	trial      outdir.Trial
 	dictionary [][]byte
-	seeds      []outdir.Seed
-	notices    []string
+	seeds      outdir.Seeds
 }
 
 func (p *preparation) prepare() (s *subject, err error) {
@@ -55,8 +57,8 @@ func (p *preparation) prepare() (s *subject, err error) {
 		}
 		p.dictionary = append(p.dictionary, tokens...)
 	}
-	if config.Seeds != "" && config.Seeds != resume {
-		if p.seeds, p.notices, err = outdir.ReadSeeds(config.Seeds, config.MaxInput); err != nil {
+	if config.Seeds != resume {
+		if p.seeds, err = outdir.ReadSeeds(config.seedPaths(), config.MaxInput); err != nil {
 			return nil, err
 		}
 	}
@@ -71,6 +73,8 @@ func (p *preparation) prepare() (s *subject, err error) {
 		_, _ = fmt.Fprint(config.Progress, target.Render(s.Targets))
 	} else if config.Until == untilReached && !s.nothing {
 		return nil, errors.New("--until reached needs something to reach; give --target or --targets")
+	} else if slices.Contains(config.FailOn, status.OnUnreached) && len(s.entries) == 0 {
+		return nil, errors.New("--fail-on unreached needs something to reach; give --target or --targets")
 	}
 	return s, nil
 }
@@ -87,8 +91,8 @@ func (p *preparation) checkInputFile() error {
 		other, err := os.Stat(path)
 		return err == nil && os.SameFile(file, other)
 	}
-	read := slices.Concat([]string{config.Program, config.Sanitized, config.Baseline, config.DistanceFile}, config.Libraries, config.Dictionaries)
-	for _, seed := range p.seeds {
+	read := slices.Concat([]string{config.Program, config.Sanitized, config.Baseline, config.Fixed, config.DistanceFile}, config.Libraries, config.Dictionaries)
+	for _, seed := range p.seeds.List {
 		read = append(read, seed.Path)
 	}
 	if slices.ContainsFunc(read, isIt) {
@@ -120,11 +124,19 @@ func (p *preparation) loadSubject() (_ *subject, err error) {
 		return nil, err
 	}
 	s.plain = &build{s.Program, config.launchOf(s.Program.Path, s.Program.LibraryPath).Pin(s.Program)}
-	s.warnings = append(s.warnings, p.saved.missing(config)...)
+	config.Match.Apply(s.Targets)
+	s.FailOn, s.checks = config.FailOn, config.checks()|triage.Checks(s.Targets)
+	s.warnings = slices.Concat(s.warnings, p.saved.missing(config), s.advice(config.Args))
+	if config.Fixed != "" && (!s.Directed() || slices.ContainsFunc(s.Targets, func(t target.Target) bool { return t.IsGoal() && !t.FromPatch() })) {
+		return nil, errors.New("--fixed needs a patch that gives some goal, and no other targets; give the fix with --targets")
+	}
 	if s.sanitized, err = config.loadBuild("--sanitized", config.Sanitized); err != nil {
 		return nil, err
 	}
-	if s.baseline, err = config.loadBuild("--baseline", config.Baseline); err != nil {
+	if s.reference, err = config.loadBuild(config.reference()); err != nil {
+		return nil, err
+	}
+	if err := s.checkGate(); err != nil {
 		return nil, err
 	}
 	replayers, err := s.newReplayers(config, p.trial.Path)
@@ -132,7 +144,7 @@ func (p *preparation) loadSubject() (_ *subject, err error) {
 		return nil, err
 	}
 	defer replayers.close()
-	warning, err := replayers.check(config.Until == untilCrash && s.Directed())
+	warning, err := replayers.check(config, config.Until == untilCrash && s.Directed())
 	if warning != "" {
 		s.warnings = append(s.warnings, warning)
 	}
@@ -220,11 +232,11 @@ func (p *preparation) loadProgram(entries []target.Entry) (*analysis.Program, er
 	defer e.Close()
 	trialTime := shortTrial
 	unresolved := func(t target.Target) bool { return t.Resolution == target.Unresolved }
-	if len(p.seeds) > 1 && opensLibraries(program) && slices.ContainsFunc(target.Resolve(program, entries), unresolved) {
+	if len(p.seeds.List) > 1 && opensLibraries(program) && slices.ContainsFunc(target.Resolve(program, entries), unresolved) {
 		trialTime = longTrial
 	}
 	began := time.Now()
-	for _, seed := range slices.Concat(p.seeds, p.config.ownSeeds()[:1]) {
+	for _, seed := range slices.Concat(p.seeds.List, p.config.ownSeeds()[:1]) {
 		if _, err := e.Run(seed.Data, executor.Options{Timeout: longestTimeout}); err != nil {
 			return nil, err
 		}

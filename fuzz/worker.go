@@ -13,7 +13,7 @@ import (
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/objective"
 	"fgo/fuzz/internal/status"
-	"fgo/fuzz/internal/triage"
+	"fgo/fuzz/internal/words"
 )
 
 // worker is one of the engine's workers with its processes.
@@ -40,7 +40,7 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 			return nil, err
 		}
 		return executor.Start(executor.Config{Launch: b.launch, Program: b.program, Dir: dir, MaxInput: c.config.MaxInput,
-			Checks: triage.Checks(c.subject.Targets), CPU: cpu, Cancel: c.control.Context.Done(), Hurry: c.control.Hurried, CountWork: c.config.Repeatable})
+			Checks: c.subject.checks, CPU: cpu, Cancel: c.control.Context.Done(), Hurry: c.control.Hurried, CountWork: c.config.Repeatable})
 	}
 	w := &worker{campaign: c}
 	if w.executor, err = start(c.subject.plain, dir); err != nil {
@@ -52,8 +52,8 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 		return err
 	}
 	defer replayers.close()
-	config := objective.Config{Engine: c.engine, Findings: c.findings, Builds: replayers.builds(), Folder: c.dir.Path(),
-		Anywhere: !c.subject.Directed() || c.config.FailOnCrash}
+	config := objective.Config{Engine: c.engine, Findings: c.findings, Builds: replayers.builds(&c.config), Folder: c.dir.Path(),
+		Startup: w.executor.Startup()}
 	if b := c.subject.sanitized; b != nil && b.program != nil {
 		sanitized, err := start(b, filepath.Join(dir, "sanitized"))
 		if err != nil {
@@ -62,8 +62,15 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 		defer sanitized.Close()
 		config.Sanitized = sanitized
 	}
+	if b := c.subject.reference; b != nil && b.program != nil && c.config.InputFile == "" {
+		// Fresh processes judge, so a build that does not start here is only slower to ask.
+		if reference, err := start(b, filepath.Join(dir, "reference")); err == nil {
+			defer reference.Close()
+			config.Reference = reference
+		}
+	}
 	w.objective = objective.New(config)
-	jobs := []engine.Job{w.objective, &checkup{worker: w, reviewed: id != 0}}
+	jobs := []engine.Job{w.objective.Hangs, &checkup{worker: w, reviewed: id != 0}}
 	if id == 0 {
 		jobs = append(jobs, &importer{worker: w})
 	}
@@ -84,7 +91,30 @@ func (w *worker) warnOfUnseen() {
 
 func (w *worker) fuzz() error {
 	w.Fuzz()
+	w.settleHangs()
 	return nil
+}
+
+// settleHangs looks into the inputs that may hang, or says that it has not.
+func (w *worker) settleHangs() {
+	if state, _ := w.Control.State(); state != status.Budget && !w.campaign.gate.failOn.Has(status.OnHang) {
+		return
+	}
+	w.Control.Enter(engine.Judging)
+	if left := w.objective.Hangs.Settle(w.Evaluator); left > 0 && len(w.campaign.findings.Hangs()) == 0 {
+		w.campaign.gate.note("%s ran long, and there was no time to see whether that is a hang.", words.Count(left, "input"))
+	}
+}
+
+// conclude does what is left once the search has stopped.
+func (w *worker) conclude() error {
+	w.settleHangs()
+	if state, _ := w.Control.State(); state == status.Budget || state == status.Interrupted {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second/2)
+		defer cancel()
+		w.objective.ListPaths(ctx, w.Evaluator)
+	}
+	return w.minimize()
 }
 
 // offer runs and judges an input that comes from outside, uncut and patiently.

@@ -72,6 +72,9 @@ const (
 	CompareMem                       // two pointers and a length, as memcmp takes
 	CompareStr                       // two C strings, as strcmp and strstr take
 	CompareStrN                      // two C strings and a limit, as strncmp takes
+	// CompareFrame is no comparison, but a frame that ProfileStacks logs. Site is its depth.
+	// Right is its module's first slot, and Left how far below that module's guards it lies.
+	CompareFrame
 )
 
 // MaxSites is the number of comparisons per block that get a probe.

@@ -21,10 +21,10 @@ var constants = map[string]any{
 
 	"ActCut": ActCut, "ActCount": actCount,
 	"ActStop": ActStop, "ActGoal": ActGoal, "ActProfile": ActProfile,
-	"CompareMem": CompareMem, "CompareStr": CompareStr, "CompareStrN": CompareStrN,
+	"CompareMem": CompareMem, "CompareStr": CompareStr, "CompareStrN": CompareStrN, "CompareFrame": CompareFrame,
 
 	"ModeHello": ModeHello, "ModeFork": ModeFork, "ModeRestore": ModeRestore, "ModeLoop": ModeLoop,
-	"ProfileTimes": ProfileTimes, "CustomMutate": CustomMutate, "CustomCrossOver": CustomCrossOver,
+	"ProfileTimes": ProfileTimes, "ProfileStacks": ProfileStacks, "CustomMutate": CustomMutate, "CustomCrossOver": CustomCrossOver,
 
 	"EventCut": EventCut, "EventGoal": EventGoal, "EventRejected": EventRejected,
 	"EventRestored": EventRestored, "EventEscaped": EventEscaped, "EventWrote": EventWrote,

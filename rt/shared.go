@@ -107,7 +107,8 @@ const (
 const (
 	ProfileNone = iota
 	ProfileHits
-	ProfileTimes // and hits
+	ProfileTimes  // and hits
+	ProfileStacks // the distinct stacks at blocks with ActGoal; older runtimes log none
 )
 
 // What a harness does to the input before it runs it.

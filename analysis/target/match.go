@@ -2,6 +2,7 @@ package target
 
 import (
 	"fmt"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -49,6 +50,18 @@ type Caller struct {
 	indirect bool
 	unsure   bool // this build does not make the call on the report's line
 	inlines  bool // this build has the callee inlined here
+}
+
+// Calls yields, from the outermost in, the blocks of each call of a goal's Path that this
+// build is known to make. A run under the path runs one block of each.
+func (t *Target) Calls() iter.Seq[[]analysis.BlockID] {
+	return func(yield func([]analysis.BlockID) bool) {
+		for i := len(t.Path) - 1; i >= 0; i-- {
+			if c := &t.Path[i]; !c.unsure && !yield(c.Blocks) {
+				return
+			}
+		}
+	}
 }
 
 // spot is where a frame of a crash may stand to be the same as a frame of a report.

@@ -77,8 +77,7 @@ func completedCommands(app *cli.App) []completedCommand {
 				choices += completionChoices[c.Name+" "+name]
 			}
 			for _, name := range f.Names() {
-				dashes := "--"[:min(len(name), 2)]
-				command.flags = append(command.flags, completedFlag{dashes + name, usage, choices, doc.TakesValue()})
+				command.flags = append(command.flags, completedFlag{dashed(name), usage, choices, doc.TakesValue()})
 			}
 		}
 		command.flags = append(command.flags, completedFlag{spelling: "--help", usage: "show help"})

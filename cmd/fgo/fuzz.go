@@ -14,6 +14,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"fgo/analysis/target"
 	"fgo/fuzz"
 )
 
@@ -31,15 +32,16 @@ func fuzzCommand() *cli.Command {
 		Description: `PROGRAM must be built with fgo-cc. In ARGS, @@ stands for the input's path;
 without it the input goes to standard input. With no targets the search is undirected.
 
-Exit status: 0 if --until was met or not given, 1 if the budget ran out first,
-2 for an error, 3 if --fail-on-crash found a crash, 128+n after signal n.
+Exit status: 0 if --until was met or not given, 1 if the budget ran out first or a gate
+left a seed or a goal untested, 2 for an error, 3 if --fail-on found a bug, 128+n after signal n.
 
 Examples:
   fgo fuzz --target parse.c:120 --until reached -i seeds -o out -- ./prog @@
   fgo fuzz --targets asan.log --until crash -i seeds -o out -- ./prog @@
-  git diff main | fgo fuzz --targets - --fail-on-crash -V 300 -o out -- ./prog @@
+  git diff main | fgo fuzz --targets - --fail-on crash,hang -V 300 -o out -- ./prog @@
+  fgo fuzz --targets fix.patch --fixed ./prog-new --until crash -i seeds -o out -- ./prog @@
   fgo fuzz -i - -o out -- ./prog @@`,
-		Flags:  slices.Concat(targetFlags(), fuzzFlags()),
+		Flags:  slices.Concat(targetFlags(), []cli.Flag{matchFlag()}, fuzzFlags()),
 		Action: runFuzz,
 	}
 }
@@ -58,10 +60,11 @@ func fuzzFlags() (flags []cli.Flag) {
 
 	category = "Targets"
 	text("distance", "take the goals from a distance `FILE` in place of targets")
+	text("fixed", "seek the bug that the patch in --targets fixes: a crash that this `PROGRAM`, which has the patch, does not")
 	toggle("allow-no-targets", "pass at once if a diff or a SARIF log does not touch the program; fuzz undirected if a diff may, but gives no goal")
 
 	category = "Inputs and results"
-	text("i", "start from the seeds in `DIR`; - resumes the campaign in the output folder")
+	list("i", "start from the seeds in `DIR`; - resumes the campaign in the output folder")
 	text("o", "write the results to `DIR`")
 	list("x", "take tokens from the dictionary `FILE`, or FILE@LEVEL")
 	text("G", "make no input longer than `BYTES` (default: 1048576)")
@@ -70,8 +73,9 @@ func fuzzFlags() (flags []cli.Flag) {
 	text("until", "stop at `EVENT`: reached (every goal) or crash (at a goal; anywhere without goals)")
 	text("V", "stop after `SECONDS`")
 	text("E", "stop after `RUNS`")
-	toggle("fail-on-crash", "end with status 3 if there is a crash; without --until, stop at the first")
-	text("baseline", "count only crashes that this older `PROGRAM` does not have")
+	list("fail-on", "be a gate for a `LIST` of crash, hang, leak, oom and unreached; without --until, stop at the first bug")
+	toggle("fail-on-crash", "the same as --fail-on crash")
+	text("baseline", "count only bugs that this older `PROGRAM` does not have")
 
 	category = "Running the program"
 	text("f", "write each input to `FILE`, where the program expects it")
@@ -139,7 +143,7 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 		Program: c.Args().First(), Args: c.Args().Tail(), Libraries: c.StringSlice("library"),
 		InputFile: c.String("f"), Timeout: v.timeout("t"), Sanitized: c.String("sanitized"), Baseline: c.String("baseline"),
 		DistanceFile: c.String("distance"), AllowNoTargets: c.Bool("allow-no-targets"),
-		Seeds: c.String("i"), Output: c.String("o"), Instance: instance + c.String("S"), MainInstance: c.IsSet("M"),
+		Fixed: c.String("fixed"), Resume: resumeCommand(c), Output: c.String("o"), Instance: instance + c.String("S"), MainInstance: c.IsSet("M"),
 		Cluster: c.String("cluster"), Dictionaries: c.StringSlice("x"), MaxInput: int(v.count("G")),
 		Until: c.String("until"), FailOnCrash: c.Bool("fail-on-crash"), MaxRuns: v.count("E"),
 		Strategy: c.String("strategy"), Executor: c.String("executor"), Workers: int(v.count("j")), RandomSeed: v.seed("s"),
@@ -148,6 +152,16 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 		HitWeight: v.number("hit-weight"), UpdateThreshold: v.number("update-threshold"), Without: c.StringSlice("without"),
 		Repeatable: c.Bool("repeatable"), CommandLine: os.Args, Progress: os.Stderr, Summary: os.Stdout,
 	}
+	if seeds := c.StringSlice("i"); len(seeds) > 0 {
+		config.Seeds, config.MoreSeeds = seeds[0], seeds[1:]
+	}
+	for _, list := range c.StringSlice("fail-on") {
+		config.FailOn = append(config.FailOn, strings.Split(list, ",")...)
+	}
+	if c.IsSet("match") {
+		config.Match, err = target.ParseMatch(c.String("match"))
+		v.problems = append(v.problems, err)
+	}
 	if limit := v.duration("V", time.Second); limit != nil {
 		if config.MaxTime = *limit; *limit == 0 {
 			v.refuse("V", "a time above zero")
@@ -155,13 +169,40 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 	}
 	if c.IsSet("m") {
 		config.MemLimit, err = addressSpaceLimit(c.String("m"))
+		v.problems = append(v.problems, err)
 	}
-	if err := errors.Join(append(v.problems, err)...); err != nil {
+	if err := errors.Join(v.problems...); err != nil {
 		return config, err
 	}
 	config.Targets, err = readTargets(c)
 	return config, err
 }
+
+// resumeCommand returns the command that goes on with the campaign. Its folder has the seeds and the targets.
+func resumeCommand(c *cli.Context) []string {
+	command := []string{"fgo", "fuzz", "-i", "-"}
+	for _, flag := range fuzzFlags() {
+		name := flag.Names()[0]
+		if !c.IsSet(name) || name == "i" || name == "distance" {
+			continue
+		}
+		switch flag.(type) {
+		case *cli.BoolFlag:
+			if c.Bool(name) {
+				command = append(command, dashed(name))
+			}
+		case *cli.StringSliceFlag:
+			for _, value := range c.StringSlice(name) {
+				command = append(command, dashed(name), value)
+			}
+		default:
+			command = append(command, dashed(name), c.String(name))
+		}
+	}
+	return append(append(command, "--"), c.Args().Slice()...)
+}
+
+func dashed(name string) string { return "--"[:min(len(name), 2)] + name }
 
 // flagValues parses flags' values and collects what is wrong with them.
 type flagValues struct {
@@ -170,8 +211,7 @@ type flagValues struct {
 }
 
 func (v *flagValues) refuse(name, wanted string) {
-	dashes := "--"[:min(len(name), 2)]
-	v.problems = append(v.problems, fmt.Errorf("%s%s takes %s, not %q", dashes, name, wanted, v.c.String(name)))
+	v.problems = append(v.problems, fmt.Errorf("%s takes %s, not %q", dashed(name), wanted, v.c.String(name)))
 }
 
 // count returns a whole number above zero, or 0 if the flag is not given.

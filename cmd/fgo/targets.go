@@ -38,7 +38,11 @@ func readTargets(c *cli.Context) ([]target.Entry, error) {
 	if side != "new" && side != "old" {
 		return nil, fmt.Errorf("--diff-side is new or old, not %q", side)
 	}
-	options := target.Options{OldSide: side == "old", Rules: c.StringSlice("sarif-rule")}
+	fixed := c.String("fixed") != ""
+	if fixed && c.IsSet("diff-side") && side == "new" {
+		return nil, errors.New("--fixed aims at the old side of the patch; leave out --diff-side")
+	}
+	options := target.Options{OldSide: side == "old" || fixed, Rules: c.StringSlice("sarif-rule")}
 	var entries []target.Entry
 	for _, spec := range c.StringSlice("target") {
 		entry, err := target.ParseSpec(spec)

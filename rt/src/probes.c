@@ -20,14 +20,16 @@ HIDDEN extern const char act_entry[] __asm__(FGO_ACT_SYMBOL), compare_entry[] __
 // Calls a C function with the guard and the caller's pushed words, keeping the
 // registers that the probe did not give up.
 #define CALL_KEEPING(function)                                                             \
-  "  push %rbp\n  mov %rsp, %rbp\n"                                                        \
+  "  .cfi_startproc\n  push %rbp\n  .cfi_def_cfa_offset 16\n  .cfi_offset %rbp, -16\n"     \
+  "  mov %rsp, %rbp\n  .cfi_def_cfa_register %rbp\n"                                       \
   "  push %rax\n  push %rcx\n  push %rdx\n  push %rsi\n"                                   \
   "  push %rdi\n  push %r8\n  push %r9\n  push %r10\n"                                     \
   "  and $-16, %rsp\n  mov %r11, %rdi\n  lea 16(%rbp), %rsi\n"                             \
   "  call " function "\n"                                                                  \
   "  lea -64(%rbp), %rsp\n"                                                                \
   "  pop %r10\n  pop %r9\n  pop %r8\n  pop %rdi\n"                                         \
-  "  pop %rsi\n  pop %rdx\n  pop %rcx\n  pop %rax\n  pop %rbp\n  ret\n"
+  "  pop %rsi\n  pop %rdx\n  pop %rcx\n  pop %rax\n  pop %rbp\n"                       \
+  "  .cfi_def_cfa %rsp, 8\n  ret\n  .cfi_endproc\n"
 
 // Counting down, using fuel and passing a goal again are frequent enough to stay out of C.
 __asm__(".text\n"
@@ -102,14 +104,19 @@ static inline void profile(uint32_t slot) {
   if (timed) timed_since = __builtin_ia32_rdtsc();
 }
 
-CALLED_FROM_ASM void __fgo_on_guard(const uint8_t *guard) {
+#include "stacks.c"
+
+CALLED_FROM_ASM void __fgo_on_guard(const uint8_t *guard, const uint8_t **pushed) {
   if (!__fgo.control) return; // the program has overwritten a guard
   bool profiled = (*guard & (FGO_ACT_PROFILE | FGO_ACT_COUNT)) == FGO_ACT_PROFILE;
   if (profiled) profile(slot_of(guard));
   use_fuel(profiled); // a counted block has paid
   if ((*guard & FGO_ACT_GOAL) && !__fgo_at_goal) {
-    __fgo_at_goal = true;
     note_event(FGO_EVENT_GOAL);
+    if (__fgo.control->profile == FGO_PROFILE_STACKS)
+      log_stack(slot_of(guard), pushed - 1);
+    else
+      __fgo_at_goal = true;
   }
   if (!__fgo_countdown) __fgo_noway();
 }

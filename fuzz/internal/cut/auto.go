@@ -10,6 +10,7 @@ import (
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/rng"
+	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/triage"
 	"fgo/internal/crashlog"
 	"fgo/rt"
@@ -34,7 +35,7 @@ type auto struct {
 // its seed does. Nothing is cut before warmUp.
 func Auto(warmUp time.Duration) func(*engine.Env) engine.Cutter {
 	return func(env *engine.Env) engine.Cutter {
-		if env.Directed() && !env.MayCut() || triage.AsksFor(env.Targets, crashlog.Timeout) {
+		if env.Unrouted() || env.FailOn.Has(status.OnHang) || triage.AsksFor(env.Targets, crashlog.Timeout) {
 			return None(env)
 		}
 		guards, _ := guardsFor(&env.Subject, rt.ActStop, func(class analysis.Class) bool { return class == analysis.Dead })

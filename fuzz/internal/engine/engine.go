@@ -21,6 +21,7 @@ import (
 	"fgo/fuzz/internal/mutate"
 	"fgo/fuzz/internal/rng"
 	"fgo/fuzz/internal/schedule"
+	"fgo/fuzz/internal/status"
 	"fgo/rt"
 )
 
@@ -86,16 +87,23 @@ type Subject struct {
 	Program   *analysis.Program
 	Targets   []target.Target
 	Distances *analysis.Distances // nil if undirected
+	FailOn    status.FailOn       // a gate for bugs seeks them away from the goals too
 }
 
 // Directed reports whether there are goals.
 func (s *Subject) Directed() bool { return s.Distances != nil }
 
-// MayCut reports whether the graph knows a way to every goal. If it does not,
-// it is no judge of where a run can still go.
-func (s *Subject) MayCut() bool {
-	return s.Directed() && !slices.ContainsFunc(s.Targets, func(t target.Target) bool { return t.IsGoal() && t.Unrouted })
+// Anywhere reports whether bugs away from the goals matter too.
+func (s *Subject) Anywhere() bool { return !s.Directed() || s.FailOn.SeeksBugs() }
+
+// Unrouted reports whether the graph knows no way to some goal. It is then no judge of
+// where a run can still go.
+func (s *Subject) Unrouted() bool {
+	return slices.ContainsFunc(s.Targets, func(t target.Target) bool { return t.IsGoal() && t.Unrouted })
 }
+
+// MayCut reports whether a run may end where the graph shows no way to a goal.
+func (s *Subject) MayCut() bool { return !s.Anywhere() && !s.Unrouted() }
 
 // Slots returns the length of the program's counters and guards.
 func (s *Subject) Slots() int { return executor.Slots(s.Program) }

@@ -123,7 +123,7 @@ func TestShallowCrashKeepsToItsShare(t *testing.T) {
 	c.Fuzz(zeros)
 	// A replay counts as 20 ms.
 	share := float64(c.Replays.Load()) * 0.020 / c.Control.Clock.Now().Seconds()
-	if share < 0.015 || share > 0.025 || len(c.Folder.Crashes) != 1 || !c.Findings.HasNewBug() {
+	if share < 0.015 || share > 0.025 || len(c.Folder.Crashes) != 1 || !c.Findings.Bugs()[0].New {
 		t.Errorf("replays took %.3f of the time, and %d crashes are saved", share, len(c.Folder.Crashes))
 	}
 }

@@ -98,6 +98,9 @@ func (x *Exec) Measure(input []byte, o executor.Options) executor.Result {
 	if x.broken {
 		return executor.Result{Status: executor.Lost}
 	}
+	if o.Stacks {
+		x.hold(nil) // they go into the same log
+	}
 	if x.cold && o.Mode != executor.Fork {
 		o.Timeout += freshChild
 	}

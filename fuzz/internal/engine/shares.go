@@ -10,6 +10,10 @@ var (
 	ReplayCrash = Share{crashes, 0.02}
 	// One that passed a goal which has not crashed yet may be the answer.
 	ReplayGoalCrash = Share{crashes, 0.25}
+	// Asking another build about a crash costs about what the crash did, so nearly all can be asked about.
+	AskReference = Share{references, 0.3}
+	// Once a run has made all of a report's calls and was not under its path, most others are not either.
+	ConfirmPath = Share{paths, 0.03}
 
 	// A second for each run that timed out would eat the campaign, and most show nothing new.
 	RetrySlow = Share{hangs, 0.01}
@@ -17,7 +21,7 @@ var (
 	RetryNewHang = Share{hangs, 0.03}
 	// One with an edge that no run at all had may be a seed that is only slow.
 	RetryNewEdge = Share{hangs, 0.06}
-	// One that entered a goal's block may be the answer.
+	// One that entered a goal's block may be the answer, as may a new hang in a gate for hangs.
 	RetryAtGoal = Share{hangs, 0.5}
 	// An input that outlasted its second try needs the whole time-out to be called a hang.
 	ConfirmHang = Share{confirmations, 0.03}
@@ -55,6 +59,8 @@ type account uint8
 
 const (
 	crashes account = iota
+	references
+	paths
 	hangs
 	confirmations
 	rescues

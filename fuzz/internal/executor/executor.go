@@ -64,6 +64,8 @@ type Options struct {
 	// MapLimit cuts a restored run once it has mapped this many bytes, with the
 	// same exception. 0 never does.
 	MapLimit uint64
+	// Stacks makes Comparisons hold the stacks at the blocks with rt.ActGoal. It needs Fork.
+	Stacks bool
 }
 
 // Status says how a run ended.
@@ -190,6 +192,11 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 	c := e.memory.control
 	c.Mode, c.Events, c.Countdown = modes[o.Mode], 0, rt.NoCut
 	c.MapLimit, c.Mapped, c.Fault, c.Handling = o.MapLimit, 0, 0, 0
+	if o.Stacks {
+		c.Profile = rt.ProfileStacks
+	} else if c.Profile == rt.ProfileStacks {
+		c.Profile = rt.ProfileNone
+	}
 	if o.Countdown != 0 {
 		c.Countdown = uint64(o.Countdown)
 	}

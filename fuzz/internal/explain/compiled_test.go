@@ -56,7 +56,7 @@ func TestCompiledBranches(t *testing.T) {
 			}
 			run := Coverage{Ran: func(b analysis.BlockID) bool { return !slices.Contains(goal, b) }}
 			targets := []status.Target{{Spec: "g", Role: status.RoleGoal}}
-			e := New(p, p.Aim(goal), []Goal{{"g", goal}})
+			e := New(p, p.Aim(goal), []Goal{{Spec: "g", Blocks: goal}})
 			e.Annotate(targets, run)
 			b := targets[0].Blocker
 			if b == nil || b.Kind != status.Branch || !strings.HasPrefix(b.At.Text, c.text) || !strings.Contains(b.Needs, c.needs) || b.Next.Line != int(c.line) {

@@ -10,6 +10,7 @@ package explain
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"fgo/analysis"
 	"fgo/fuzz/internal/status"
@@ -30,6 +31,7 @@ const searchesPerCall = 64
 type Goal struct {
 	Spec   string // as in status.Target
 	Blocks []analysis.BlockID
+	Calls  [][]analysis.BlockID // the blocks of each call that it must be reached through, outermost first
 }
 
 // Coverage tells what a campaign has run so far. A block that ran stays so.
@@ -53,6 +55,7 @@ type Explainer struct {
 
 type goal struct {
 	blocks []analysis.BlockID
+	calls  [][]analysis.BlockID
 	// near lists blocks by distance to this goal alone, up to the first that ran.
 	near     []nearBlock
 	measured bool
@@ -79,6 +82,7 @@ func New(program *analysis.Program, distances *analysis.Distances, goals []Goal)
 			e.goals[g.Spec] = &goal{}
 		}
 		e.goals[g.Spec].blocks = append(e.goals[g.Spec].blocks, g.Blocks...)
+		e.goals[g.Spec].calls = g.Calls
 	}
 	return e
 }
@@ -99,6 +103,12 @@ func (e *Explainer) Annotate(targets []status.Target, run Coverage) {
 			continue
 		}
 		t.Blocker = e.blocker(e.wayTo(g, run, (i+e.annotations)%turns == 0), run)
+		if len(t.Callers) > 0 && slices.ContainsFunc(g.blocks, run.Ran) {
+			if t.Blocker.Kind == status.Unconfirmed {
+				t.Blocker.Kind, t.Blocker.Message = status.OtherPath, ""
+			}
+			t.Blocker.Message = strings.TrimSpace("The line ran, but not under the report's callers. " + t.Blocker.Message)
+		}
 		if !g.measured && aims < maxAimsPerCall && e.measured < maxMeasuredGoals {
 			e.measure(g)
 			aims++
@@ -107,7 +117,7 @@ func (e *Explainer) Annotate(targets []status.Target, run Coverage) {
 	}
 }
 
-// wayTo returns the way to g. It searches anew if asked to, and whenever the
+// wayTo returns the way to g, or to the first of its calls that has not run. It searches anew if asked to, and whenever the
 // last answer no longer holds because a run got further along it.
 func (e *Explainer) wayTo(g *goal, run Coverage, anew bool) way {
 	ahead := g.way.blocks
@@ -115,7 +125,11 @@ func (e *Explainer) wayTo(g *goal, run Coverage, anew bool) way {
 		ahead = ahead[1:]
 	}
 	if anew || g.way.blocks == nil || slices.ContainsFunc(ahead, run.Ran) {
-		g.way = e.search.wayTo(g.blocks, run.Ran)
+		next := g.blocks
+		if at := slices.IndexFunc(g.calls, func(call []analysis.BlockID) bool { return !slices.ContainsFunc(call, run.Ran) }); at >= 0 {
+			next = g.calls[at]
+		}
+		g.way = e.search.wayTo(next, run.Ran)
 	}
 	return g.way
 }

@@ -77,7 +77,7 @@ func ran(blocks ...analysis.BlockID) Coverage {
 
 func aim(p *analysis.Program, goal analysis.BlockID) (*Explainer, []status.Target) {
 	target := status.Target{Spec: "g", Role: status.RoleGoal, File: p.Files[0], Line: int(p.Blocks[goal].Lines[0].Line)}
-	return New(p, p.Aim(ids{goal}), []Goal{{"g", ids{goal}}}), []status.Target{target}
+	return New(p, p.Aim(ids{goal}), []Goal{{Spec: "g", Blocks: ids{goal}}}), []status.Target{target}
 }
 
 func lineOf(p *status.Place) int {
@@ -230,7 +230,7 @@ func TestInsightIsBounded(t *testing.T) {
 		b := analysis.BlockID(i + 1)
 		p.Funcs = append(p.Funcs, analysis.Func{Name: "f", Scope: -1, Entry: b, Size: 1})
 		p.Blocks = append(p.Blocks, analysis.Block{Func: i, Direct: []analysis.FuncID{(i + 1) % n}, Lines: []analysis.Line{{Line: int32(1 + 50*i), Scope: -1}}})
-		goals, heat = append(goals, Goal{fmt.Sprint(i), ids{b}}), append(heat, Heat{b, 1, 1})
+		goals, heat = append(goals, Goal{Spec: fmt.Sprint(i), Blocks: ids{b}}), append(heat, Heat{b, 1, 1})
 		targets = append(targets, status.Target{Spec: fmt.Sprint(n - 1 - i), Role: status.RoleGoal})
 	}
 	e := New(p, nil, goals)

@@ -31,18 +31,13 @@ func (f *Findings) bug(id string) *Bug {
 	return nil
 }
 
-// Stands reports whether a fresh process has shown a bug in this invocation.
-func (f *Findings) Stands(id string) bool {
+// Known reports whether a fresh process has shown a bug in this invocation, and if so
+// whether it is new.
+func (f *Findings) Known(id string) (stands, isNew bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.bug(id).stands()
-}
-
-// HasNewBug reports whether there is a bug that fails a gate.
-func (f *Findings) HasNewBug() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.ContainsFunc(f.bugs, (*Bug).counts)
+	b := f.bug(id)
+	return b.stands(), b.stands() && b.New
 }
 
 // Bugs returns copies of the bugs.
@@ -56,18 +51,17 @@ func (f *Findings) Bugs() (bugs []Bug) {
 }
 
 // Record files a crash under its bug, and marks the goals that it hits. found describes
-// the bug as if it were new, and report is its text. A novel crash, one that took an edge
-// which no crash did before, is saved even if its bug is known.
-func (f *Findings) Record(found *Bug, report string, novel bool, e Evidence) {
+// the bug as if it were the first, and report is its text. A novel crash, one that took an edge
+// which no crash did before, is saved even if its bug is known. An input that only this
+// build crashes on takes over a bug that seemed old.
+func (f *Findings) Record(found *Bug, hits []int, report string, novel bool, e Evidence) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	found.Data = slices.Clone(e.Input)
 	b := f.bug(found.ID)
-	isFirst := b == nil || b.Gone || found.stands() && !b.stands()
-	// A bug that the baseline has too must not close a goal: a new one may lie behind it.
-	var hits []int
-	if found.counts() && (isFirst || b.New) {
-		hits = found.Replayed.Goals(f.config.Targets)
+	isFirst := b == nil || b.Gone || found.stands() && (!b.stands() || found.New && !b.New)
+	if !found.counts() {
+		hits = nil // a bug that the baseline has too must not close a goal: a new one may lie behind it
 	}
 	firstHit := slices.ContainsFunc(hits, func(i int) bool { return f.targets[i].Status != status.TargetCrashed })
 

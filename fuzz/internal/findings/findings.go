@@ -8,21 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"fgo/analysis"
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
-)
-
-// Until says what ends a campaign.
-type Until uint8
-
-// The conditions.
-const (
-	Forever     Until = iota
-	AllReached        // every goal has run
-	GoalCrashed       // some goal has crashed
-	AnyBug            // there is a new bug anywhere
 )
 
 // Store saves findings, as *outdir.Dir does. It must not wait for the disk.
@@ -44,6 +32,7 @@ type Config struct {
 	Targets []target.Target
 	Slots   int // the length of a run's counters
 	Until   Until
+	FailOn  status.FailOn
 	Met     func() // is called when Until holds
 	Store   Store
 	Peers   Peers // may be nil
@@ -61,10 +50,10 @@ type Evidence struct {
 // Open lists the goals about which there is more to find out. It never changes: a new
 // one takes its place.
 type Open struct {
-	Targets   []int              // indices of those goals, and of their waypoints
-	Unreached []analysis.BlockID // the blocks of those that no input has reached
-	Reached   bool               // some of them are reached, and should crash
-	Uncrashed bool               // some goal, open or not, has not crashed
+	Targets   []int // indices of those goals, and of their waypoints
+	Unreached []int // those that no input has reached
+	Counted   []int // those whose runs are counted, which is all unless there are very many
+	Reached   bool  // some of them are reached, and should crash
 }
 
 // Findings is safe for concurrent use.
@@ -74,22 +63,31 @@ type Findings struct {
 
 	config Config
 	open   atomic.Pointer[Open]
+	runs   []atomic.Uint64 // by target
 
 	mu       sync.Mutex
 	targets  []status.Target // one for each of the config's
 	bugs     []*Bug
+	hangs    []*Hang
 	complete bool
+	seedsRan bool
 }
 
 // New returns findings in which no goal is reached. They are not complete yet.
 func New(config Config) *Findings {
 	f := &Findings{config: config, Crashed: NewEdges(config.Slots), TimedOut: NewEdges(config.Slots), Hung: NewEdges(config.Slots)}
 	for _, t := range config.Targets {
-		f.targets = append(f.targets, status.Target{
+		state := status.Target{
 			Spec: t.Spec, Resolution: string(t.Resolution), Role: string(t.Role), File: t.File, Line: t.Line,
 			Status: status.TargetNotReached, Reason: t.Reason, Function: t.Function,
-		})
+			Kind: t.Kind, Sanitizer: t.Sanitizer, Rule: t.Rule, Message: t.Message,
+		}
+		for _, c := range t.Path {
+			state.Callers = append(state.Callers, status.Frame{Function: c.Function, File: c.File, Line: c.Line})
+		}
+		f.targets = append(f.targets, state)
 	}
+	f.runs = make([]atomic.Uint64, len(f.targets))
 	f.listOpen()
 	return f
 }
@@ -98,18 +96,22 @@ func New(config Config) *Findings {
 func (f *Findings) Open() *Open { return f.open.Load() }
 
 func (f *Findings) listOpen() {
+	const mostCounted = 100 // each costs every run at a goal some nanoseconds
 	open, specs := new(Open), map[string]bool{}
 	for i := range f.targets {
 		t := &f.targets[i]
 		if !t.IsGoal() || t.Status == status.TargetCrashed {
 			continue
 		}
-		if open.Uncrashed = true; !t.Reached() {
-			open.Unreached = append(open.Unreached, f.config.Targets[i].Blocks...)
+		if !t.Reached() {
+			open.Unreached = append(open.Unreached, i)
 		} else if f.config.Until == AllReached {
 			continue
 		}
 		open.Targets, specs[t.Spec], open.Reached = append(open.Targets, i), true, open.Reached || t.Reached()
+	}
+	if len(open.Targets) <= mostCounted {
+		open.Counted = slices.Clone(open.Targets)
 	}
 	for i := range f.config.Targets {
 		if t := &f.config.Targets[i]; t.Role == target.Waypoint && specs[t.Goal] && len(t.Blocks) > 0 {
@@ -153,33 +155,14 @@ func (f *Findings) SetSmallReach(goal int, input []byte, name outdir.Origin) {
 	t.MinimizedInput = new(f.config.Store.AddReached(t.Spec+" minimized", input, name))
 }
 
-// AddHang saves a confirmed hang if it took an edge that no saved one did.
-func (f *Findings) AddHang(counters []byte, e Evidence) {
-	if f.Hung.Add(counters) && e.Path == "" {
-		f.config.Store.AddHang(slices.Clone(e.Input), e.Name)
-	}
-}
+// CountRun counts a run that passed one of Open's Counted goals. It takes no lock.
+func (f *Findings) CountRun(goal int) { f.runs[goal].Add(1) }
 
-// CheckEnd calls Config.Met if the findings are complete and the campaign's goal is met.
-func (f *Findings) CheckEnd() {
+// SetPaths notes by which paths inputs get to a goal's line.
+func (f *Findings) SetPaths(goal int, paths []status.Path) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.checkEnd()
-}
-
-func (f *Findings) checkEnd() {
-	var met bool
-	switch tally := status.Count(f.targets); f.config.Until {
-	case AllReached:
-		met = tally.Reached == tally.Goals
-	case GoalCrashed:
-		met = tally.Crashed > 0
-	case AnyBug:
-		met = slices.ContainsFunc(f.bugs, (*Bug).counts)
-	}
-	if met && f.complete {
-		f.config.Met()
-	}
+	f.targets[goal].Paths = paths
 }
 
 // Snapshot copies the findings for a result, and reports whether they are complete:
@@ -192,5 +175,11 @@ func (f *Findings) Snapshot() (targets []status.Target, crashes []status.Crash, 
 		crash.GoalsCrashed = slices.Clone(crash.GoalsCrashed)
 		crashes = append(crashes, crash)
 	}
-	return slices.Clone(f.targets), crashes, f.complete
+	targets = slices.Clone(f.targets)
+	for i := range targets {
+		if targets[i].Reached() {
+			targets[i].Runs = f.runs[i].Load()
+		}
+	}
+	return targets, crashes, f.complete
 }

@@ -28,6 +28,11 @@ func (f *Findings) Complete(old *status.Result, inputs []outdir.Bug, sameBuild b
 	defer f.mu.Unlock()
 	defer f.listOpen()
 	f.complete = true
+	for _, hang := range old.HangSites {
+		if sameBuild {
+			f.hangs = append(f.hangs, &Hang{Hang: hang})
+		}
+	}
 	flaky := map[string]bool{}
 	for _, crash := range old.Crashes {
 		b := f.bug(crash.ID)
@@ -59,6 +64,7 @@ func (f *Findings) Complete(old *status.Result, inputs []outdir.Bug, sameBuild b
 			t.ReachedInput = cmp.Or(t.ReachedInput, was.ReachedInput)
 			if sameBuild {
 				t.MinimizedInput = was.MinimizedInput
+				f.runs[i].Add(was.Runs)
 			}
 		}
 		if t.Status == status.TargetCrashed && was.Status == status.TargetCrashed {

@@ -3,6 +3,7 @@ package findings
 import (
 	"testing"
 
+	"fgo/analysis/target"
 	"fgo/fuzz/internal/status"
 )
 
@@ -12,7 +13,8 @@ func TestFlakyCrashStandsOnlyInItsOwnBuild(t *testing.T) {
 		Crashes: []status.Crash{{ID: "a", Flaky: true, GoalsCrashed: []string{"goal"}}},
 	}
 	for _, sameBuild := range []bool{true, false} {
-		f := Findings{targets: []status.Target{{Spec: "goal", Status: status.TargetReached}}}
+		f := New(Config{Targets: []target.Target{{Spec: "goal"}}})
+		f.targets[0].Status = status.TargetReached
 		f.Complete(old, nil, sameBuild)
 		if crashed := f.targets[0].Status == status.TargetCrashed; crashed != sameBuild || f.bugs[0].Gone == sameBuild {
 			t.Errorf("same build %v: the goal is %s, and the bug is gone: %v", sameBuild, f.targets[0].Status, f.bugs[0].Gone)

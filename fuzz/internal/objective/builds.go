@@ -17,10 +17,26 @@ type Replayer interface {
 	Has(ctx context.Context, input []byte, crash *triage.Crash) (bool, error)
 	Shrink(ctx context.Context, input []byte, crash *triage.Crash, budget int, likely func([]byte) bool) ([]byte, bool, error)
 	Reproduce(path string) string
+	SetTimeout(limit time.Duration) (old time.Duration)
 }
 
-// Builds are the program's builds. The last two may be nil.
-type Builds struct{ Plain, Sanitized, Baseline Replayer }
+// Builds are the program's builds.
+type Builds struct {
+	Plain     Replayer
+	Sanitized Replayer // may be nil
+	Reference Replayer // a build whose own crashes do not count; may be nil
+	Fixed     bool     // Reference has the goals' patch, and is not an older build
+}
+
+// within calls work, during which a run of any build may take limit.
+func (b Builds) within(limit time.Duration, work func()) {
+	for _, build := range []Replayer{b.Plain, b.Sanitized, b.Reference} {
+		if build != nil {
+			defer build.SetTimeout(build.SetTimeout(limit))
+		}
+	}
+	work()
+}
 
 // replayWork is what a replay costs a clock that counts work: about the time to start a
 // sanitized program and read its report.
@@ -29,6 +45,7 @@ const replayWork = 20 * time.Millisecond
 // replay runs an input in the sanitized build and then, unless that crashed, in the plain
 // one. It returns the build that the outcome is from. If persistent, it looks for a flaky crash too.
 func (b Builds) replay(input []byte, persistent bool, control *engine.Control) (outcome triage.Outcome, by Replayer, err error) {
+	lagged := false
 	for _, by = range []Replayer{b.Sanitized, b.Plain} {
 		switch {
 		case by == nil:
@@ -39,8 +56,12 @@ func (b Builds) replay(input []byte, persistent bool, control *engine.Control) (
 			outcome, err = by.Run(control.Context, input)
 		}
 		if control.Clock.Spend(replayWork); err != nil || outcome.Status == triage.Crashed {
-			break
+			return outcome, by, err
 		}
+		lagged = lagged || outcome.Status == triage.TimedOut
+	}
+	if lagged {
+		outcome.Status = triage.TimedOut
 	}
 	return outcome, by, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -20,7 +21,8 @@ func (j *Objective) mayReplay(o engine.Observation, e *engine.Evaluator) bool {
 	switch {
 	case o.From.Given != nil: // a seed or an import
 		return true
-	case o.AtGoal && j.Findings.Open().Uncrashed:
+	case j.Reference != nil && j.Builds.Sanitized == nil: // referenceSurvives picks the ones that matter
+	case o.AtGoal && j.entersOpen(o.Counters):
 		return e.Budget.Allows(engine.ReplayGoalCrash)
 	}
 	return e.Budget.Allows(engine.ReplayCrash)
@@ -28,7 +30,7 @@ func (j *Objective) mayReplay(o engine.Observation, e *engine.Evaluator) bool {
 
 func (j *Objective) judgeCrash(o engine.Observation, e *engine.Evaluator) {
 	novel := j.Findings.Crashed.Novel(o.Counters)
-	if !novel && !j.mayReplay(o, e) {
+	if !novel && !j.mayReplay(o, e) && (!e.Budget.Allows(engine.ReplayGoalCrash) || !j.referenceSurvives(o, e)) {
 		return
 	}
 	defer e.Budget.Charge(engine.ReplayCrash, e.Now())
@@ -50,37 +52,80 @@ func (j *Objective) judgeCrash(o engine.Observation, e *engine.Evaluator) {
 // Replay runs an observation's input in a fresh process, records its crash, and reports
 // whether it had one. A novel one gets several tries, and is saved even if its bug is known.
 func (j *Objective) Replay(o engine.Observation, novel bool, e *engine.Evaluator) bool {
+	return j.replay(o, novel, e) == triage.Crashed
+}
+
+// RunWhole runs an input in a fresh process for up to limit, records its crash, and reports
+// whether it came to an end.
+func (j *Objective) RunWhole(input []byte, from engine.Origin, limit time.Duration, e *engine.Evaluator) (ended bool) {
+	j.Builds.within(limit, func() {
+		ended = j.replay(engine.Observation{Input: input, From: from, Counters: make([]byte, j.reach.Slots())}, false, e) != triage.TimedOut
+	})
+	return ended
+}
+
+// replay returns how the input ended. An error counts as a time-out.
+func (j *Objective) replay(o engine.Observation, novel bool, e *engine.Evaluator) triage.Status {
 	outcome, build, err := j.Builds.replay(o.Input, false, e.Control)
 	if err == nil && outcome.Status != triage.Crashed && novel {
 		if outcome, build, err = j.Builds.replay(o.Input, true, e.Control); outcome.Crash != nil {
 			outcome.Crash.Flaky = true
 		}
 	}
-	if e.Control.Failed(err) || outcome.Status != triage.Crashed {
-		return false
+	if err == nil && outcome.Status == triage.Crashed {
+		err = j.record(o, outcome.Crash, build, novel, e)
 	}
-	crash, old := outcome.Crash, false
-	if !j.Findings.Stands(crash.ID) {
-		if err = build.Repeat(e.Control.Context, o.Input, crash); err == nil && j.Builds.Baseline != nil {
-			old, err = j.Builds.Baseline.Has(e.Control.Context, o.Input, crash)
-		}
-		if e.Control.Failed(err) {
-			return false
-		}
+	if e.Control.Failed(err) {
+		return triage.TimedOut
 	}
+	return outcome.Status
+}
+
+// record files a crash that a fresh process of a build has shown. Until its bug is known to
+// be new, the reference build is asked about each input.
+func (j *Objective) record(o engine.Observation, crash *triage.Crash, build Replayer, novel bool, e *engine.Evaluator) (err error) {
+	stands, knownNew := j.Findings.Known(crash.ID)
+	if !stands {
+		err = build.Repeat(e.Control.Context, o.Input, crash)
+	}
+	old := false
+	if err == nil && !knownNew {
+		old, err = j.Builds.referenceHas(o.Input, crash, e.Control)
+	}
+	if err != nil {
+		return err
+	}
+	targets := j.reach.Targets
 	found := &findings.Bug{Replayed: crash, Sanitized: build == j.Builds.Sanitized, Command: j.command(build), Crash: status.Crash{
-		ID: crash.ID, Kind: crash.Kind, New: !old, Flaky: crash.Flaky, Signal: int(cmp.Or(crash.Signal, o.Signal)),
+		ID: crash.ID, Kind: crash.Kind, Frames: framesOf(crash), New: !old, Compared: j.Builds.Reference != nil,
+		Flaky: crash.Flaky, Signal: int(cmp.Or(crash.Signal, o.Signal)),
 	}}
-	for _, f := range crash.Frames {
-		found.Frames = append(found.Frames, status.Frame{Function: f.Function, File: f.File, Line: f.Line})
-	}
-	evidence, reached := e.Evidence(o.Input, o.From), j.reachedBy(o.Counters, crash)
+	evidence, hits, reached := e.Evidence(o.Input, o.From), crash.Goals(targets), j.reach.by(o, crash, e)
 	for _, i := range reached {
-		found.GoalsReached = append(found.GoalsReached, j.subject.Targets[i].Spec)
+		found.GoalsReached = append(found.GoalsReached, targets[i].Spec)
+	}
+	for i := range targets {
+		if relation := crash.Related(&targets[i]); relation != triage.Unrelated {
+			found.GoalsRelated = append(found.GoalsRelated, status.Related{Spec: targets[i].Spec, Relation: string(relation)})
+		}
+	}
+	switch {
+	case !j.Builds.Fixed:
+	case old || knownNew:
+		hits, found.IncompleteFix = nil, old && nearGoal(targets, crash)
+	default:
+		hits = curedGoals(targets, hits, reached)
 	}
 	j.Findings.Reach(reached, evidence)
-	j.Findings.Record(found, crash.Text, novel, evidence)
-	return true
+	j.Findings.Record(found, hits, crash.Text, novel, evidence)
+	return nil
+}
+
+func framesOf(crash *triage.Crash) (frames []status.Frame) {
+	for _, f := range crash.Frames {
+		frames = append(frames, status.Frame{Function: f.Function, File: f.File, Line: f.Line})
+	}
+	return frames
 }
 
 // recordIrreproducible records a crash that the fuzzer saw and no fresh process shows.
@@ -93,5 +138,5 @@ func (j *Objective) recordIrreproducible(o engine.Observation, e *engine.Evaluat
 	found := &findings.Bug{Command: j.command(j.Builds.Plain), Crash: status.Crash{
 		ID: fmt.Sprintf("not-reproducible-%d", o.Signal), Kind: crashlog.SignalKind(unix.SignalName(o.Signal)), New: true, Flaky: true, Signal: int(o.Signal),
 	}}
-	j.Findings.Record(found, text, true, e.Evidence(o.Input, o.From))
+	j.Findings.Record(found, nil, text, true, e.Evidence(o.Input, o.From))
 }

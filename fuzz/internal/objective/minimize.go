@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
@@ -32,7 +33,11 @@ func (j *Objective) MinimizeBugs(ctx context.Context, e *engine.Evaluator) error
 			if err != nil && ctx.Err() == nil {
 				return err
 			}
-			if small != nil {
+			if small == nil {
+				continue
+			}
+			// A smaller input may show the bug by a cause that the reference build has too.
+			if shared, err := j.Builds.referenceHas(small, b.Replayed, e.Control); err == nil && (!shared || !b.New) {
 				j.Findings.SetSmallCrash(b.ID, small)
 			}
 		}
@@ -60,7 +65,8 @@ func (j *Objective) crashesLike(b *findings.Bug, e *engine.Evaluator) func([]byt
 	o.Timeout = engine.TimeoutFor(max(want.Time, engine.LeastTimeout), j.Engine.Timeouts)
 	return func(input []byte) bool {
 		r, err := run(input)
-		return err == nil && r.Status == executor.Crashed && r.Signal == want.Signal && r.AtGoal == want.AtGoal
+		return err == nil && r.Status == executor.Crashed && r.Signal == want.Signal && r.AtGoal == want.AtGoal &&
+			(j.Reference == nil || !b.New || j.Builds.Sanitized != nil || j.referenceEnds(input, o.Timeout, e))
 	}
 }
 
@@ -80,11 +86,13 @@ func (j *Objective) MinimizeReached(ctx context.Context, e *engine.Evaluator) {
 			return func(input []byte) bool {
 				r, err := e.Exec.Runner.Run(input, o)
 				return err == nil && r.Status == executor.Exited && r.AtGoal &&
-					(*triage.Crash)(nil).Reached(j.subject.Program, &j.subject.Targets[i], e.Exec.Runner.Counters())
+					j.reach.enters(i, e.Exec.Runner.Counters())
 			}
 		}
 		if fresh := reaches(e.Exec.Fresh()); fresh(first) {
-			if small, _ := triage.Minimize(ctx, first, minimizeRuns, reaches(e.Exec.Uncut(j.Engine.Timeouts.Usual()))); fresh(small) {
+			small, _ := triage.Minimize(ctx, first, minimizeRuns, reaches(e.Exec.Uncut(j.Engine.Timeouts.Usual())))
+			o := engine.Observation{Input: small, Options: e.Exec.Fresh(), Counters: e.Exec.Runner.Counters()}
+			if fresh(small) && slices.Contains(j.reach.by(o, nil, e), i) {
 				j.Findings.SetSmallReach(i, small, outdir.Origin{Time: e.Now(), Execs: e.Control.Counts().Runs, Op: "minimize"})
 			}
 		}

@@ -5,6 +5,7 @@ package objective
 import (
 	"path/filepath"
 
+	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/findings"
@@ -21,23 +22,24 @@ type Config struct {
 	// Sanitized runs Builds.Sanitized without a new process for each input. It is nil if
 	// there is no such build, or fgo-cc did not make it.
 	Sanitized engine.Runner
-	// Anywhere says that crashes away from the goals matter too.
-	Anywhere bool
+	Reference engine.Runner // the same for Builds.Reference
+	Startup   []byte        // the counters of what ran before the first input, if any
 }
 
-// Objective is an engine.Objective. As an engine.Job it confirms possible hangs.
+// Objective is an engine.Objective.
 type Objective struct {
 	Config
-	subject   engine.Subject
+	reach     reach
 	wantHangs bool // a report asks for a time-out
 	sanitizer *sanitizer
-	hangs     possibleHangs
+	Hangs     *Hangs
 }
 
 // New returns the objective of one worker.
 func New(config Config) *Objective {
 	subject := config.Engine.Env().Subject
-	j := &Objective{Config: config, subject: subject, wantHangs: triage.AsksFor(subject.Targets, crashlog.Timeout)}
+	j := &Objective{Config: config, reach: reach{Subject: subject, startup: config.Startup}, wantHangs: triage.AsksFor(subject.Targets, crashlog.Timeout)}
+	j.Hangs = &Hangs{Objective: j, untried: corpus.NewSeen(subject.Slots())}
 	if config.Builds.Sanitized != nil {
 		j.sanitizer = newSanitizer(config.Sanitized)
 	}
@@ -48,16 +50,16 @@ func New(config Config) *Objective {
 func (j *Objective) Judge(o engine.Observation, wanted bool, e *engine.Evaluator) {
 	switch o.Status {
 	case executor.Exited:
-		if j.sanitizer != nil && (wanted || j.worthSanitizing(o, e)) {
+		if j.sanitizer != nil && (wanted || o.Rejected && o.From.Given != nil || j.worthSanitizing(o, e)) {
 			j.sanitize(o, e) // the plain build gets through it, so it may be a seed all the same
 		}
-		if o.AtGoal && j.entersUnreached(o.Counters) {
-			j.ConfirmReach(o.Input, o.From, e)
+		if o.AtGoal {
+			j.judgeReach(o, wanted, e)
 		}
 	case executor.Crashed:
 		j.judgeCrash(o, e)
 	case executor.TimedOut:
-		j.judgeTimeout(o, e)
+		j.Hangs.judgeTimeout(o, e)
 	case executor.Lost:
 		j.judgeLost(o, e)
 	}

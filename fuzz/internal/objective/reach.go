@@ -1,22 +1,110 @@
 package objective
 
 import (
+	"context"
 	"slices"
 
 	"fgo/analysis"
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/callers"
+	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/triage"
+	"fgo/rt"
 )
 
-// entersUnreached reports whether a run entered a block of a goal that is not reached.
-func (j *Objective) entersUnreached(counters []byte) bool {
-	return slices.ContainsFunc(j.Findings.Open().Unreached, func(b analysis.BlockID) bool { return counters[b] != 0 })
+// reach tells which goals runs get to.
+type reach struct {
+	engine.Subject
+	startup []byte
+	stacks  *callers.Reader // nil until it is needed
+	refuted bool            // some run entered a goal and made its calls, and yet was not under its path
 }
 
-// ConfirmReach runs an input in a fresh fork, and records the goals that it reaches.
-func (j *Objective) ConfirmReach(input []byte, from engine.Origin, e *engine.Evaluator) {
-	switch o := e.Exec.Run(input, from, e.Exec.Fresh()); {
+// enters reports whether a run entered a goal's block, and made the calls of its path.
+func (r *reach) enters(goal int, counters []byte) bool {
+	t := &r.Targets[goal]
+	return slices.ContainsFunc(t.Blocks, func(b analysis.BlockID) bool { return counters[b] != 0 }) && callers.MadeCalls(t, counters, r.startup)
+}
+
+// trace runs an input for its stacks at the goals. The log lasts until the next run.
+func (r *reach) trace(input []byte, e *engine.Evaluator) (*callers.Reader, []rt.Comparison) {
+	if r.stacks == nil {
+		r.stacks = callers.NewReader(r.Program)
+	}
+	options := e.Exec.Fresh()
+	options.Stacks = true
+	e.Exec.Measure(input, options)
+	return r.stacks, e.Exec.Runner.Comparisons()
+}
+
+// by returns the indices of the goals that a run got to before stop, if any. It may run
+// the input again, after which the observation's slices are stale.
+func (r *reach) by(o engine.Observation, stop *triage.Crash, e *engine.Evaluator) (goals []int) {
+	var ifUnder []int
+	for i := range r.Targets {
+		switch t := &r.Targets[i]; {
+		case !t.IsGoal():
+		case stop != nil && stop.Hits(t):
+			goals = append(goals, i)
+		case !r.enters(i, o.Counters) || !stop.Reached(r.Program, t, o.Counters):
+		case len(t.Path) == 0 || o.Options.Timeout == 0: // the start-up is no run, and has no stacks
+			goals = append(goals, i)
+		default:
+			ifUnder = append(ifUnder, i)
+		}
+	}
+	if len(ifUnder) == 0 {
+		return goals
+	}
+	reader, log := r.trace(o.Input, e)
+	for _, i := range ifUnder {
+		if reader.Under(&r.Targets[i], log) {
+			goals = append(goals, i)
+		} else {
+			r.refuted = true
+		}
+	}
+	slices.Sort(goals)
+	return goals
+}
+
+// passed reports whether the counters of a run that was killed prove that it got to the
+// line of each of some goals whose block it entered.
+func (r *reach) passed(goals []int, counters []byte) bool {
+	for _, i := range goals {
+		t := &r.Targets[i]
+		if slices.ContainsFunc(t.Blocks, func(b analysis.BlockID) bool { return counters[b] != 0 && !triage.Passed(r.Program, t, b, counters) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// entersUnreached reports whether a run may have got to a goal that is not reached.
+func (j *Objective) entersUnreached(counters []byte) bool {
+	return slices.ContainsFunc(j.Findings.Open().Unreached, func(i int) bool { return j.reach.enters(i, counters) })
+}
+
+// entersOpen reports whether a run may have got to a goal about which there is more to find out.
+func (j *Objective) entersOpen(counters []byte) bool {
+	return slices.ContainsFunc(j.Findings.Open().Targets, func(i int) bool { return j.reach.Targets[i].IsGoal() && j.reach.enters(i, counters) })
+}
+
+// judgeReach counts a run that ended by itself at some goal, and confirms a first one in a fresh fork.
+func (j *Objective) judgeReach(o engine.Observation, wanted bool, e *engine.Evaluator) {
+	for _, i := range j.Findings.Open().Counted {
+		if j.reach.enters(i, o.Counters) {
+			j.Findings.CountRun(i)
+		}
+	}
+	if !j.entersUnreached(o.Counters) || j.reach.refuted && !wanted && !e.Budget.Allows(engine.ConfirmPath) {
+		return
+	}
+	defer e.Budget.Charge(engine.ConfirmPath, e.Now())
+	switch o = e.Exec.Run(o.Input, o.From, e.Exec.Fresh()); {
 	case o.Status == executor.Exited && o.AtGoal:
 		j.Reach(o, nil, e)
 	case o.Status == executor.Crashed:
@@ -28,31 +116,41 @@ func (j *Objective) ConfirmReach(input []byte, from engine.Origin, e *engine.Eva
 // timed out, and is nil if it ended by itself.
 func (j *Objective) Reach(o engine.Observation, stop *triage.Crash, e *engine.Evaluator) {
 	if j.entersUnreached(o.Counters) {
-		j.Findings.Reach(j.reachedBy(o.Counters, stop), e.Evidence(o.Input, o.From))
+		j.Findings.Reach(j.reach.by(o, stop, e), e.Evidence(o.Input, o.From))
 	}
 }
 
-// reachedBy returns the indices of the goals that a run got to before stop, if any.
-func (j *Objective) reachedBy(counters []byte, stop *triage.Crash) (goals []int) {
-	for i := range j.subject.Targets {
-		if t := &j.subject.Targets[i]; t.IsGoal() && (stop != nil && stop.Hits(t) || stop.Reached(j.subject.Program, t, counters)) {
-			goals = append(goals, i)
+// ListPaths notes, until ctx ends, under which callers a sample of the queue runs each goal
+// that has not crashed.
+func (j *Objective) ListPaths(ctx context.Context, e *engine.Evaluator) {
+	const mostGoals, mostInputs = 10, 24
+	targets, _, _ := j.Findings.Snapshot()
+	listed := 0
+	for i, state := range targets {
+		if !state.IsGoal() || state.Status == status.TargetCrashed || listed == mostGoals || ctx.Err() != nil {
+			continue
 		}
-	}
-	return goals
-}
-
-// passedGoals reports whether the counters of a run that was killed prove that it got to
-// the line of every unreached goal whose block it entered.
-func (j *Objective) passedGoals(counters []byte) bool {
-	unreached := j.Findings.Open().Unreached
-	for i := range j.subject.Targets {
-		t := &j.subject.Targets[i]
-		for _, b := range t.Blocks {
-			if t.IsGoal() && counters[b] != 0 && slices.Contains(unreached, b) && !triage.Passed(j.subject.Program, t, b, counters) {
-				return false
+		t := &j.reach.Targets[i]
+		seeds := slices.DeleteFunc(slices.Clone(j.Engine.Corpus.Queue.Seeds()), func(seed *corpus.Seed) bool { return !runs(seed, t) })
+		var paths callers.Tally
+		for n := range min(len(seeds), mostInputs) {
+			if ctx.Err() == nil {
+				reader, log := j.reach.trace(seeds[n*len(seeds)/min(len(seeds), mostInputs)].Bytes(), e)
+				paths.Add(reader.Stacks(t, log))
 			}
 		}
+		if len(seeds) > 0 {
+			j.Findings.SetPaths(i, paths.Commonest())
+			listed++
+		}
 	}
-	return true
+}
+
+func runs(seed *corpus.Seed, t *target.Target) bool {
+	for b := range seed.Trace.All() {
+		if _, found := slices.BinarySearch(t.Blocks, b); found {
+			return true
+		}
+	}
+	return false
 }

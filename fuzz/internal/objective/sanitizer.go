@@ -4,12 +4,15 @@ import (
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/triage"
 )
 
 // sanitizer remembers what the sanitized build has seen.
 type sanitizer struct {
 	paths   []uint64     // hashes of the plain build's paths; a collision evicts
 	crashed *corpus.Seen // its own edges, of the runs that crashed in it
+
+	unfinished bool // it did not get to the end of its last input
 }
 
 func newSanitizer(runner engine.Runner) *sanitizer {
@@ -20,12 +23,20 @@ func newSanitizer(runner engine.Runner) *sanitizer {
 	return s
 }
 
+// SanitizerLagged reports, once, that the sanitized build did not finish its last input.
+func (j *Objective) SanitizerLagged() (lagged bool) {
+	if j.sanitizer != nil {
+		lagged, j.sanitizer.unfinished = j.sanitizer.unfinished, false
+	}
+	return lagged
+}
+
 // worthSanitizing reports whether a run that is not kept is worth the sanitizer's time.
 func (j *Objective) worthSanitizing(o engine.Observation, e *engine.Evaluator) bool {
 	anyPath, newPath := engine.SanitizeAny, engine.SanitizeNewPath
 	if o.AtGoal {
 		anyPath, newPath = engine.SanitizeAtGoal, engine.SanitizeNewPathAtGoal
-	} else if !j.Anywhere {
+	} else if !j.reach.Anywhere() {
 		return false
 	}
 	if !e.Budget.Allows(newPath) {
@@ -43,11 +54,12 @@ func (j *Objective) sanitize(o engine.Observation, e *engine.Evaluator) {
 	const slowdown = 5 // of a sanitizer, at most
 	defer e.Budget.Charge(engine.SanitizeAny, e.Now())
 	if j.Sanitized == nil {
-		j.Replay(o, false, e)
+		j.sanitizer.unfinished = j.replay(o, false, e) == triage.TimedOut
 		return
 	}
 	r, err := j.Sanitized.Run(o.Input, executor.Options{Timeout: slowdown * j.Engine.Timeouts.Hang()})
 	if e.Control.Clock.Spend(r.Time); e.Control.Failed(err) || r.Status != executor.Crashed {
+		j.sanitizer.unfinished = r.Status != executor.Exited
 		return
 	}
 	if novel := j.sanitizer.crashed.Add(j.Sanitized.Counters()) == corpus.NewEdge; novel || j.mayReplay(o, e) {

@@ -64,7 +64,7 @@ type Options struct {
 	Path        string   // -o
 	ID          string   // -M or -S; empty for a campaign on its own
 	Main        bool     // -M
-	Seeds       string   // -i, for Create; see Saved.PendingSeeds
+	Seeds       []string // -i, for Create; see Saved.PendingSeeds
 	Program     []string // the program and its arguments
 	CommandLine []string // the driver's own arguments, free of credentials
 }
@@ -128,14 +128,18 @@ func (d *Dir) create(shown string) error {
 	if err := d.prepare(); err != nil {
 		return err
 	}
-	if d.options.Seeds == "" {
+	if len(d.options.Seeds) == 0 {
 		return d.SeedsDone()
 	}
-	seeds, err := filepath.Abs(d.options.Seeds)
-	if err != nil {
-		return err
+	var seeds []string
+	for _, path := range d.options.Seeds {
+		path, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		seeds = append(seeds, path)
 	}
-	return d.write(seedsFile, []byte(seeds), cached)
+	return d.write(seedsFile, []byte(strings.Join(seeds, "\x00")), cached)
 }
 
 // instance returns the path of the instance's folder.

@@ -180,7 +180,7 @@ func TestSecondDriver(t *testing.T) {
 }
 
 func TestResume(t *testing.T) {
-	d := create(t, Options{Path: t.TempDir(), Seeds: "/seeds"})
+	d := create(t, Options{Path: t.TempDir(), Seeds: []string{"/seeds", "/more"}})
 	queue := enqueue(t, d, "a", "b", "long", "")
 	d.ReplaceQueue(queue[2].Path, []byte("c"))
 	check(t, d.WriteJSON(status.ResultFile, status.Result{State: status.Running, ElapsedS: 2, Execs: 900}))
@@ -211,7 +211,7 @@ func TestResume(t *testing.T) {
 	if s.Result.Execs != 900 || s.Stats.Execs != 900 || s.Stats.Elapsed != late.Time || s.Stats.Cycles != 3 || s.Crashes[0].Signal != 11 {
 		t.Errorf("counters: %+v", s.Stats)
 	}
-	if s.PendingSeeds != "/seeds" || len(s.Notices) != 1 || !strings.Contains(s.Notices[0], "not a regular file") {
+	if strings.Join(s.PendingSeeds, " ") != "/seeds /more" || len(s.Notices) != 1 || !strings.Contains(s.Notices[0], "not a regular file") {
 		t.Errorf("seeds %q, notices %q", s.PendingSeeds, s.Notices)
 	}
 	check(t, os.Remove(d.abs("hangs/id:000007,pipe")))
@@ -222,7 +222,7 @@ func TestResume(t *testing.T) {
 		t.Errorf("%s was saved again as %s, or an id was reused", reached, again)
 	}
 	check(t, d.SeedsDone())
-	if _, s = reopen(t, d); s.PendingSeeds != "" {
+	if _, s = reopen(t, d); len(s.PendingSeeds) > 0 {
 		t.Error("the seeds are still pending")
 	}
 }

@@ -30,7 +30,7 @@ type Saved struct {
 	// the folder shows anywhere, so the campaign goes on from these.
 	Stats Stats
 	// PendingSeeds is Options.Seeds of a campaign that ended before SeedsDone.
-	PendingSeeds string
+	PendingSeeds []string
 	// Notices tell the user what was found amiss.
 	Notices []string
 }
@@ -90,7 +90,7 @@ func (l *loader) resume() (*Saved, error) {
 		}
 	}
 	if seeds, _, err := readRegular(l.abs(seedsFile), maxSavedSize); err == nil {
-		l.saved.PendingSeeds = string(seeds)
+		l.saved.PendingSeeds = strings.FieldsFunc(string(seeds), func(r rune) bool { return r == 0 })
 	}
 	l.saved.advanceClock()
 	l.names.counts = Counts{Found: l.saved.Stats.Found, Imported: l.saved.Stats.Imported, Crashes: len(l.saved.Crashes), Hangs: len(l.saved.Hangs)}

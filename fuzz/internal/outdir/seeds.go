@@ -20,40 +20,53 @@ type Seed struct {
 	Data []byte
 }
 
-// ReadSeeds reads one file, or every file below a folder in the order of their
+// Seeds is what the user's paths hold.
+type Seeds struct {
+	List    []Seed
+	Partial []Seed   // the files that are cut or empty, without their Data
+	Unread  []string // the paths that could not be read
+	Notices []string // for the user, on both of those
+}
+
+// ReadSeeds reads each path: one file, or every file below a folder in the order of their
 // paths. It leaves out repeats and hidden folders, and of a campaign's folder
-// it takes the queue. A seed longer than maxSize is cut to it. Each seed that
-// is cut, empty or unreadable gets a notice for the user.
-func ReadSeeds(path string, maxSize int) (seeds []Seed, notices []string, err error) {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("the seed folder %s does not exist; give -i a folder of example inputs, or one such file", path)
-	} else if err == nil && info.IsDir() {
-		_, err = os.ReadDir(path)
-	} else if err == nil {
-		_, _, err = readRegular(path, 0)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read the seeds in %s: %s", path, cause(err))
-	}
+// it takes the queue. A seed longer than maxSize is cut to it.
+func ReadSeeds(paths []string, maxSize int) (Seeds, error) {
 	r := seedReader{maxSize: maxSize, folders: map[string]bool{}, contents: map[[sha256.Size]byte]bool{}}
-	if r.visit(path, false); r.total > maxSeedBytes {
-		return nil, nil, fmt.Errorf("the seeds in %s come to more than %d GiB; keep fewer, for instance with afl-cmin", path, maxSeedBytes>>30)
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return Seeds{}, fmt.Errorf("the seed folder %s does not exist; give -i a folder of example inputs, or one such file", path)
+		} else if err == nil && info.IsDir() {
+			_, err = os.ReadDir(path)
+		} else if err == nil {
+			_, _, err = readRegular(path, 0)
+		}
+		if err != nil {
+			return Seeds{}, fmt.Errorf("cannot read the seeds in %s: %s", path, cause(err))
+		}
+		if r.visit(path, false); r.total > maxSeedBytes {
+			return Seeds{}, fmt.Errorf("the seeds in %s come to more than %d GiB; keep fewer, for instance with afl-cmin", path, maxSeedBytes>>30)
+		}
 	}
-	return r.seeds, r.notices, nil
+	return r.Seeds, nil
 }
 
 type seedReader struct {
+	Seeds
 	maxSize  int
 	total    int
 	folders  map[string]bool // by real path, against loops of links
 	contents map[[sha256.Size]byte]bool
-	seeds    []Seed
-	notices  []string
 }
 
 func (r *seedReader) notice(path, what string) {
-	r.notices = append(r.notices, fmt.Sprintf("seed %q %s", path, what))
+	r.Notices = append(r.Notices, fmt.Sprintf("seed %q %s", path, what))
+}
+
+func (r *seedReader) leaveOut(path string, err error) {
+	r.notice(path, "is left out: "+cause(err))
+	r.Unread = append(r.Unread, path)
 }
 
 func (r *seedReader) visit(path string, hidden bool) {
@@ -81,7 +94,7 @@ func (r *seedReader) folder(path string) {
 	r.folders[resolved] = true
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		r.notice(path, "is left out: "+cause(err))
+		r.leaveOut(path, err)
 	}
 	for _, e := range entries {
 		if e.Name() == "README.txt" && filepath.Base(path) == crashesDir || isPlaceholder(e.Name()) {
@@ -93,9 +106,12 @@ func (r *seedReader) folder(path string) {
 
 func (r *seedReader) file(path string) {
 	data, info, err := readRegular(path, r.maxSize)
+	if err == nil && (len(data) == 0 || info.Size() > int64(r.maxSize)) {
+		r.Partial = append(r.Partial, Seed{Path: path, Name: filepath.Base(path)})
+	}
 	switch {
 	case err != nil:
-		r.notice(path, "is left out: "+cause(err))
+		r.leaveOut(path, err)
 		return
 	case len(data) == 0:
 		r.notice(path, "is left out: it is empty")
@@ -113,5 +129,5 @@ func (r *seedReader) file(path string) {
 	if e, ok := parseName(name); ok && e.Origin.Seed != "" {
 		name = e.Origin.Seed
 	}
-	r.seeds = append(r.seeds, Seed{Path: path, Name: name, Data: data})
+	r.List = append(r.List, Seed{Path: path, Name: name, Data: data})
 }

@@ -11,13 +11,13 @@ import (
 
 func describeSeeds(t *testing.T, path string) (seeds string, notices []string) {
 	t.Helper()
-	read, notices, err := ReadSeeds(path, 8)
+	read, err := ReadSeeds([]string{path}, 8)
 	check(t, err)
 	var words []string
-	for _, s := range read {
+	for _, s := range read.List {
 		words = append(words, s.Name+"="+string(s.Data))
 	}
-	return strings.Join(words, " "), notices
+	return strings.Join(words, " "), read.Notices
 }
 
 func TestReadSeeds(t *testing.T) {
@@ -41,9 +41,9 @@ func TestReadSeeds(t *testing.T) {
 	if seeds, _ := describeSeeds(t, filepath.Join(in, "b")); seeds != "b=b" {
 		t.Errorf("one file: %s", seeds)
 	}
-	_, _, err := ReadSeeds(filepath.Join(in, "missing"), 8)
+	_, err := ReadSeeds([]string{in, filepath.Join(in, "missing")}, 8)
 	wantError(t, err, "does not exist")
-	_, _, err = ReadSeeds(filepath.Join(in, "pipe"), 8)
+	_, err = ReadSeeds([]string{filepath.Join(in, "pipe")}, 8)
 	wantError(t, err, "not a regular file")
 }
 

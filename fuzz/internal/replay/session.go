@@ -15,9 +15,11 @@ import (
 
 	"fgo/analysis"
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/callers"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/triage"
+	"fgo/rt"
 )
 
 // Options say which inputs to run through which program.
@@ -40,6 +42,7 @@ type session struct {
 	config  triage.Config
 	runner  *triage.Runner
 	counter *executor.Executor // nil without targets
+	stacks  *callers.Reader
 	scratch string
 
 	log       io.Writer
@@ -85,7 +88,14 @@ func open(o Options) (_ *session, err error) {
 		Launch: s.config.Launch, Program: s.config.Program, Dir: s.scratch,
 		MaxInput: int(largest.info.Size()), Checks: triage.Checks(s.config.Targets),
 	})
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range target.GoalBlocks(s.config.Targets) {
+		s.counter.ArmBlock(b, rt.ActGoal)
+	}
+	s.stacks = callers.NewReader(s.config.Program)
+	return s, nil
 }
 
 // configure finds the program and the targets in it. Without targets, a
@@ -162,7 +172,8 @@ func (s *session) examine(ctx context.Context, data []byte, persistent bool) (f 
 // reached returns the goals that an input gets to, and whether the program then
 // exited. stop is where a fresh process crashed or hung, if it did.
 func (s *session) reached(data []byte, stop *triage.Crash) (goals []int, exited bool, err error) {
-	result, err := s.counter.Run(data, executor.Options{Timeout: s.config.Timeout})
+	result, err := s.counter.Run(data, executor.Options{Timeout: s.config.Timeout,
+		Stacks: slices.ContainsFunc(s.config.Targets, func(t target.Target) bool { return len(t.Path) > 0 })})
 	if err != nil || result.Status == executor.Lost {
 		return nil, false, err
 	}
@@ -175,7 +186,8 @@ func (s *session) reached(data []byte, stop *triage.Crash) (goals []int, exited 
 	for i := range s.config.Targets {
 		t := &s.config.Targets[i]
 		early := slices.ContainsFunc(t.Blocks, func(b analysis.BlockID) bool { return startup[b] > 0 })
-		if t.IsGoal() && (early || stop.Reached(s.config.Program, t, s.counter.Counters())) {
+		if t.IsGoal() && (early || stop.Reached(s.config.Program, t, s.counter.Counters())) &&
+			callers.MadeCalls(t, s.counter.Counters(), startup) && s.stacks.Under(t, s.counter.Comparisons()) {
 			goals = append(goals, i)
 		}
 	}

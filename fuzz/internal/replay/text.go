@@ -76,7 +76,9 @@ func (r *Result) String() string {
 	return out.String()
 }
 
-func (r Related) String() string { return "related to " + r.Spec + ": " + r.Relation.Words() }
+func (r Related) String() string {
+	return "related to " + r.Spec + ": " + words.Relation(string(r.Relation))
+}
 
 func goalsText(crashed []string) string {
 	if len(crashed) == 0 {

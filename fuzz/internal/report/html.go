@@ -49,6 +49,8 @@ type page struct {
 type pageHeader struct {
 	Program, Updated string
 	Headline, Effort string
+	Caveats          []string
+	ByFile           []words.FileRow
 	Tiles            []words.Fact
 	Warnings         []words.Warning
 }
@@ -91,6 +93,7 @@ func (c *Campaign) page() page {
 		Result: r, Style: template.CSS(pageStyle),
 		pageHeader: pageHeader{
 			Program: filepath.Base(r.Program), Updated: r.UpdatedAt.UTC().Format(time.DateTime) + " UTC",
+			Caveats: words.Caveats(r), ByFile: words.ByFile(r),
 			Headline: words.Headline(r), Effort: words.Effort(r), Tiles: tiles(r), Warnings: words.Warnings(r),
 		},
 		Cut: words.Cut(r), Setup: c.setup(), Dropped: words.Unresolved(r),
@@ -113,12 +116,18 @@ func (c *Campaign) page() page {
 		p.Bugs = append(p.Bugs, pageBug{crash, words.Bug(crash), strings.Join(words.BugNotes(r, crash), " · "),
 			facts("Input", c.path(&crash.Input), "Minimised", c.path(crash.MinimizedInput), "Report", c.path(crash.Report))})
 	}
+	for _, h := range r.HangSites {
+		p.Bugs = append(p.Bugs, pageBug{asCrash(h), words.Hang(h), strings.Join(words.HangNotes(r, h), " · "), facts("Input", c.path(&h.Input))})
+	}
 	return p
 }
 
 func (c *Campaign) pageGoal(t status.Target, anchors map[lineKey]string) pageGoal {
 	goal := pageGoal{Target: t, Files: facts(
 		"Crashing input", c.path(t.CrashInput), "Reaching input", c.path(t.ReachedInput), "Minimised", c.path(t.MinimizedInput))}
+	for _, f := range words.GoalFacts(&c.result, t) {
+		goal.Files = append(goal.Files, words.Fact{Label: strings.ToUpper(f.Label[:1]) + f.Label[1:], Value: f.Value})
+	}
 	hops := c.route(t.Spec)
 	switch b := t.Blocker; {
 	case t.Status == status.TargetCrashed:

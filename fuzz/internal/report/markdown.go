@@ -13,8 +13,9 @@ import (
 // GitHub refuses a comment of more than 65,536 characters. These limits, in
 // bytes, leave room for the rest.
 const (
-	maxListBytes    = 24 << 10 // for the goals, and again for the bugs
-	maxWarningBytes = 4 << 10
+	maxListBytes    = 20 << 10 // for the goals, and again for the bugs
+	maxWarningBytes = 4 << 10  // and again for the hangs
+	maxCellBytes    = 100
 	maxTextBytes    = 1000 // for one name or sentence
 )
 
@@ -26,12 +27,28 @@ func (c *Campaign) Markdown(w io.Writer) error {
 	r := &c.result
 	var b strings.Builder
 	fmt.Fprintf(&b, "## fgo: %s\n\n%s\n\n", prose(words.Verdict(r.Verdict)), prose(words.Headline(r)))
+	for _, caveat := range words.Caveats(r) {
+		fmt.Fprintf(&b, "%s\n\n", prose(caveat))
+	}
 	fmt.Fprintf(&b, "%s Covered %s.\n", prose(words.Effort(r)), words.Coverage(r))
 	if r.Error != nil {
 		fmt.Fprintf(&b, "\n**Error:** %s\n", prose(*r.Error))
 	}
-	section(&b, "Bugs", words.Bugs(r), maxListBytes, c.markdownBug)
-	section(&b, "Goals", append(words.Goals(r), words.Unresolved(r)...), maxListBytes, c.markdownGoal)
+	for i, row := range words.ByFile(r) {
+		if i == 0 {
+			b.WriteString("\n| File | Crashed | Reached | Not reached |\n|---|--:|--:|--:|\n")
+		}
+		fmt.Fprintf(&b, "| %s | %d | %d | %d |\n", prose(textfile.Clip(row.File, maxCellBytes)), row.Crashed, row.Reached, row.NotReached)
+	}
+	section(&b, "Bugs", words.Bugs(r), maxListBytes, func(bug status.Crash) string { return c.markdownBug(bug, words.BugNotes(r, bug)) })
+	section(&b, "Hangs", r.HangSites, maxWarningBytes, func(h status.Hang) string { return c.markdownBug(asCrash(h), words.HangNotes(r, h)) })
+	section(&b, "Goals", append(words.Goals(r), words.Unresolved(r)...), maxListBytes, func(t status.Target) string {
+		text := c.markdownGoal(t)
+		for _, f := range words.GoalFacts(r, t) {
+			text += "  - " + f.Label + ": " + prose(f.Value) + "\n"
+		}
+		return text
+	})
 	section(&b, "Warnings", words.Warnings(r), maxWarningBytes, func(w words.Warning) string { return "- " + prose(w.Text) + "\n" })
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -53,14 +70,14 @@ func section[T any](b *strings.Builder, title string, items []T, limit int, writ
 	}
 }
 
-func (c *Campaign) markdownBug(crash status.Crash) string {
+func (c *Campaign) markdownBug(crash status.Crash, notes []string) string {
 	site := words.Site(crash)
 	var stack []string
 	for i, f := range crash.Frames[:min(len(crash.Frames), maxFrames)] {
 		stack = append(stack, textfile.Clip(fmt.Sprintf("#%d %s", i, words.In(words.Path(c.result.WorkDir, f.File, f.Line), f.Function)), maxTextBytes))
 	}
 	text := fmt.Sprintf("- **%s** at %s: %s\n", prose(crash.Kind), code(words.In(words.Position(site.File, site.Line), site.Function)),
-		prose(strings.Join(words.BugNotes(&c.result, crash), "; ")))
+		prose(strings.Join(notes, "; ")))
 	text += fence("text", stack...)
 	text += "  Input: " + code(c.path(&crash.Input)) + "\n"
 	if crash.Reproduce != "" {

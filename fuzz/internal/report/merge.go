@@ -9,6 +9,7 @@ import (
 
 	"fgo/fuzz/internal/explain"
 	"fgo/fuzz/internal/status"
+	"fgo/internal/sorted"
 )
 
 // merge makes one campaign of several instances. Counts add up, each goal is
@@ -66,6 +67,9 @@ func (in instance) rebase() {
 		crash := &in.result.Crashes[i]
 		rebase(&crash.Input, crash.MinimizedInput, crash.Report)
 	}
+	for i := range in.result.HangSites {
+		rebase(&in.result.HangSites[i].Input)
+	}
 }
 
 func (c *Campaign) addFigures(o *status.Result) {
@@ -84,6 +88,10 @@ func (c *Campaign) addFigures(o *status.Result) {
 	r.ExecsPerS += o.ExecsPerS
 	r.Workers += o.Workers
 	r.Hangs += o.Hangs
+	r.HangSites, r.Untested, r.Resume = append(r.HangSites, o.HangSites...), sorted.Set(append(r.Untested, o.Untested...)), ""
+	if o.Gate != nil && (r.Gate == nil || slices.Index(status.GateOutcomes, o.Gate.Outcome) > slices.Index(status.GateOutcomes, r.Gate.Outcome)) {
+		r.Gate = o.Gate
+	}
 	r.Strategy, r.Executor = addName(r.Strategy, o.Strategy), addName(r.Executor, o.Executor)
 	if orMax(o.ClosestDistance) < orMax(r.ClosestDistance) {
 		r.ClosestDistance = o.ClosestDistance
@@ -116,13 +124,21 @@ func (c *Campaign) addCrashes(crashes []status.Crash) {
 		}
 		known := &c.result.Crashes[i]
 		// The input that is shown must be one that crashes the goal, if any does.
-		better := cmp.Or(cmp.Compare(len(known.GoalsCrashed), len(o.GoalsCrashed)), cmp.Compare(o.FirstS, known.FirstS)) < 0
+		better := cmp.Or(cmp.Compare(provedNew(*known), provedNew(o)), cmp.Compare(len(known.GoalsCrashed), len(o.GoalsCrashed)), cmp.Compare(o.FirstS, known.FirstS)) < 0
 		if !o.Gone && (known.Gone || better) {
 			*known, o = o, *known
 		}
 		known.Count += o.Count
-		known.New = known.New && o.New // an instance without a baseline calls everything new
+		known.New = provedNew(*known) > 0 || known.New && o.New // an instance without a baseline calls everything new
 	}
+}
+
+// provedNew is 1 if another build was asked about a bug's input and lacks it, and else 0.
+func provedNew(c status.Crash) int {
+	if c.New && c.Compared && !c.Gone {
+		return 1
+	}
+	return 0
 }
 
 func (c *Campaign) addTargets(in instance) {

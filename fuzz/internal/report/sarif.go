@@ -21,7 +21,7 @@ const (
 	notReachedRule = "goal-not-reached"
 )
 
-// SARIF writes a SARIF 2.1 log with a result for each bug and each goal not
+// SARIF writes a SARIF 2.1 log with a result for each bug, hang, warning and goal not
 // reached. Files under root, an absolute path, are named relative to it.
 func (c *Campaign) SARIF(w io.Writer, root string) error {
 	r := &c.result
@@ -32,6 +32,9 @@ func (c *Campaign) SARIF(w io.Writer, root string) error {
 	for _, warning := range words.Warnings(r) {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(sarif.LevelWarning).WithMessage(message(warning.Text)))
 	}
+	for _, caveat := range words.Caveats(r) {
+		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(sarif.LevelNote).WithMessage(message(caveat)))
+	}
 	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(sarif.NewToolComponent().WithName("fgo"))).AddInvocation(invocation)
 	run.OriginalUriBaseIds = map[string]sarif.ArtifactLocation{
 		sourceRootID: *sarif.NewSimpleArtifactLocation(fileURI(strings.TrimSuffix(root, "/") + "/")),
@@ -41,11 +44,18 @@ func (c *Campaign) SARIF(w io.Writer, root string) error {
 	}}
 	log := sarifLog{c, root, run}
 	for _, crash := range words.Present(r) {
-		log.addBug(crash)
+		log.addBug(crash, words.BugNotes(r, crash))
+	}
+	for _, h := range r.HangSites {
+		hang := asCrash(h)
+		hang.ID = "hang in " + words.Site(hang).Function
+		log.addBug(hang, words.HangNotes(r, h)).Level = map[bool]string{true: sarif.LevelWarning, false: sarif.LevelNote}[h.New]
 	}
 	for _, t := range words.Goals(r) {
 		if !t.Reached() {
 			log.addGoal(t)
+		} else if words.Claim(t) != "" {
+			log.addClaim(t)
 		}
 	}
 	report := sarif.NewReport().AddRun(run)
@@ -69,8 +79,8 @@ func (s *sarifLog) add(rule, description string) *sarif.Result {
 	return s.run.CreateResultForRule(rule)
 }
 
-func (s *sarifLog) addBug(crash status.Crash) {
-	text := words.Bug(crash) + ": " + strings.Join(words.BugNotes(&s.campaign.result, crash), "; ") + "."
+func (s *sarifLog) addBug(crash status.Crash, notes []string) *sarif.Result {
+	text := words.Bug(crash) + ": " + strings.Join(notes, "; ") + "."
 	if crash.Reproduce != "" {
 		text += " Reproduce with: " + crash.Reproduce
 	}
@@ -96,6 +106,24 @@ func (s *sarifLog) addBug(crash status.Crash) {
 		}
 		result.AddStack(stack)
 	}
+	return result
+}
+
+// addClaim gives a warning whose line ran its outcome.
+func (s *sarifLog) addClaim(t status.Target) {
+	rule, description, level := "warning-not-confirmed", "The line of an analyser's warning ran, and no crash confirmed it.", sarif.LevelNote
+	if t.Status == status.TargetCrashed {
+		rule, description, level = "warning-confirmed", "A crash confirms an analyser's warning.", sarif.LevelError
+	}
+	s.add(rule, description).WithLevel(level).AddLocation(s.location(t.Function, t.File, t.Line)).
+		WithMessage(message(words.Target(t) + "." + s.facts(t)))
+}
+
+func (s *sarifLog) facts(t status.Target) (text string) {
+	for _, f := range words.GoalFacts(&s.campaign.result, t) {
+		text += " " + f.Label + ": " + f.Value + "."
+	}
+	return text
 }
 
 func (s *sarifLog) addGoal(t status.Target) {
@@ -112,7 +140,7 @@ func (s *sarifLog) addGoal(t status.Target) {
 			text += " It needs " + b.Needs + "."
 		}
 	}
-	result.Message = message(text)
+	result.Message = message(text + s.facts(t))
 }
 
 // relative returns file relative to the source root, or "" if it lies outside.

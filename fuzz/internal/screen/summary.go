@@ -25,9 +25,14 @@ const (
 func Summary(w io.Writer, r *status.Result, dir string) error {
 	s := summary{r: r, dir: dir, explained: map[status.Place]string{}}
 	s.line("Verdict: %s. %s", words.Verdict(r.Verdict), words.Headline(r))
+	for _, caveat := range words.Caveats(r) {
+		s.line("%s", caveat)
+	}
 	s.line("%s Covered %s.", words.Effort(r), words.Coverage(r))
+	s.table()
 	s.goals()
 	s.bugs()
+	s.hangs()
 	if facts := words.Cut(r); r.Cut != nil && r.CutExecs > 0 {
 		s.heading("Cuts")
 		for _, f := range facts {
@@ -41,6 +46,9 @@ func Summary(w io.Writer, r *status.Result, dir string) error {
 		}
 	}
 	s.heading("Details: fgo report " + shell.Quote(dir))
+	if command := words.NextStep(r); command != "" {
+		s.line("To go on: %s", command)
+	}
 	_, err := io.WriteString(w, s.text.String())
 	return err
 }
@@ -75,6 +83,16 @@ func (s *summary) rest(total, shown int) {
 	}
 }
 
+func (s *summary) table() {
+	rows := words.ByFile(s.r)
+	if len(rows) > 0 {
+		s.heading("  crashed  reached  not reached")
+	}
+	for _, row := range rows {
+		s.line("  %7d  %7d  %11d  %s", row.Crashed, row.Reached, row.NotReached, row.File)
+	}
+}
+
 func (s *summary) goals() {
 	goals, unresolved := words.Goals(s.r), words.Unresolved(s.r)
 	if len(goals)+len(unresolved) == 0 {
@@ -93,6 +111,9 @@ func (s *summary) goals() {
 		default:
 			s.line("  %s: not reached", words.Target(t))
 			s.blocker(t)
+		}
+		for _, f := range words.GoalFacts(s.r, t) {
+			s.field(f.Label, f.Value)
 		}
 		if t.Reason != "" {
 			s.field("note", t.Reason)
@@ -148,12 +169,7 @@ func (s *summary) bugs() {
 	for _, c := range bugs[:min(len(bugs), maxSummaryBugs)] {
 		s.line("  %s", words.Bug(c))
 		s.line("    %s", strings.Join(words.BugNotes(s.r, c), "; "))
-		for i, f := range c.Frames[:min(len(c.Frames), maxSummaryFrames)] {
-			s.line("    #%d %s", i, words.In(words.Path(s.r.WorkDir, f.File, f.Line), f.Function))
-		}
-		if more := len(c.Frames) - maxSummaryFrames; more > 0 {
-			s.line("    and %s", words.Count(more, "more frame"))
-		}
+		s.stack(c.Frames)
 		s.file("input", &c.Input)
 		s.file("minimised", c.MinimizedInput)
 		s.file("report", c.Report)
@@ -162,4 +178,28 @@ func (s *summary) bugs() {
 		}
 	}
 	s.rest(len(bugs), maxSummaryBugs)
+}
+
+func (s *summary) hangs() {
+	hangs := s.r.HangSites
+	if len(hangs) > 0 {
+		s.heading("Hangs")
+	}
+	for _, h := range hangs[:min(len(hangs), maxSummaryBugs)] {
+		s.line("  %s", words.Hang(h))
+		s.line("    %s", strings.Join(words.HangNotes(s.r, h), "; "))
+		s.stack(h.Frames)
+		s.file("input", &h.Input)
+		s.field("reproduce", h.Reproduce)
+	}
+	s.rest(len(hangs), maxSummaryBugs)
+}
+
+func (s *summary) stack(frames []status.Frame) {
+	for i, f := range frames[:min(len(frames), maxSummaryFrames)] {
+		s.line("    #%d %s", i, words.In(words.Path(s.r.WorkDir, f.File, f.Line), f.Function))
+	}
+	if more := len(frames) - maxSummaryFrames; more > 0 {
+		s.line("    and %s", words.Count(more, "more frame"))
+	}
 }

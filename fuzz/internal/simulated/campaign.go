@@ -71,7 +71,7 @@ func New(config Config) *Campaign {
 func (c *Campaign) NewWorker(seeds ...string) (*engine.Worker, *Runner) {
 	runner := newRunner(c.program)
 	judge := objective.New(objective.Config{Engine: c.Engine, Findings: c.Findings, Builds: objective.Builds{Plain: replayer{newRunner(c.program), c}}})
-	w := c.Engine.NewWorker(c.workers, runner, judge, judge)
+	w := c.Engine.NewWorker(c.workers, runner, judge, judge.Hangs)
 	c.workers++
 	for _, seed := range seeds {
 		w.Judge(w.Exec.Run([]byte(seed), engine.Origin{Given: &outdir.Origin{Seed: "seed"}, Queued: true}, w.Exec.Patient()))
@@ -122,6 +122,8 @@ func (r replayer) Shrink(ctx context.Context, input []byte, crash *triage.Crash,
 	})
 	return small, complete, nil
 }
+
+func (replayer) SetTimeout(time.Duration) time.Duration { return HangTimeout } // a simulated hang never ends
 
 func (replayer) Reproduce(path string) string { return path }
 

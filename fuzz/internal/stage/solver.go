@@ -111,7 +111,7 @@ func (s *solver) openComparisons(seed *corpus.Seed, seen *corpus.Seen) (blocks [
 	for b := range seed.Trace.All() {
 		if slices.ContainsFunc(s.subject.Program.Blocks[b].Compares, func(c analysis.Compare) bool {
 			return len(c.Targets) == 0 || slices.ContainsFunc(c.Targets, unseen)
-		}) && (!s.subject.Directed() || s.subject.Distances.Classes[b] != analysis.Dead) {
+		}) && (s.subject.Anywhere() || s.subject.Distances.Classes[b] != analysis.Dead) {
 			blocks = append(blocks, b)
 		}
 	}

@@ -23,7 +23,7 @@ func (r Result) Clone() Result {
 	r.UpdatedAt = r.UpdatedAt.UTC().Truncate(time.Millisecond)
 	r.ElapsedS, r.ExecsPerS = finiteOrZero(r.ElapsedS), finiteOrZero(r.ExecsPerS)
 	dropNonFinite(&r.Stability, &r.ClosestDistance, &r.LastFindS)
-	r.Args, r.Warnings = list(r.Args), list(r.Warnings)
+	r.Args, r.Warnings, r.Untested, r.HangSites = list(r.Args), list(r.Warnings), list(r.Untested), list(r.HangSites)
 	r.Targets, r.Crashes, r.History = list(r.Targets), list(r.Crashes), list(r.History)
 	for i := range r.Targets {
 		t := &r.Targets[i]

@@ -46,6 +46,12 @@ type Result struct {
 	Targets []Target `json:"targets"`
 	Crashes []Crash  `json:"crashes"`
 
+	Gate      *Gate    `json:"gate"` // nil without --fail-on
+	HangSites []Hang   `json:"hang_sites"`
+	Untested  []string `json:"untested"` // sentences on what the campaign could not test, or did not look for
+	Fixed     string   `json:"fixed"`    // the build that --fixed names
+	Resume    string   `json:"resume"`   // a shell command that goes on with the campaign
+
 	Program        string   `json:"program"`
 	Args           []string `json:"args"` // after the program's name, with @@ as it was typed
 	WorkDir        string   `json:"work_dir"`
@@ -108,6 +114,20 @@ type Target struct {
 	ReachedExecs    *uint64  `json:"reached_execs"`
 	ClosestDistance *float64 `json:"closest_distance"`
 	Blocker         *Blocker `json:"blocker"` // only while it is not reached
+
+	Kind      string  `json:"kind,omitempty"`      // of crash that meets it, if not any
+	Sanitizer string  `json:"sanitizer,omitempty"` // the compiler flag that a build needs to show that kind
+	Rule      string  `json:"rule,omitempty"`      // of an analyser's warning
+	Message   string  `json:"message,omitempty"`   // of a warning or an advisory
+	Callers   []Frame `json:"callers,omitempty"`   // a report's nearest, innermost first
+	Runs      uint64  `json:"runs,omitempty"`      // that passed it without a crash, if they were counted
+	Paths     []Path  `json:"paths,omitempty"`     // by which a sample of the queue gets to its line
+}
+
+// Path is one way to a goal's line.
+type Path struct {
+	Callers []Frame `json:"callers"` // the nearest, innermost first
+	Inputs  int     `json:"inputs"`
 }
 
 // IsGoal reports whether t is a goal that was resolved to code.
@@ -138,6 +158,7 @@ const (
 	NoRoute      BlockerKind = "no-route"      // the graph has no route from the entry
 	NothingRan   BlockerKind = "nothing-ran"   // there is a route, but no run began it
 	Unconfirmed  BlockerKind = "unconfirmed"   // the goal's block was entered, but no run counted as reaching it
+	OtherPath    BlockerKind = "other-path"    // the goal's line ran, but not under its report's callers
 )
 
 // Blocker is the point where runs stop on their way to a goal.
@@ -166,7 +187,7 @@ type Crash struct {
 	FirstS       float64  `json:"first_s"`
 	Input        string   `json:"input"`
 	GoalsReached []string `json:"goals_reached"` // specs of the goals that the input ran
-	New          bool     `json:"new"`           // false if the baseline program has it too
+	New          bool     `json:"new"`           // false if the baseline or the fixed build has it too
 
 	Count          uint64   `json:"count"`
 	Gone           bool     `json:"gone"` // on resuming, its input no longer crashed the program
@@ -176,6 +197,18 @@ type Crash struct {
 	Report         *string  `json:"report"`        // file with the program's own report
 	GoalsCrashed   []string `json:"goals_crashed"` // specs of the goals that it is a crash of
 	Reproduce      string   `json:"reproduce"`     // a shell command
+
+	GoalsRelated []Related `json:"goals_related,omitempty"`
+	// Compared says that New is the answer of a baseline or a fixed build.
+	Compared bool `json:"compared,omitempty"`
+	// IncompleteFix says that the fixed build crashes too, in or just below code that the patch changes.
+	IncompleteFix bool `json:"incomplete_fix,omitempty"`
+}
+
+// Related is a goal whose bug a crash resembles, and is not.
+type Related struct {
+	Spec     string `json:"spec"`
+	Relation string `json:"relation"` // other-path, other-kind or other-line
 }
 
 // Cut holds the figures of FGo's cut-the-loss model.

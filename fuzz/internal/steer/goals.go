@@ -13,7 +13,8 @@ import (
 type Place struct {
 	ID       int // stays the same from one list of places to the next; waypoints' rise in the order of a run
 	Blocks   []analysis.BlockID
-	Waypoint bool // it is only on the way, and of no more interest once it has run
+	Calls    [][]analysis.BlockID // those that it must be reached through, outermost first
+	Waypoint bool                 // it is only on the way, and of no more interest once it has run
 }
 
 // kind sorts places, so that those of one kind cannot crowd out those of another.
@@ -64,7 +65,7 @@ func (gs *goals) aim(places []Place) bool {
 	gs.isPlace, gs.waypoints = map[analysis.BlockID]bool{}, map[analysis.BlockID][]int{}
 	for _, p := range places {
 		gs.ids = max(gs.ids, p.ID+1)
-		for _, b := range p.Blocks {
+		for _, b := range slices.Concat(slices.Concat(p.Calls...), p.Blocks) {
 			if gs.isPlace[b] = true; p.Waypoint {
 				gs.waypoints[b] = append(gs.waypoints[b], p.ID)
 			}
@@ -126,6 +127,9 @@ func (gs *goals) refresh(entries []entry) {
 func (gs *goals) formGroups() {
 	var byKind [kinds][]Place
 	for _, p := range gs.places {
+		if at := slices.IndexFunc(p.Calls, func(call []analysis.BlockID) bool { return !slices.ContainsFunc(call, gs.ran) }); at >= 0 {
+			p.Blocks = p.Calls[at] // to get to the place in another way is no progress
+		}
 		switch ran := slices.ContainsFunc(p.Blocks, gs.ran); {
 		case p.Waypoint && !ran:
 			byKind[waypoint] = append(byKind[waypoint], p)

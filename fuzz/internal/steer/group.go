@@ -49,7 +49,7 @@ func (g *group) setPlaces(k kind, places []Place, blocks int) {
 	if g.ahead == nil {
 		g.ahead = make([]bool, blocks)
 	}
-	if !slices.EqualFunc(g.places, places, func(a, b Place) bool { return a.ID == b.ID }) {
+	if !slices.EqualFunc(g.places, places, func(a, b Place) bool { return a.ID == b.ID && slices.Equal(a.Blocks, b.Blocks) }) {
 		g.places, g.stale, g.relevance, g.seeds = places, true, nil, nil
 	}
 }

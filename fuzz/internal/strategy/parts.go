@@ -64,7 +64,8 @@ func (o Options) steering(env *engine.Env) schedule.Scheduler {
 			}
 			last = open
 			for _, i := range open.Targets {
-				places = append(places, steer.Place{ID: i, Blocks: env.Targets[i].Blocks, Waypoint: env.Targets[i].Role == target.Waypoint})
+				t := &env.Targets[i]
+				places = append(places, steer.Place{ID: i, Blocks: t.Blocks, Calls: slices.Collect(t.Calls()), Waypoint: t.Role == target.Waypoint})
 			}
 			return places, true
 		}

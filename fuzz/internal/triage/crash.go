@@ -108,7 +108,7 @@ func (r *Runner) newCrash(report crashlog.Report, end ending) *Crash {
 	}
 	switch {
 	case end.timedOut && (c.Kind == "" || c.Kind == crashlog.ABRT):
-		c.Kind, c.Message = crashlog.Timeout, fmt.Sprintf("still running after %v", r.config.Timeout)
+		c.Kind, c.Message = crashlog.Timeout, fmt.Sprintf("still running after %v", r.timeout)
 	case c.Kind == "":
 		c.Kind = signalKind(c.Signal)
 	}

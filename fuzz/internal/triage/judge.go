@@ -40,15 +40,6 @@ const (
 	OtherLine Relation = "other-line" // the same kind, function and callers
 )
 
-// Words describes a related crash, in a phrase.
-func (r Relation) Words() string {
-	return map[Relation]string{
-		OtherPath: "the same kind and line, by another path",
-		OtherKind: "the same place, but another kind",
-		OtherLine: "the same kind, function and callers, but another line",
-	}[r]
-}
-
 // Related says how a crash resembles the bug of a report's or a warning's goal.
 // A crash that hits the goal is Unrelated.
 func (c *Crash) Related(t *target.Target) Relation {

@@ -32,7 +32,7 @@ func newLauncher(config Config) (*launcher, error) {
 	if spec.MemLimit > 0 && traits.ReservesMemory() {
 		return nil, fmt.Errorf("%s has a sanitizer that reserves terabytes of address space, so it cannot run under a memory limit; leave out -m", spec.Path)
 	}
-	l := &launcher{spec: spec, traits: traits, timeout: config.Timeout, mode: launch.Triage | Checks(config.Targets), environs: map[launch.Mode][]string{}}
+	l := &launcher{spec: spec, traits: traits, timeout: config.Timeout, mode: launch.Triage | config.Checks | Checks(config.Targets), environs: map[launch.Mode][]string{}}
 	if err := l.makeDir(config.Dir); err != nil {
 		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
 	}

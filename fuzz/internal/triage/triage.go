@@ -37,6 +37,7 @@ type Config struct {
 	Launch  launch.Spec
 	Program *analysis.Program // optional; tells the program's own code from other code with line tables
 	Targets []target.Target   // optional; their reports may make leaks, time-outs and huge allocations crashes
+	Checks  launch.Mode       // optional checks beside those that the targets need
 	Timeout time.Duration     // per run; DefaultTimeout if 0
 	Dir     string            // where to make a scratch folder; the system's place if empty
 }
@@ -87,6 +88,12 @@ func New(config Config) (*Runner, error) {
 		}
 	}
 	return r, nil
+}
+
+// SetTimeout changes the limit on a run, and returns the old one.
+func (r *Runner) SetTimeout(limit time.Duration) (old time.Duration) {
+	old, r.timeout = r.timeout, limit
+	return old
 }
 
 // Run runs an input once. It is an error if the program cannot start.

@@ -137,8 +137,12 @@ func BugNotes(r *status.Result, c status.Crash) []string {
 	switch {
 	case c.Gone:
 		notes = append(notes, "no longer reproduces")
+	case len(c.GoalsCrashed) > 0 && r.Fixed != "":
+		notes = append(notes, "the patch cures it")
 	case len(c.GoalsCrashed) > 0:
 		notes = append(notes, "crashes the goal "+some(c.GoalsCrashed))
+	case len(c.GoalsRelated) > 0:
+		notes = append(notes, "related to the goal "+c.GoalsRelated[0].Spec+": "+Relation(c.GoalsRelated[0].Relation))
 	case len(c.GoalsReached) > 0:
 		notes = append(notes, "runs the goal "+some(c.GoalsReached)+", but is not the crash sought there")
 	case status.Count(r.Targets).Goals > 0:
@@ -152,7 +156,10 @@ func BugNotes(r *status.Result, c status.Crash) []string {
 		notes = append(notes, "flaky: it does not crash on every run")
 	}
 	if !c.New {
-		notes = append(notes, "the baseline has it too")
+		notes = append(notes, reference(r)+" has it too")
+	}
+	if c.IncompleteFix {
+		notes = append(notes, "it is near the patch, so the fix may be incomplete")
 	}
 	return notes
 }
@@ -178,12 +185,16 @@ func Headline(r *status.Result) string {
 		return "No goal was set. Found " + Count(len(bugs), "bug") + "."
 	case n.Goals == 0:
 		s = "No target matches code in the program."
+	case n.Crashed > 0 && r.Fixed != "":
+		s = "An input crashes the program, and not the fixed build."
 	case n.Crashed == 1:
 		s = "An input crashes the program at " + Target(goals[0]) + "."
 	case n.Crashed > 1:
 		s = fmt.Sprintf("Inputs crash the program at %s of %s.", Number(n.Crashed), Count(n.Goals, "goal"))
 	case n.Goals == 1 && n.Reached == 1:
 		s = "An input reaches " + Target(goals[0]) + "."
+	case n.Goals == 1 && len(goals[0].Callers) > 0:
+		s = "No input reached " + Target(goals[0]) + " under the report's callers."
 	case n.Goals == 1:
 		s = "No input reached " + Target(goals[0]) + "."
 	case n.Reached == 0:

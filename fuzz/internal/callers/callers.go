@@ -1,0 +1,110 @@
+// Package callers tells under which callers a run got to a goal. The counters give a quick
+// test that rules most runs out, and the stacks of a run with executor.Options.Stacks decide.
+package callers
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"slices"
+
+	"fgo/analysis"
+	"fgo/analysis/target"
+	"fgo/fuzz/internal/triage"
+	"fgo/internal/crashlog"
+	"fgo/internal/symbolize"
+	"fgo/rt"
+)
+
+// MadeCalls reports whether a run, or the start-up before it, made every call of a goal's path.
+func MadeCalls(t *target.Target, counters, startup []byte) bool {
+	for blocks := range t.Calls() {
+		if !slices.ContainsFunc(blocks, func(b analysis.BlockID) bool { return counters[b] != 0 || startup != nil && startup[b] != 0 }) {
+			return false
+		}
+	}
+	return true
+}
+
+// Reader turns a run's log into stacks.
+type Reader struct {
+	program *analysis.Program
+	modules map[analysis.BlockID]module // by first slot
+	symbols symbolize.Symbolizer
+}
+
+type module struct {
+	path   string
+	guards uint64 // their address in the file
+}
+
+// NewReader returns a Reader for a program's runs.
+func NewReader(p *analysis.Program) *Reader {
+	r := &Reader{program: p, modules: map[analysis.BlockID]module{}}
+	for _, m := range p.Modules {
+		if file, err := elf.Open(m.Path); err == nil {
+			if section := file.Section(rt.GuardSection); section != nil {
+				r.modules[m.Base] = module{m.Path, section.Addr}
+			}
+			_ = file.Close()
+		}
+	}
+	return r
+}
+
+// Under reports whether a run entered a goal's block under the goal's path. If its log
+// cannot tell, as that of a program linked by an older fgo-cc cannot, the answer is yes.
+func (r *Reader) Under(t *target.Target, log []rt.Comparison) bool {
+	if len(t.Path) == 0 {
+		return true
+	}
+	stacks := r.Stacks(t, log)
+	cutShort := slices.ContainsFunc(log, func(e rt.Comparison) bool { return e.Kind == rt.CompareFrame && e.Block == 0 })
+	return len(stacks) == 0 || cutShort || slices.ContainsFunc(stacks, func(stack []crashlog.Frame) bool { return triage.Under(t, stack) })
+}
+
+// Stacks returns those under which a run entered a goal's blocks. Each starts at the goal.
+func (r *Reader) Stacks(t *target.Target, log []rt.Comparison) (stacks [][]crashlog.Frame) {
+	for i := range log {
+		entry, b := &log[i], analysis.BlockID(log[i].Block)
+		switch {
+		case entry.Kind != rt.CompareFrame || !slices.Contains(t.Blocks, b):
+		case entry.Site == 0:
+			stacks = append(stacks, inlinedAt(t, b, r.frames(entry)))
+		case len(stacks) > 0:
+			stacks[len(stacks)-1] = append(stacks[len(stacks)-1], r.frames(entry)...)
+		}
+	}
+	return stacks
+}
+
+// frames returns the source frames of a logged address in the program's own code.
+func (r *Reader) frames(entry *rt.Comparison) (frames []crashlog.Frame) {
+	m, below := r.modules[analysis.BlockID(binary.LittleEndian.Uint64(entry.Right[:]))], binary.LittleEndian.Uint64(entry.Left[:])
+	if below >= m.guards {
+		return nil
+	}
+	for _, f := range r.symbols.Lookup(m.path, m.guards-below) {
+		if frame := (crashlog.Frame{Function: f.Function, File: f.File, Line: f.Line, Column: f.Column}); f.File != "" && !frame.IsRuntime() {
+			frames = append(frames, frame)
+		}
+	}
+	return frames
+}
+
+// inlinedAt returns the goal's frame and those of the functions that it is inlined into.
+// probe has the frames of its block's first instruction, which may be of another inlined
+// function. So the calls of the goal's path that lie in the block come from the graph.
+func inlinedAt(t *target.Target, b analysis.BlockID, probe []crashlog.Frame) []crashlog.Frame {
+	frames := []crashlog.Frame{{Function: t.Function, File: t.File, Line: t.Line}}
+	for _, c := range t.Path {
+		if slices.Contains(c.Blocks, b) {
+			frames = append(frames, crashlog.Frame{Function: c.Function, File: c.File, Line: c.Line})
+		}
+	}
+	outermost := crashlog.BareName(frames[len(frames)-1].Function)
+	at := slices.IndexFunc(probe, func(f crashlog.Frame) bool { return crashlog.BareName(f.Function) == outermost })
+	if at < 0 {
+		at = max(len(probe)-2, -1)
+	}
+	return append(frames, probe[at+1:]...)
+}
