@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -104,14 +103,6 @@ func (w *worker) runWhole(seeds []outdir.Seed) {
 }
 
 func (w *worker) runsWhole(seed outdir.Seed, limit time.Duration) bool {
-	if seed.Data == nil {
-		info, err := os.Stat(seed.Path)
-		if err != nil || info.Size() > launch.MaxInput {
-			return false
-		}
-		if seed.Data, err = os.ReadFile(seed.Path); err != nil {
-			return false
-		}
-	}
-	return w.objective.RunWhole(seed.Data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}}, limit, w.Evaluator)
+	data, err := seed.Whole(launch.MaxInput)
+	return err == nil && w.objective.RunWhole(data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}}, limit, w.Evaluator)
 }
