@@ -126,7 +126,7 @@ func Start(config Config) (_ *Executor, err error) {
 	if e.memory, err = newMemory(config.Launch, config.Program, config.MaxInput); err != nil {
 		return nil, err
 	}
-	if maySetLocale(config.Launch.Pinned(config.Launch.Path)) {
+	if maySetLocale(config.Launch.Pinned(config.Launch.Path), config.Program) {
 		e.memory.initial.SetsLocale = 1
 	}
 	if config.Launch.SeeksLeaks(config.Checks, e.server.traits) {

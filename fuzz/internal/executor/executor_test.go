@@ -308,8 +308,14 @@ int main(void) {}`)
 
 func TestLocaleIsLoadedOnlyForProgramsThatSetOne(t *testing.T) {
 	for body, want := range map[string]bool{"return 0;": false, `return !setlocale(LC_ALL, "");`: true} {
-		if path := testkit.Compile(t, "p.c", "#include <locale.h>\nint main(void) {"+body+"}"); maySetLocale(path) != want {
-			t.Errorf("%s imports setlocale: %v", body, !want)
+		for _, flag := range []string{"-O1", "-fsanitize=address"} {
+			p, err := analysis.Load(testkit.Compile(t, "p.c", "#include <locale.h>\nint main(void) {"+body+"}", flag))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if maySetLocale(p.Path, p) != want {
+				t.Errorf("%s with %s may set a locale: %v", body, flag, !want)
+			}
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"fgo/analysis"
 	"fgo/fuzz/internal/channel"
 	"fgo/fuzz/internal/launch"
 	"fgo/internal/textfile"
@@ -244,15 +245,23 @@ func tail(file *os.File) string {
 }
 
 // maySetLocale reports whether a program imports setlocale, which the runtime does
-// only weakly, or has a sanitizer that defines it and so hides whether it is called.
-func maySetLocale(path string) bool {
+// only weakly, or calls a sanitizer's. Loading a locale for any other would give it
+// another heap than a fresh process has, in which a wild access may not crash.
+func maySetLocale(path string, p *analysis.Program) bool {
 	file, err := elf.Open(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	symbols, _ := file.DynamicSymbols()
-	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool {
-		return s.Name == "setlocale" && (s.Section != elf.SHN_UNDEF || elf.ST_BIND(s.Info) == elf.STB_GLOBAL)
-	})
+	i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == "setlocale" })
+	if i < 0 || symbols[i].Section == elf.SHN_UNDEF {
+		return i >= 0 && elf.ST_BIND(symbols[i].Info) == elf.STB_GLOBAL
+	}
+	own := map[string]bool{}
+	for _, fn := range p.Funcs {
+		own[fn.Symbol] = true
+	}
+	calls, _ := launch.MayCall(path, own, "setlocale") // without it runs are only slower
+	return calls
 }
