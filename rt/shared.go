@@ -132,6 +132,7 @@ const (
 	EventOutOfFuel               // it was ended for having used up Control.Fuel
 	EventRecovered               // the program's handler recovered from a fatal signal
 	EventLeftRunning             // the server killed a process that the run had started
+	EventTrapped                 // a system call took the slow way, through a signal
 )
 
 // What the runtime found at start-up.
@@ -150,6 +151,6 @@ const (
 const (
 	_               = iota
 	RefusalKernel   // no syscall user dispatch
-	RefusalProc     // /proc/self/maps or pagemap cannot be read
+	RefusalProc     // /proc/self/smaps or pagemap cannot be read
 	RefusalMappings // too many or too large writable mappings
 )

@@ -3,6 +3,8 @@
 
 #include <sys/ioctl.h>
 
+extern int __asan_report_present(void) __attribute__((weak));
+
 static long note_opened(long fd, long number) {
   if (fd >= MAX_FDS) escape(number);
   else if (fd >= 0) __fgo.lasting->run.opened |= 1ULL << fd;
@@ -19,14 +21,17 @@ static bool release_fd(unsigned fd) {
   return true;
 }
 
+// Comes before a call that may change a file, or tell its size.
+static void expose_path(long folder, long path) {
+  struct stat file;
+  if (!__fgo.lasting->run.input_on_disk && SYS(newfstatat, folder, path, &file, AT_EMPTY_PATH) == 0 && is_stale_input(&file))
+    write_input_out();
+}
+
 static long open_file(const struct call *c, long flags) {
   struct lasting *l = __fgo.lasting;
   bool at = c->number == SYS_openat;
-  if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC)) {
-    struct stat file;
-    if (SYS(newfstatat, at ? c->argument[0] : AT_FDCWD, c->argument[at], &file, 0) == 0 && is_stale_input(&file))
-      write_input_out();
-  }
+  if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC)) expose_path(at ? c->argument[0] : AT_FDCWD, c->argument[at]);
   long fd = note_opened(perform(c), c->number);
   if (fd >= 0 && (names_known_input((const char *)c->argument[at]) || opens_stale_input(fd))) {
     l->run.simulated |= 1ULL << fd;
@@ -45,11 +50,29 @@ static bool control_file(struct call *c) {
     return true;
   case F_GETFD:
   case F_GETFL:
+  case F_GETLK:
     break;
   default:
     if (!has_fd(__fgo.lasting->run.opened, fd)) return false;
   }
   c->number = perform(c);
+  return true;
+}
+
+// Reports whether an ioctl leaves no trace in the process. It has no terminal.
+static bool is_harmless_request(unsigned fd, unsigned request) {
+  enum { OPEN_PEER = 0x5441 }; // TIOCGPTPEER
+  if (request == FIONBIO || request == FIOCLEX || request == FIONCLEX || request == FIOASYNC) return has_fd(__fgo.lasting->run.opened, fd);
+  return _IOC_DIR(request) == _IOC_READ || (_IOC_TYPE(request) == 'T' && request != TIOCSCTTY && request != OPEN_PEER);
+}
+
+// Carries out a call that makes a descriptor or, with a place for them, two.
+static bool making_call(struct call *c, const int *pair) {
+  long number = c->number;
+  c->number = perform(c);
+  if (!pair) note_opened(c->number, number);
+  else if (c->number == 0 && note_opened(pair[0] > pair[1] ? pair[0] : pair[1], number) < MAX_FDS)
+    note_opened(pair[0] > pair[1] ? pair[1] : pair[0], number);
   return true;
 }
 
@@ -72,12 +95,19 @@ static bool descriptor_call(struct call *c) {
     break;
   case SYS_write:
     if ((fd != 1 && fd != 2) || has_fd(l->run.replaced, fd) || a[2] < 0) break;
+    if (fd == 2 && __asan_report_present && __asan_report_present()) end_restored_run(SIGABRT); // only a replay needs the report
     *result = a[2]; // these go to /dev/null
     return true;
   case SYS_open:
   case SYS_openat:
     *result = open_file(c, a[c->number == SYS_open ? 1 : 2]);
     return true;
+  case SYS_creat:
+    *result = open_file(c, O_WRONLY);
+    return true;
+  case SYS_sendfile: case SYS_tee:
+    if (is_simulated(a[1])) write_input_out();
+    break;
   case SYS_close:
     if (!release_fd(fd)) return false;
     break;
@@ -94,7 +124,7 @@ static bool descriptor_call(struct call *c) {
   case SYS_fcntl:
     return control_file(c);
   case SYS_ioctl:
-    if (a[1] != TCGETS && a[1] != TIOCGWINSZ && a[1] != FIONREAD) return false;
+    if (!is_harmless_request(fd, a[1])) return false;
     if (a[1] == FIONREAD) break;
     // fall through
   case SYS_fadvise64:

@@ -8,6 +8,7 @@ static NORETURN void begin_restored_run(void) {
   struct lasting *l = __fgo.lasting;
   zero_bytes(&l->run, sizeof l->run);
   l->run.simulated = l->input_is_stdin;
+  l->run.handlers = l->one_shot;
   l->positions[0] = 0;
   begin_probes();
   l->selector = 1;

@@ -131,6 +131,7 @@ static void serve(uint32_t features) {
   struct lasting *l = __fgo.lasting;
   __fgo.control->features = features | FGO_FEATURE_FUEL | (has_threads() ? FGO_FEATURE_THREADS : 0);
   if (__fgo.control->sets_locale) preload_locale();
+  find_shadow();
   l->server = SYS(getpid);
   l->driver = SYS(getppid);
   l->helper_count = list_children(l->helpers, COUNT(l->helpers));

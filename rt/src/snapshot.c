@@ -4,7 +4,7 @@
 // that has been written is one that the child no longer shares with the server,
 // which /proc/self/pagemap shows. The first write to a page is a page fault, so
 // while the child's fault count stands still, so does the set of written pages.
-#include "state.h"
+#include "shadow.c"
 
 #define PAGE_PRESENT (1ULL << 63)
 #define PAGE_SWAPPED (1ULL << 62)
@@ -12,7 +12,7 @@
 #define PAGE_EXCLUSIVE (1ULL << 56)
 
 // An anonymous mapping larger than this is searched by a scan that skips empty
-// page tables (Linux 6.7), as a sanitizer's terabytes of shadow must be.
+// page tables (Linux 6.7), as MSan's and TSan's terabytes of shadow must be.
 #define SPARSE_BYTES (1UL << 20)
 
 // Without that scan, reading the page map of a region this large takes about as
@@ -22,6 +22,10 @@
 // A fresh child and its first page faults cost about as much as copying this
 // many pages. Once that many needless copies are made, the child is replaced.
 #define WASTE_LIMIT 30000
+
+static inline bool was_written(uint64_t entry) {
+  return (entry & PAGE_SWAPPED) || (entry & (PAGE_EXCLUSIVE | PAGE_OF_FILE)) == PAGE_EXCLUSIVE;
+}
 
 // Reads the page map's entries from `at`; returns how many.
 static size_t read_entries(int pagemap, uintptr_t at, uintptr_t end) {
@@ -68,7 +72,7 @@ static bool add_region(uintptr_t begin, uintptr_t end, bool anonymous, bool blan
   struct lasting *l = __fgo.lasting;
   if (begin == end) return true;
   if (l->region_count == MAX_REGIONS || (!blank && end - begin > MAX_REGION_BYTES)) return false;
-  l->regions[l->region_count++] = (struct region){begin, end, NULL, anonymous, blank};
+  l->regions[l->region_count++] = (struct region){begin, end, NULL, anonymous, blank, false};
   return true;
 }
 
@@ -90,22 +94,71 @@ static bool add_sparse_mapping(uintptr_t begin, uintptr_t end, int pagemap) {
   return add_region(used.begin, used.end, true, false) && add_region(used.end, end, true, true);
 }
 
+static bool add_anonymous(uintptr_t begin, uintptr_t end, int pagemap) {
+  return end - begin > SPARSE_BYTES ? add_sparse_mapping(begin, end, pagemap) : add_region(begin, end, true, false);
+}
+
+static bool add_wiped(uintptr_t begin, uintptr_t end) {
+  struct lasting *l = __fgo.lasting;
+  return add_region(begin, end, true, end - begin > SPARSE_BYTES) && (l->regions[l->region_count - 1].wiped = true);
+}
+
+// An entry of /proc/self/smaps.
+struct mapping {
+  uintptr_t begin, end;
+  const char *access;
+  bool anonymous, stack, wiped; // wiped: a fork gets zeros for it
+};
+
+// Reads the entry at *at and moves past it. Returns false at the end.
+static bool next_mapping(const char **at, struct mapping *m) {
+  uintptr_t stack = __fgo.lasting->start.registers[6];
+  if (!**at) return false;
+  m->begin = scan_number(at, 16);
+  ++*at;
+  m->end = scan_number(at, 16);
+  m->access = *at + 1;
+  for (int field = 0; field < 4; field++) *at = skip_past(*at, ' ');
+  m->anonymous = scan_number(at, 10) == 0; // by the inode
+  m->stack = m->begin <= stack && stack < m->end;
+  m->wiped = false;
+  while (*(*at = skip_past(*at, '\n')) >= 'A' && **at <= 'Z')
+    for (const char *flag = *at; **at == 'V' && *flag && *flag != '\n'; flag = skip_past(flag, ' ')) // VmFlags
+      m->wiped |= flag[0] == 'w' && flag[1] == 'f';
+  return true;
+}
+
+// Adds those parts of a stretch of ASan's shadow that stand for the program's mappings.
+static bool add_shadow(uintptr_t begin, uintptr_t end, const char *maps, int pagemap) {
+  struct range part = {begin, begin};
+  struct mapping m;
+  while (next_mapping(&maps, &m)) {
+    if (m.access[0] == '-' || is_shadow(m.begin, m.end)) continue;
+    uintptr_t from = shadow_of(m.stack ? m.begin - MAX_REGION_BYTES : m.begin) & -PAGE, to = page_up(shadow_of(m.end));
+    if (to <= begin || from >= end) continue;
+    if (from > part.end) {
+      if (!add_anonymous(part.begin, part.end, pagemap)) return false;
+      part.begin = from;
+    }
+    part.end = to < end ? to : end;
+  }
+  return add_anonymous(part.begin, part.end, pagemap);
+}
+
 // Lists the private writable mappings, other than the runtime's own.
 static bool list_regions(const char *maps, int pagemap) {
   struct lasting *l = __fgo.lasting;
-  uintptr_t stack = l->start.registers[6];
-  for (const char *at = maps; *at; at = skip_past(at, '\n')) {
-    uintptr_t begin = scan_number(&at, 16);
-    at++;
-    uintptr_t end = scan_number(&at, 16);
-    const char *access = at + 1;
-    for (int field = 0; field < 4; field++) at = skip_past(at, ' ');
-    bool anonymous = scan_number(&at, 10) == 0, large = anonymous && end - begin > SPARSE_BYTES; // by the inode
-    if (access[0] == '-' && large && l->reserved_count < COUNT(l->reserved))
-      l->reserved[l->reserved_count++] = (struct range){begin, end};
-    if (access[1] != 'w' || access[3] != 'p' || begin == (uintptr_t)l || begin == (uintptr_t)maps) continue;
-    if (!(large ? add_sparse_mapping(begin, end, pagemap) : add_region(begin, end, anonymous, false))) return false;
-    if (begin <= stack && stack < end) l->deep_stack.begin = l->deep_stack.end = begin;
+  struct mapping m;
+  for (const char *at = maps; next_mapping(&at, &m);) {
+    if (m.access[0] == '-' && m.anonymous && m.end - m.begin > SPARSE_BYTES && l->reserved_count < COUNT(l->reserved))
+      l->reserved[l->reserved_count++] = (struct range){m.begin, m.end};
+    if (m.access[1] != 'w' || m.access[3] != 'p' || m.begin == (uintptr_t)l || m.begin == (uintptr_t)maps) continue;
+    if (!(is_shadow(m.begin, m.end) ? add_shadow(m.begin, m.end, maps, pagemap)
+          : m.wiped                 ? add_wiped(m.begin, m.end)
+          : m.anonymous             ? add_anonymous(m.begin, m.end, pagemap)
+                                    : add_region(m.begin, m.end, false, false)))
+      return false;
+    if (m.stack) l->deep_stack.begin = l->deep_stack.end = m.begin;
   }
   return true;
 }
@@ -114,11 +167,11 @@ static uint32_t save_regions(int pagemap) {
   struct lasting *l = __fgo.lasting;
   struct region *last = l->regions + l->region_count;
   size_t size = 0;
-  for (struct region *r = l->regions; r < last; r++) size += r->blank ? 0 : r->end - r->begin;
+  for (struct region *r = l->regions; r < last; r++) size += r->blank || r->wiped ? 0 : r->end - r->begin;
   char *copy = map_fenced(size), *at = copy;
   if (!copy) return FGO_REFUSAL_MAPPINGS;
   for (struct region *r = l->regions; r < last; r++) {
-    if (r->blank) continue;
+    if (r->blank || r->wiped) continue;
     r->original = at;
     at += r->end - r->begin;
     if (!save_region(r, pagemap)) return FGO_REFUSAL_PROC;
@@ -129,10 +182,10 @@ static uint32_t save_regions(int pagemap) {
 
 // Runs in the server. Returns a refusal, or 0.
 static uint32_t take_snapshot(void) {
-  enum { MAPS_BYTES = 1 << 20 };
+  enum { MAPS_BYTES = 1 << 24 };
   struct lasting *l = __fgo.lasting;
   char *maps = map_fenced(MAPS_BYTES);
-  if (!maps || !read_text("/proc/self/maps", maps, MAPS_BYTES)) return FGO_REFUSAL_PROC;
+  if (!maps || !read_text("/proc/self/smaps", maps, MAPS_BYTES)) return FGO_REFUSAL_PROC;
   long pagemap = SYS(open, "/proc/self/pagemap", O_RDONLY);
   if (pagemap < 0) return FGO_REFUSAL_PROC;
   uint32_t refusal = list_regions(maps, pagemap) ? save_regions(pagemap) : FGO_REFUSAL_MAPPINGS;
@@ -184,9 +237,7 @@ static bool find_written_pages(const struct region *r, unsigned count) {
         read_to = at + read_entries(l->pagemap, at, near->end) * PAGE;
         if (read_to == at) return false;
       }
-      uint64_t entry = l->entries[(at - read_from) / PAGE];
-      bool written = (entry & PAGE_SWAPPED) || (entry & (PAGE_EXCLUSIVE | PAGE_OF_FILE)) == PAGE_EXCLUSIVE;
-      if (written && !add_written_page(r, at)) return false;
+      if (was_written(l->entries[(at - read_from) / PAGE]) && !add_written_page(r, at)) return false;
     }
   }
   return true;
@@ -202,8 +253,7 @@ static bool rebuild_spans(void) {
   l->heap.end = page_up(l->kernel_break);
   l->span_count = l->pages = 0;
   return l->heap.end - l->heap.begin <= MAX_REGION_BYTES && find_written_pages(l->regions, l->region_count) &&
-         find_written_pages(l->claims, l->claim_count) && find_written_pages(&l->heap, 1) &&
-         find_written_pages(&l->deep_stack, 1);
+         find_written_pages(&l->heap, 1) && find_written_pages(&l->deep_stack, 1);
 }
 
 // The C library keeps the thread's id here, and the snapshot has the server's.

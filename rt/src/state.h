@@ -8,6 +8,8 @@ enum {
   MAX_SPANS = 4096,   // stretches of written pages
   MAX_MAPPINGS = 256, // mappings that one run makes
   MAX_CLAIMS = 512,   // parts of reserved address space that runs have put to use
+  MAX_KEPT = 32,      // mappings that wait for the next run
+  CLAIM_PAGES = 256,  // of a claim whose pages are kept
   MAX_FDS = 64,       // descriptors that one run may hold: a word of bits
   STACK_SIZE = 1 << 17,
 };
@@ -21,6 +23,15 @@ struct region {
   uintptr_t begin, end;
   const char *original;
   bool anonymous, blank; // blank: large, and without a single page at the snapshot
+  bool wiped;            // by MADV_WIPEONFORK
+};
+
+// Anonymous memory that a run has mapped, and that stays for later runs which map the same.
+struct claim {
+  uintptr_t begin, end;
+  uint64_t written[CLAIM_PAGES / 64]; // a bit for each page
+  bool used;                          // by this run
+  bool passing;                       // only its place among the kept mappings stays
 };
 
 // The registers that a function keeps, and the floating-point modes.
@@ -36,11 +47,13 @@ struct journal {
   uint64_t replaced;  // standard descriptors that it closed or replaced
   uint64_t simulated; // descriptors of the input file, whose reads come from shared memory
   uint64_t handlers;  // signals whose action it changed
-  bool input_on_disk, mask_changed, umask_changed, timer_set, altstack_changed, folder_changed;
+  uint32_t limits;    // resource limits that it changed
+  bool input_on_disk, mask_changed, umask_changed, timer_set, altstack_changed, folder_changed, locked;
+  bool sigsys_blocked;   // as far as the program can tell
   bool spent;            // the runtime has done something that cannot be undone
   volatile bool in_call; // a system call may have been made and not yet noted
-  unsigned mapping_count;
-  uint64_t claimed[MAX_CLAIMS / 64]; // the claims that it has made
+  bool diverged;         // its later mappings are not kept
+  unsigned mapping_count, shadowed_count, kept_used;
 };
 
 // Everything that must outlive a restore. It has a mapping of its own.
@@ -54,14 +67,16 @@ struct lasting {
   int helpers[64];           // processes that the program started before the server
   unsigned helper_count;
   uint64_t handled; // signals that had a handler by then
+  uint64_t one_shot; // those of them whose handler the kernel removes when it runs
 
   bool snapshot_taken, input_is_stdin;
   uint32_t refusal;
   struct region regions[MAX_REGIONS], spans[MAX_SPANS];
   unsigned region_count, span_count;
   struct range reserved[64]; // large inaccessible mappings, from which allocators carve
-  struct region claims[MAX_CLAIMS];
-  unsigned reserved_count, claim_count;
+  struct claim claims[MAX_CLAIMS], kept[MAX_KEPT];
+  unsigned reserved_count, claim_count, kept_count, runs;
+  struct range shadowed[MAX_MAPPINGS]; // all that this run has mapped, for ASan's shadow of it
   struct region heap, deep_stack; // growth since the snapshot
   long faults;                    // page faults when spans was last rebuilt
   size_t pages, first_pages, waste;
@@ -81,8 +96,12 @@ struct lasting {
   uint64_t mask;
   long umask;
   stack_t altstack;
-  uint8_t *stubs, *stubs_end;
+  struct stubs { uint8_t *next, *end; } stubs[2]; // near the C library, and near the executable
+  struct rlimit limits[RLIM_NLIMITS];
   const uint8_t *unwritable[61]; // system-call sites that cannot be rewritten
+  uintptr_t shadow_offset;       // ASan's, or 0
+  int poison_file;               // see shadow.c
+  uint64_t poison_inode;
   struct stat input_status;      // of the input file, if its inode matches
 };
 

@@ -46,11 +46,15 @@ static uint8_t *emit_diversion(uint8_t *at, const void *entry, const uint8_t *af
   return emit(emit(at, "\xff\x25\0\0\0\0", 6), &entry, sizeof entry); // jmp *0(%rip)
 }
 
-static bool within_jump(const uint8_t *a, const uint8_t *b) { return (uintptr_t)(a > b ? a - b : b - a) < INT32_MAX - PAGE; }
+static bool within_jump(const uint8_t *a, const uint8_t *b) { return (uintptr_t)(a > b ? a - b : b - a) < INT32_MAX - (1 << 20); }
 
-// Maps room for stubs, as a rule within a jump of the C library. Returns null if it cannot.
-static uint8_t *map_near_libc(size_t size, int access) {
-  uintptr_t library = (uintptr_t)unsetenv & -PAGE, low_enough = 1UL << 30;
-  long at = SYS(mmap, library < low_enough ? low_enough : 0, size, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+// These map room for stubs, as a rule within a jump of some code. They return null if they cannot.
+static uint8_t *map_near(uintptr_t hint, size_t size, int access) {
+  long at = SYS(mmap, hint, size, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return failed(at) ? NULL : (uint8_t *)at;
+}
+
+static uint8_t *map_near_libc(size_t size, int access) {
+  uintptr_t low_enough = 1UL << 30;
+  return map_near((uintptr_t)unsetenv < low_enough ? low_enough : 0, size, access);
 }

@@ -2,6 +2,7 @@
 // interceptors, nor the vector registers.
 #include "layout.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -20,6 +21,8 @@
 #define PAGE ((uintptr_t)FGO_PAGE_SIZE)
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 #define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+
+HIDDEN extern const Elf64_Ehdr __ehdr_start __attribute__((weak)); // where the executable begins, as a rule
 
 // Every system call of the runtime comes from between these two labels, which
 // is the one range that intercept.c leaves alone.
@@ -54,9 +57,11 @@ static inline void copy_bytes(void *to, const void *from, size_t n) {
   __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(n) : : "memory");
 }
 
-static inline void zero_bytes(void *to, size_t n) {
-  __asm__ volatile("rep stosb" : "+D"(to), "+c"(n) : "a"(0) : "memory");
+static inline void fill_bytes(void *to, int value, size_t n) {
+  __asm__ volatile("rep stosb" : "+D"(to), "+c"(n) : "a"(value) : "memory");
 }
+
+static inline void zero_bytes(void *to, size_t n) { fill_bytes(to, 0, n); }
 
 static NORETURN void leave(int status) {
   for (;;) SYS(exit_group, status);

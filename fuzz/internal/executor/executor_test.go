@@ -67,8 +67,8 @@ func blocksAt(t *testing.T, p *analysis.Program, source, mark string) (blocks []
 }
 
 func TestRestoringLeavesNoTrace(t *testing.T) {
-	const undone, noticed = "glhmfceuskaxqrd", "TPSFLE"
-	for _, flags := range [][]string{{"-O1"}, {"-O0", "-static"}} {
+	const undone, noticed = "glhmfceuskaxqrdSbpot", "TPFLE"
+	for _, flags := range [][]string{{"-O1"}, {"-O0", "-static"}, {"-O1", "-fsanitize=address", "-DFIXED=(void *)0x500000000000"}} {
 		e, _ := start(t, compileFile(t, "traces.c", append(flags, "-w", "-lm", "-pthread")...), "@@")
 		r := rng.New(1)
 		var inputs []string

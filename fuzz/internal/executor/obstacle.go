@@ -1,8 +1,6 @@
 package executor
 
 import (
-	"strconv"
-
 	"golang.org/x/sys/unix"
 
 	"fgo/rt"
@@ -10,17 +8,15 @@ import (
 
 var refusals = map[uint32]string{
 	rt.RefusalKernel:   "this kernel has no syscall user dispatch (Linux 5.11 has)",
-	rt.RefusalProc:     "the program cannot read /proc/self/maps and /proc/self/pagemap",
-	rt.RefusalMappings: "the program reserves too much writable memory (sanitizers do; Linux 6.7 can restore them)",
+	rt.RefusalProc:     "the program cannot read /proc/self/smaps and /proc/self/pagemap",
+	rt.RefusalMappings: "the program reserves too much writable memory (MSan and TSan do; Linux 6.7 can restore them)",
 }
 
 var escapes = map[int]string{
 	unix.SYS_CLONE: "starts a thread or a process", unix.SYS_CLONE3: "starts a thread or a process",
 	unix.SYS_FORK: "starts a process", unix.SYS_VFORK: "starts a process",
-	unix.SYS_EXECVE: "runs another program",
-	unix.SYS_PIPE:   "makes a pipe", unix.SYS_PIPE2: "makes a pipe", unix.SYS_SOCKET: "makes a socket",
-	unix.SYS_RT_SIGPROCMASK: "blocks all signals, as starting a thread does",
-	unix.SYS_RT_SIGRETURN:   "handles a signal", unix.SYS_TGKILL: "sends a signal", unix.SYS_KILL: "sends a signal",
+	unix.SYS_EXECVE:       "runs another program",
+	unix.SYS_RT_SIGRETURN: "handles a fault", unix.SYS_TGKILL: "sends a signal", unix.SYS_KILL: "sends a signal",
 	unix.SYS_MMAP: "changes its earlier mappings", unix.SYS_MPROTECT: "changes its earlier mappings",
 	unix.SYS_MUNMAP: "changes its earlier mappings", unix.SYS_MADVISE: "changes its earlier mappings",
 }
@@ -35,7 +31,7 @@ func (e *Executor) Obstacle() string {
 		return "the program " + reason
 	}
 	if e.escape >= 0 {
-		return "the program makes system call " + strconv.Itoa(e.escape) + ", which cannot be undone"
+		return "the program calls " + syscallName(e.escape) + " in a way that cannot be undone"
 	}
 	return ""
 }

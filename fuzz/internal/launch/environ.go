@@ -145,7 +145,7 @@ func preferredOptions(mode Mode) []string {
 		"verify_asan_link_order=0", "print_legend=0", "print_suppressions=0",
 	}
 	if mode&Triage == 0 {
-		options = append(options, "detect_stack_use_after_return=0", "print_summary=0", "atexit_sleep_ms=0")
+		options = append(options, "detect_stack_use_after_return=0", "print_summary=0", "atexit_sleep_ms=0", "fast_unwind_on_fatal=1")
 		if mode&Leaks == 0 { // LSan overlooks a block that has no stack
 			options = append(options, "malloc_context_size=0")
 		}
