@@ -192,6 +192,22 @@ func TestRestoringIsGivenUpWhenItStopsWorking(t *testing.T) {
 	}
 }
 
+func TestRestoringIsTriedAgain(t *testing.T) {
+	for mended, want := range map[bool]executor.Mode{true: executor.Restore, false: executor.Fork} {
+		c := simulated.New(simulated.Config{Program: magic, Strategy: auto(), MaxRuns: 5000})
+		w, runner := c.NewWorker(zeros)
+		runner.Unrestorable = true
+		if w.ChooseMode([][]byte{[]byte(zeros)}); c.Mode.Get() != executor.Fork {
+			t.Fatal("it does not begin with forks")
+		}
+		runner.Unrestorable = !mended
+		c.Control.Clock.Spend(time.Minute)
+		if w.Fuzz(); c.Mode.Get() != want {
+			t.Errorf("mended: %v, and the mode is %v", mended, c.Mode.Get())
+		}
+	}
+}
+
 // logged counts, by seed, the runs of an unchanged seed in which the solver logged comparisons.
 type logged struct {
 	mu    sync.Mutex

@@ -141,6 +141,9 @@ func (x *Exec) count(r executor.Result) executor.Result {
 		return r // it was not made, or not waited for
 	}
 	x.engine.Control.count(r)
+	if x.engine.Mode.Get() != executor.Restore {
+		return r
+	}
 	if x.lately.runs++; r.Restored {
 		x.lately.restored++
 	}

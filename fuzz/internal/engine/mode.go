@@ -15,11 +15,13 @@ type Mode struct {
 	forced  bool
 	control *Control
 	current atomic.Pointer[choice]
+	pauses  atomic.Int32 // how often restoring has been given up for a while
 }
 
 type choice struct {
 	mode   executor.Mode
 	reason string
+	retry  time.Duration // when to try restoring again, or 0 for never
 }
 
 // Get returns the mode, which is Fork until one is set.
@@ -37,12 +39,28 @@ func (m *Mode) Explain() (executor.Mode, string) {
 }
 
 // Set sets the mode.
-func (m *Mode) Set(mode executor.Mode, reason string) { m.current.Store(&choice{mode, reason}) }
+func (m *Mode) Set(mode executor.Mode, reason string) { m.current.Store(&choice{mode: mode, reason: reason}) }
 
 // FallBack goes over to fork for the rest of the campaign, and says why.
 func (m *Mode) FallBack(reason string) {
 	m.Set(executor.Fork, reason)
 	m.control.Event("each input runs in a fresh fork, because " + reason)
+}
+
+// pause is FallBack for a reason that may pass, such as the machine's load or the seeds
+// of the moment. Each pause is twice as long as the one before.
+func (m *Mode) pause(reason string, now time.Duration) {
+	const first, mostDoublings = 5 * time.Second, 10
+	if was, why := m.Explain(); was != executor.Fork || why == "" {
+		m.FallBack(reason)
+	}
+	m.current.Store(&choice{executor.Fork, reason, now + first<<min(m.pauses.Add(1)-1, mostDoublings)})
+}
+
+// takeRetry reports, to one caller, that a pause is over.
+func (m *Mode) takeRetry(now time.Duration) bool {
+	c := m.current.Load()
+	return c != nil && c.retry != 0 && now >= c.retry && m.current.CompareAndSwap(c, &choice{mode: c.mode, reason: c.reason})
 }
 
 func (m *Mode) mayFallBack() bool { return !m.forced && m.Get() == executor.Restore }
@@ -72,6 +90,8 @@ func (w *Worker) ChooseMode(samples [][]byte) {
 			kept++
 		}
 	}
+	was, why := mode.Explain()
+	again := was == executor.Fork && why != ""
 	switch obstacle := w.Exec.Runner.Obstacle(); {
 	case mode.forced:
 		mode.Set(executor.Restore, "--executor asks for it")
@@ -79,14 +99,19 @@ func (w *Worker) ChooseMode(samples [][]byte) {
 			w.Control.Warn("runs are not restored, because " + obstacle)
 		}
 	case tried > 0 && kept == 0 && obstacle != "":
-		mode.FallBack(obstacle)
+		mode.pause(obstacle, w.Now())
+	case again && 2*kept <= tried:
+		mode.pause(why, w.Now())
 	// Timing a slow program cannot tell the two apart, and neither matters then.
 	case restored > 2*forked:
-		mode.FallBack("restoring the program's memory takes longer than a fork")
+		mode.pause("restoring the program's memory takes longer than a fork", w.Now())
 	case tried == 0:
 		mode.Set(executor.Restore, "no seed speaks against it")
 	default:
 		mode.Set(executor.Restore, fmt.Sprintf("it agrees with fork on the seeds, at %.1f times the speed", float64(forked)/float64(restored)))
+		if again {
+			w.Control.Event("runs are restored again")
+		}
 	}
 }
 
@@ -154,15 +179,28 @@ func (e *Evaluator) Disagree() {
 }
 
 // reviewMode gives up restoring if hardly a run can be restored. One that
-// cannot costs about half a fork more than a fork.
+// cannot costs about half a fork more than a fork. After a pause it tries the latest seeds.
 func (w *Worker) reviewMode() {
 	const window, leastOneIn = 2000, 4
+	if w.engine.Mode.takeRetry(w.Now()) && !w.Stopped() {
+		w.retryRestoring()
+	}
 	lately := &w.Exec.lately
 	if lately.runs < window {
 		return
 	}
 	if w.engine.Mode.mayFallBack() && lately.restored*leastOneIn < lately.runs {
-		w.engine.Mode.FallBack(cmp.Or(w.Exec.Runner.Obstacle(), "most runs crash or hang"))
+		w.engine.Mode.pause(cmp.Or(w.Exec.Runner.Obstacle(), "most runs crash or hang"), w.Now())
 	}
 	lately.runs, lately.restored = 0, 0
+}
+
+func (w *Worker) retryRestoring() {
+	const most = 4
+	seeds := w.engine.Corpus.Queue.Seeds()
+	var samples [][]byte
+	for _, seed := range seeds[max(0, len(seeds)-most):] {
+		samples = append(samples, seed.Bytes())
+	}
+	w.ChooseMode(samples)
 }
