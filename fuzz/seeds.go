@@ -48,6 +48,10 @@ func (w *worker) load(given *outdir.Seeds) error {
 	}
 	c.subject.startup.Store(new(w.executor.Startup()))
 	samples := c.config.sampleInputs(given.List, saved)
+	if w.startLate(samples) {
+		c.subject.lateSamples = samples
+		c.screen.Event("each run begins where the program first needs its input")
+	}
 	hang := w.hangTimeout(samples)
 	c.engine.Timeouts.Set(hang, hang)
 	w.chooseMode(samples)

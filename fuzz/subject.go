@@ -34,7 +34,8 @@ type subject struct {
 	reference        *build      // the baseline or the fixed build, if given
 	checks           launch.Mode // the optional ones that the targets and the gate need
 
-	startup atomic.Pointer[[]byte] // the counters of what runs before the first input, once known
+	startup     atomic.Pointer[[]byte] // the counters of what runs before the first input, once known
+	lateSamples [][]byte               // with which the first worker chose a late start, if it did
 }
 
 // preparation reads what the user has named, before the folder is opened.

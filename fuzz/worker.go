@@ -89,7 +89,17 @@ func (w *worker) warnOfUnseen() {
 	}
 }
 
+// startLate has runs skip the program's start-up, if that pays and is safe.
+func (w *worker) startLate(samples [][]byte) bool {
+	if os.Getenv("AFL_EARLY_FORKSERVER") != "" || samples == nil {
+		return false
+	}
+	late, err := w.executor.StartLate(samples)
+	return !w.Control.Failed(err) && late
+}
+
 func (w *worker) fuzz() error {
+	w.startLate(w.campaign.subject.lateSamples)
 	w.Fuzz()
 	w.settleHangs()
 	return nil

@@ -23,7 +23,7 @@ var constants = map[string]any{
 	"ActStop": ActStop, "ActGoal": ActGoal, "ActProfile": ActProfile,
 	"CompareMem": CompareMem, "CompareStr": CompareStr, "CompareStrN": CompareStrN, "CompareFrame": CompareFrame,
 
-	"ModeHello": ModeHello, "ModeFork": ModeFork, "ModeRestore": ModeRestore, "ModeLoop": ModeLoop,
+	"ModeHello": ModeHello, "ModeFork": ModeFork, "ModeRestore": ModeRestore, "ModeLoop": ModeLoop, "ModeScout": ModeScout,
 	"ProfileTimes": ProfileTimes, "ProfileStacks": ProfileStacks, "CustomMutate": CustomMutate, "CustomCrossOver": CustomCrossOver,
 
 	"EventCut": EventCut, "EventGoal": EventGoal, "EventRejected": EventRejected,
@@ -35,6 +35,7 @@ var constants = map[string]any{
 	"FeatureSharedInput": FeatureSharedInput, "FeatureMutator": FeatureMutator,
 	"FeatureCrossOver": FeatureCrossOver, "FeatureThreads": FeatureThreads, "FeatureFuel": FeatureFuel,
 	"FeatureFaults": FeatureFaults, "FeatureHandlers": FeatureHandlers, "FeatureLeaks": FeatureLeaks,
+	"FeatureLateStart": FeatureLateStart,
 
 	"RefusalKernel": RefusalKernel, "RefusalProc": RefusalProc, "RefusalMappings": RefusalMappings,
 }

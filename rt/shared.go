@@ -67,6 +67,10 @@ type Control struct {
 	Handled  uint32 // the first of those
 
 	SeeksLeaks uint32 // asks for FeatureLeaks; set before the program starts
+
+	// StartCall is the answer to ModeScout: the number, counted from 1, of the system call
+	// at which runs can begin. Set before the program starts, it has the server start there.
+	StartCall uint32
 }
 
 // Placement tells the runtime which slots an ELF file's blocks have.
@@ -101,6 +105,7 @@ const (
 	ModeFork           // in a fresh child
 	ModeRestore        // in a child that then puts its state back and stays
 	ModeLoop           // as one turn of the program's own persistent loop
+	ModeScout          // in a fresh child, up to where runs can begin; it needs FeatureLateStart
 )
 
 // What a profiling run measures.
@@ -145,6 +150,7 @@ const (
 	FeatureFaults                  // it fills in Control.Fault, and takes a harness's exit for a crash
 	FeatureHandlers                // it sees the signal handlers that the program sets
 	FeatureLeaks                   // it looks for leaks at the end of a run
+	FeatureLateStart               // it knows ModeScout and Control.StartCall
 )
 
 // Why ModeRestore runs as ModeFork.

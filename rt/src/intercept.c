@@ -113,6 +113,7 @@ static const uint8_t *rewrite_site(uint8_t *after, int32_t number) {
   if (padding) after[-2] = 0xeb, after[-1] = padding - after;
   SYS(mprotect, page, PAGE, PROT_READ | PROT_EXEC);
   area->next += STUB_BYTES;
+  if (!loads && after == l->first_site) l->first_stub = stub;
   return loads ? NULL : stub;
 }
 

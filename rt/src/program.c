@@ -15,8 +15,8 @@ void __afl_manual_init(void) {
   started = true;
   bool shared_input = &__afl_sharedmem_fuzzing && __afl_sharedmem_fuzzing;
   if (__fgo.control) {
-    serve(fault_features | watch_leaks() | (shared_input ? FGO_FEATURE_SHARED_INPUT : 0) |
-          (LLVMFuzzerCustomMutator ? FGO_FEATURE_MUTATOR : 0) | (LLVMFuzzerCustomCrossOver ? FGO_FEATURE_CROSS_OVER : 0));
+    start_server(fault_features | watch_leaks() | (shared_input ? FGO_FEATURE_SHARED_INPUT : 0) |
+                 (LLVMFuzzerCustomMutator ? FGO_FEATURE_MUTATOR : 0) | (LLVMFuzzerCustomCrossOver ? FGO_FEATURE_CROSS_OVER : 0));
     surplus = 0;
   } else if (afl.map) {
     afl_serve(shared_input);

@@ -1,6 +1,6 @@
 // The fork server: stops the program where it is, and lets a child go on from
 // there for each request.
-#include "restore.c"
+#include "late.c"
 
 #include <locale.h>
 #include <sys/wait.h>
@@ -75,6 +75,7 @@ static NORETURN void run_child(uint32_t mode) {
   return_sigchld();
   if (server_mask() != l->mask) SYS(rt_sigprocmask, SIG_SETMASK, &l->mask, 0, sizeof l->mask);
   if (mode == FGO_MODE_RESTORE) start_restoring();
+  if (mode == FGO_MODE_SCOUT) watch_early_calls(0);
   begin_probes();
   __fgo_resume(&l->start);
 }
@@ -129,8 +130,8 @@ static void preload_locale(void) {
 // Returns at the start of every run.
 static void serve(uint32_t features) {
   struct lasting *l = __fgo.lasting;
-  __fgo.control->features = features | FGO_FEATURE_FUEL | (has_threads() ? FGO_FEATURE_THREADS : 0);
-  if (__fgo.control->sets_locale) preload_locale();
+  __fgo.control->features = features | FGO_FEATURE_FUEL | (has_threads() ? FGO_FEATURE_THREADS : 0) |
+                            (_Fork ? FGO_FEATURE_LATE_START : 0); // fork would take the C library's locks
   find_shadow();
   l->server = SYS(getpid);
   l->driver = SYS(getppid);
@@ -145,12 +146,21 @@ static void serve(uint32_t features) {
   SYS(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
   SYS(prctl, PR_SET_PDEATHSIG, FGO_ABORT_SIGNAL);
 
+  SYS(mprotect, &__fgo, sizeof __fgo, PROT_READ);
+  __fgo_suspend(&l->start, own_stack(), serve_requests);
+}
+
+// Returns at the start of every run or, if the server is to start late, at once.
+static void start_server(uint32_t features) {
+  if (__fgo.control->sets_locale) preload_locale();
+
   // The driver keeps the output up to here, to explain a failed start.
   long null = SYS(open, "/dev/null", O_WRONLY);
   SYS(dup2, null, 1);
   SYS(dup2, null, 2);
   if (null > 2) SYS(close, null);
 
-  SYS(mprotect, &__fgo, sizeof __fgo, PROT_READ);
-  __fgo_suspend(&l->start, own_stack(), serve_requests);
+  if (!__fgo.control->start_call) return serve(features);
+  zero_bytes(__fgo.counters, __fgo.guards - __fgo.counters); // the driver wants the counts from here on
+  watch_early_calls(features);
 }

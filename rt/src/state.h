@@ -98,6 +98,7 @@ struct lasting {
   stack_t altstack;
   struct stubs { uint8_t *next, *end; } stubs[2]; // near the C library, and near the executable
   struct rlimit limits[RLIM_NLIMITS];
+  const uint8_t *first_site, *first_stub; // of the call at which a late server stopped
   const uint8_t *unwritable[61]; // system-call sites that cannot be rewritten
   uintptr_t shadow_offset;       // ASan's, or 0
   int poison_file;               // see shadow.c

@@ -39,7 +39,9 @@ func (m *Mode) Explain() (executor.Mode, string) {
 }
 
 // Set sets the mode.
-func (m *Mode) Set(mode executor.Mode, reason string) { m.current.Store(&choice{mode: mode, reason: reason}) }
+func (m *Mode) Set(mode executor.Mode, reason string) {
+	m.current.Store(&choice{mode: mode, reason: reason})
+}
 
 // FallBack goes over to fork for the rest of the campaign, and says why.
 func (m *Mode) FallBack(reason string) {

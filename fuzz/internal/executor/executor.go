@@ -50,9 +50,10 @@ const (
 	Fork    Mode = iota // a fresh child: the reference
 	Restore             // a child that puts its state back after each run
 	Loop                // a turn of the program's persistent loop
+	scout               // see StartLate
 )
 
-var modes = [...]uint32{Fork: rt.ModeFork, Restore: rt.ModeRestore, Loop: rt.ModeLoop}
+var modes = [...]uint32{Fork: rt.ModeFork, Restore: rt.ModeRestore, Loop: rt.ModeLoop, scout: rt.ModeScout}
 
 // Options are the settings of one run.
 type Options struct {
@@ -188,7 +189,11 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 	if err := e.deliver(input, o.Mode); err != nil {
 		return Result{}, err
 	}
-	clear(e.memory.counters)
+	if prefix := e.server.prefix; prefix != nil {
+		copy(e.memory.counters, prefix)
+	} else {
+		clear(e.memory.counters)
+	}
 	c := e.memory.control
 	c.Mode, c.Events, c.Countdown = modes[o.Mode], 0, rt.NoCut
 	c.MapLimit, c.Mapped, c.Fault, c.Handling = o.MapLimit, 0, 0, 0

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"encoding/binary"
+	"math"
 	"time"
 
 	"fgo/rt"
@@ -48,6 +49,9 @@ func (e *Executor) Profile(input []byte, o Options, timed bool, into *Profile) (
 		clear(m.ticks)
 	}
 	into.Hits = append(into.Hits[:0], m.hits...)
+	for b, count := range e.server.prefix {
+		into.Hits[b] += min(uint32(count), math.MaxUint32-into.Hits[b])
+	}
 	clear(into.Hits[:rt.ReservedSlots])
 	clear(m.hits)
 	m.control.Profile = rt.ProfileNone

@@ -44,6 +44,7 @@ type server struct {
 
 	current    *process // nil while there is none
 	startEarly bool
+	prefix     []byte // after a late start: the counters of what every run would have done before it
 	features   uint32
 	request    uint32
 }
@@ -87,6 +88,7 @@ func (s *server) start() error {
 			m.control.StartEarly = 1
 		}
 		copy(m.control.InputPath[:len(m.control.InputPath)-1], s.input.Path())
+		m.control.InputDevice, m.control.InputInode = s.input.Inode()
 		s.wipe()
 		s.request = 0
 		s.send()
@@ -94,14 +96,20 @@ func (s *server) start() error {
 			return fmt.Errorf("cannot start %s: %w", s.config.Launch.Path, err)
 		}
 		if s.await(now(), startTimeout, s.cancelled) {
-			s.features = m.control.Features
+			if s.features = m.control.Features; m.initial.StartCall != 0 {
+				s.prefix = slices.Clone(m.counters)
+			}
 			return s.limit()
 		}
 		err := s.explainFailedStart()
 		if s.cancelled() {
 			return context.Canceled
 		}
-		if m.control.RuntimeVersion != 0 || !s.traits.ReservesMemory() || attempt == startAttempts {
+		if m.initial.StartCall != 0 && m.control.RuntimeVersion != 0 { // it took another way this time
+			m.initial.StartCall, s.prefix = 0, nil
+			continue
+		}
+		if m.control.RuntimeVersion != 0 || !s.traits.ReservesMemory() || attempt >= startAttempts {
 			return err
 		}
 	}

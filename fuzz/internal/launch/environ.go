@@ -83,7 +83,7 @@ func (s Spec) Environ(mode Mode, t Traits) []string {
 	if s.SeeksLeaks(mode, t) {
 		mode |= Leaks
 	}
-	mergeOptions(env, mode)
+	mergeOptions(env, mode, t)
 
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {
@@ -123,9 +123,9 @@ func userOptions(env map[string]string) map[string]string {
 
 // mergeOptions puts the user's sanitizer options between the ones that they
 // may override and the ones that they may not.
-func mergeOptions(env map[string]string, mode Mode) {
+func mergeOptions(env map[string]string, mode Mode, t Traits) {
 	user := userOptions(env)
-	preferred := slices.DeleteFunc(preferredOptions(mode), func(option string) bool {
+	preferred := slices.DeleteFunc(preferredOptions(mode, t), func(option string) bool {
 		name, _, _ := strings.Cut(option, "=")
 		_, set := user[name]
 		return set
@@ -139,13 +139,16 @@ func mergeOptions(env map[string]string, mode Mode) {
 	}
 }
 
-func preferredOptions(mode Mode) []string {
+func preferredOptions(mode Mode, t Traits) []string {
 	options := []string{
 		"detect_leaks=0", "allocator_may_return_null=1", "detect_odr_violation=0",
 		"verify_asan_link_order=0", "print_legend=0", "print_suppressions=0",
 	}
 	if mode&Triage == 0 {
 		options = append(options, "detect_stack_use_after_return=0", "print_summary=0", "atexit_sleep_ms=0", "fast_unwind_on_fatal=1")
+		if t.Persistent { // with the usual 256 MiB, every block of a turn is one that no cache holds
+			options = append(options, "quarantine_size_mb=16")
+		}
 		if mode&Leaks == 0 { // LSan overlooks a block that has no stack
 			options = append(options, "malloc_context_size=0")
 		}

@@ -169,7 +169,7 @@ func FuzzSanitizerOptions(f *testing.F) {
 	f.Add("detect_leaks=1:suppressions='a b' abort_on_error=0")
 	f.Fuzz(func(t *testing.T, options string) {
 		env := map[string]string{"ASAN_OPTIONS": options}
-		mergeOptions(env, 0)
+		mergeOptions(env, 0, Traits{})
 		if merged := env["ASAN_OPTIONS"]; !strings.Contains(merged, options) || !strings.Contains(merged, requiredOptions(0)[0]) {
 			t.Errorf("%q became %q", options, merged)
 		}
