@@ -65,7 +65,7 @@ static long map_kept(size_t size, bool zeros) {
   bool passing = !zeros || size > CLAIM_PAGES * PAGE;
   if (l->run.kept_used == l->kept_count || claim->end - claim->begin != page_up(size) || claim->passing != passing) {
     drop_unused_mappings();
-    if ((l->run.diverged |= !l->shadow_offset || l->kept_count == MAX_KEPT)) return 0;
+    if ((l->run.diverged |= !__fgo.shadow_offset || l->kept_count == MAX_KEPT)) return 0;
     long at = passing ? 0 : SYS(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if ((l->run.diverged = failed(at))) return 0;
     zero_bytes(claim, sizeof *claim);

@@ -135,7 +135,7 @@ static long map_anew(struct call *c) {
     at = map_input(a);
   } else {
     if (of_input) write_input_out();
-    bool prefault = l->reserved_count && size <= PREFAULT_BYTES && !(anonymous && l->shadow_offset);
+    bool prefault = l->reserved_count && size <= PREFAULT_BYTES && !(anonymous && __fgo.shadow_offset);
     at = prefault ? map_with_faults(a, a[2], a[3], a[4]) : perform(c);
   }
   if (failed(at)) stop_keeping(0, 0);

@@ -80,6 +80,7 @@ static void before_constructors(void) {
   struct module self = {NULL, counters_begin, counters_end, guards_begin, guards_end, NULL, NULL};
   __fgo_attach(&self);
   if (__fgo.control || getenv(FGO_ENV_TRIAGE)) fault_features = watch_faults(getenv(FGO_ENV_TRIAGE));
+  if (!__fgo.control && getenv(FGO_ENV_TRIAGE)) find_shadow();
   if (__fgo.control ? __fgo.control->start_early : !deferred()) __afl_manual_init();
 }
 RUN_FIRST(before_constructors);

@@ -17,10 +17,10 @@ enum {
   POISON_FD = 250,           // or above, out of the program's way
 };
 
-static inline uintptr_t shadow_of(uintptr_t at) { return (at >> SHADOW_SCALE) + __fgo.lasting->shadow_offset; }
+static inline uintptr_t shadow_of(uintptr_t at) { return (at >> SHADOW_SCALE) + __fgo.shadow_offset; }
 
 static bool is_shadow(uintptr_t begin, uintptr_t end) {
-  return __fgo.lasting->shadow_offset && shadow_of(0) <= begin && end <= shadow_of(1UL << 47);
+  return __fgo.shadow_offset && shadow_of(0) <= begin && end <= shadow_of(1UL << 47);
 }
 
 // Reports whether a range lies in the shadow of something that this restored run has mapped.
@@ -35,7 +35,7 @@ static bool is_runs_shadow(uintptr_t begin, uintptr_t end) {
 
 static void note_shadowed(uintptr_t begin, uintptr_t end) {
   struct lasting *l = __fgo.lasting;
-  if (!l->shadow_offset || is_runs_shadow(shadow_of(begin), shadow_of(end))) return;
+  if (!__fgo.shadow_offset || is_runs_shadow(shadow_of(begin), shadow_of(end))) return;
   if (l->run.shadowed_count == COUNT(l->shadowed)) l->run.spent = true;
   else l->shadowed[l->run.shadowed_count++] = (struct range){begin, end};
 }
@@ -51,22 +51,21 @@ static void clear_shadow(uintptr_t begin, uintptr_t end) {
 }
 
 static void unpoison(uintptr_t begin, uintptr_t end) {
-  if (__fgo.lasting->shadow_offset) clear_shadow(shadow_of(begin), shadow_of(end));
+  if (__fgo.shadow_offset) clear_shadow(shadow_of(begin), shadow_of(end));
 }
 
 static void poison(uintptr_t begin, uintptr_t end) {
-  if (__fgo.lasting->shadow_offset) fill_bytes((void *)shadow_of(begin), REDZONE, (end - begin) >> SHADOW_SCALE);
+  if (__fgo.shadow_offset) fill_bytes((void *)shadow_of(begin), REDZONE, (end - begin) >> SHADOW_SCALE);
 }
 
 // The first run that needs the poison file fills it. Returns false if the program has closed it.
 static bool poison_file_ready(void) {
-  struct lasting *l = __fgo.lasting;
   struct stat file;
-  if (SYS(fstat, l->poison_file, &file) || file.st_ino != l->poison_inode) return false;
+  if (SYS(fstat, __fgo.poison_file, &file) || file.st_ino != __fgo.poison_inode) return false;
   for (long at = file.st_size & -PAGE; at < 2 * POISON_BYTES; at += PAGE) {
     char page[FGO_PAGE_SIZE];
     fill_bytes(page, at < POISON_BYTES ? REDZONE : FREED, PAGE);
-    if (SYS(pwrite64, l->poison_file, page, PAGE, at) != PAGE) return false;
+    if (SYS(pwrite64, __fgo.poison_file, page, PAGE, at) != PAGE) return false;
   }
   return true;
 }
@@ -78,14 +77,15 @@ static void *(*plain_memset)(void *, int, size_t);
 static void *poison_lazily(void *to, int value, size_t n) {
   if (n <= CLEARED_BY_HAND) return plain_memset(to, value, n);
   struct lasting *l = __fgo.lasting;
+  if (!l && n < 2 * POISON_BYTES) return plain_memset(to, value, n); // a replay has to fill the file for itself
   uintptr_t begin = (uintptr_t)to, end = begin + n, at = page_up(begin), last = end & -PAGE;
   uint8_t byte = value;
-  if ((byte != REDZONE && byte != FREED) || !is_shadow(begin, end) || (l->selector && !is_runs_shadow(begin, end)) || !poison_file_ready())
+  if ((byte != REDZONE && byte != FREED) || !is_shadow(begin, end) || (l && l->selector && !is_runs_shadow(begin, end)) || !poison_file_ready())
     return plain_memset(to, value, n);
   plain_memset(to, value, at - begin);
   for (size_t size; at < last; at += size) {
     size = last - at < POISON_BYTES ? last - at : POISON_BYTES;
-    if (failed(SYS(mmap, at, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, l->poison_file, byte == FREED ? POISON_BYTES : 0)))
+    if (failed(SYS(mmap, at, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, __fgo.poison_file, byte == FREED ? POISON_BYTES : 0)))
       break;
   }
   plain_memset((void *)at, value, end - at);
@@ -127,21 +127,20 @@ static void keep_globals_poisoned(void) {
   if (relro_end() >= page_up((uintptr_t)__fini_array_end)) SYS(mprotect, first, (uintptr_t)__fini_array_end - first, PROT_READ);
 }
 
-// Runs in the server.
+// Runs in the server, or in a replay.
 static void find_shadow(void) {
-  struct lasting *l = __fgo.lasting;
   size_t scale = 0, offset;
   if (__asan_get_shadow_mapping) __asan_get_shadow_mapping(&scale, &offset);
   if (scale != SHADOW_SCALE) return;
-  l->shadow_offset = offset;
-  keep_globals_poisoned();
+  __fgo.shadow_offset = offset;
+  if (__fgo.control) keep_globals_poisoned();
   if (!&asan_memset || !asan_memset) return;
   struct stat file;
   long fd = SYS(memfd_create, "poison", 0);
-  l->poison_file = SYS(fcntl, fd, F_DUPFD_CLOEXEC, POISON_FD);
+  __fgo.poison_file = SYS(fcntl, fd, F_DUPFD_CLOEXEC, POISON_FD);
   SYS(close, fd);
-  if (SYS(fstat, l->poison_file, &file)) return;
-  l->poison_inode = file.st_ino;
+  if (SYS(fstat, __fgo.poison_file, &file)) return;
+  __fgo.poison_inode = file.st_ino;
   plain_memset = asan_memset;
   asan_memset = poison_lazily;
 }

@@ -100,9 +100,6 @@ struct lasting {
   struct rlimit limits[RLIM_NLIMITS];
   const uint8_t *first_site, *first_stub; // of the call at which a late server stopped
   const uint8_t *unwritable[61]; // system-call sites that cannot be rewritten
-  uintptr_t shadow_offset;       // ASan's, or 0
-  int poison_file;               // see shadow.c
-  uint64_t poison_inode;
   struct stat input_status;      // of the input file, if its inode matches
 };
 
@@ -115,6 +112,9 @@ struct sealed {
   uint32_t *hits;
   uint64_t *ticks;
   struct fgo_comparison *log;
+  uintptr_t shadow_offset; // ASan's, or 0
+  int poison_file;         // see shadow.c
+  uint64_t poison_inode;
 } __attribute__((aligned(FGO_PAGE_SIZE)));
 CALLED_FROM_ASM struct sealed __fgo;
 

@@ -2,7 +2,6 @@ package executor
 
 import (
 	"hash/crc32"
-	"slices"
 	"time"
 
 	"fgo/rt"
@@ -32,21 +31,26 @@ func (e *Executor) StartLate(samples [][]byte) (bool, error) {
 		return false, err
 	}
 	samples = samples[:min(len(samples), mostSamples)]
-	o := Options{Timeout: time.Second + 2*took}
-	whole, err := e.observe(slices.Concat(samples, samples), o)
-	if err != nil {
-		return false, err
+	// A program may differ from itself once it is started again, as its addresses do.
+	var traces [3][]trace
+	for i, at := range []uint32{0, 0, call} {
+		if i > 0 {
+			err = e.restartAt(at)
+		}
+		if err == nil {
+			traces[i], err = e.observe(samples, Options{Timeout: time.Second + 2*took})
+		}
+		if err != nil {
+			return false, err
+		}
 	}
-	if err := e.restartAt(call); err != nil || s.prefix == nil {
-		return false, err
-	}
-	late, err := e.observe(samples, o)
-	for i, got := range late {
-		if want := whole[i]; want == whole[len(samples)+i] && want.status != TimedOut && got != want {
+	for i, late := range traces[2] {
+		whole, again := traces[0][i], traces[1][i]
+		if whole.status != TimedOut && (whole == again && late != whole || whole.ending == again.ending && late.ending != whole.ending) {
 			return false, e.restartAt(0)
 		}
 	}
-	return true, err
+	return s.prefix != nil, nil
 }
 
 // scout returns the system call at which runs can begin, or 0 if that saves little, and how long the way there is.
@@ -79,9 +83,13 @@ func (e *Executor) restartAt(call uint32) error {
 
 // trace is what a run in a fresh fork shows.
 type trace struct {
+	ending
+	counters uint32
+}
+
+type ending struct {
 	status   Status
 	exitCode int
-	counters uint32
 }
 
 func (e *Executor) observe(inputs [][]byte, o Options) (traces []trace, err error) {
@@ -90,7 +98,7 @@ func (e *Executor) observe(inputs [][]byte, o Options) (traces []trace, err erro
 		if err != nil {
 			return nil, err
 		}
-		traces = append(traces, trace{r.Status, r.ExitCode, crc32.ChecksumIEEE(e.Counters())})
+		traces = append(traces, trace{ending{r.Status, r.ExitCode}, crc32.ChecksumIEEE(e.Counters())})
 	}
 	return traces, nil
 }
