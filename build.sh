@@ -82,7 +82,7 @@ install_to() {
 	[[ $bin == /* ]] || bin=$caller/$bin
 	build
 	install -d "$bin"
-	install -m 755 bin/fgo bin/fgo-cc bin/fgo-c++ "$bin"
+	install -m 755 bin/fgo bin/fgo-cc bin/fgo-c++ bin/fgo-llvm-{ar,ranlib} "$bin"
 	say "installed fgo, fgo-cc and fgo-c++ in $bin"
 }
 

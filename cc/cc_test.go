@@ -17,7 +17,7 @@ import (
 func TestRuntimeCompilesWithoutWarnings(t *testing.T) {
 	t.Parallel()
 	for _, clang := range testkit.Clangs {
-		for _, part := range []rt.Part{rt.Begin, rt.Program, rt.Library, rt.Harness} {
+		for _, part := range []rt.Part{rt.Begin, rt.Program, rt.Library, rt.Harness, rt.Driver, rt.Sancov} {
 			flags := slices.Concat(rt.CompileFlags(), strings.Fields("-Wall -Wextra -Werror -fsyntax-only -x c -"))
 			command := exec.Command(testkit.Need(t, clang), flags...)
 			command.Stdin = bytes.NewReader(rt.Source(part))

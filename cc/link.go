@@ -1,6 +1,7 @@
 package cc
 
 import (
+	"debug/elf"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,24 +21,45 @@ func (s *session) link(j job) error {
 	if has("-r", "-i", "-Ur", "--relocatable", "-relocatable") || !slices.ContainsFunc(args, isLibc) {
 		return s.runTool(j, "linker")
 	}
+	harness := s.opts.harness || slices.ContainsFunc(j, func(arg string) bool {
+		return libFuzzerArchive.MatchString(arg) && !strings.Contains(filepath.Base(arg), "_no_main")
+	})
+	j = slices.DeleteFunc(slices.Clone(j), libFuzzerArchive.MatchString)
+	warnOfIdleVariables(s.language)
+	s.opts.largeData = s.opts.largeData || hasLargeData(args)
 	firstParts, lastPart := []rt.Part{rt.Begin}, rt.Program
-	var libraries []string
-	switch {
-	case has("-shared", "--shared", "-Bshareable"):
-		lastPart = rt.Library
-	case s.opts.harness:
+	if has("-shared", "--shared", "-Bshareable") {
+		lastPart, harness = rt.Library, false
+	} else if harness && !slices.ContainsFunc(args, callsRunDriver) {
 		// Like libFuzzer it comes first, so that the entry point may be in an archive.
 		firstParts = append(firstParts, rt.Harness)
-		if !has("-lstdc++", "-lc++") {
-			// clang links these for libFuzzer, and harnesses in C have come to rely on it.
-			libraries = []string{"--push-state", "--as-needed", "-lstdc++", "-lm", "--pop-state"}
-		}
 	}
 	objects, err := s.runtimeObjects(append(firstParts, lastPart))
 	if err != nil {
 		return err
 	}
 	first, last := slices.Clone(objects[:len(firstParts)]), objects[len(firstParts):]
+	if lastPart == rt.Program {
+		archive, err := s.runtimeArchive(rt.Driver, rt.Sancov)
+		if err != nil {
+			return err
+		}
+		last = append([]string{archive}, last...)
+	}
+	if has("-static", "-Bstatic", "--static") {
+		last = append([]string{"-u", "__backtrace"}, last...) // glibc's other name for it; a weak reference takes nothing from an archive
+	}
+	if harness && !has("-lstdc++", "-lc++") {
+		// clang links these for libFuzzer, and harnesses in C have come to rely on it.
+		last = append(last, "--push-state", "--as-needed", "-lstdc++", "-lm", "--pop-state")
+	}
+	if s.opts.largeData && takesInsert(j[0]) && !slices.ContainsFunc(args, isLinkerScript) {
+		script, err := s.cachedFile("near-%.16x.ld", []byte(nearCounters))
+		if err != nil {
+			return err
+		}
+		first = append(first, "-T", script)
+	}
 	if s.opts.distance != "" {
 		object, err := s.distanceObject()
 		if err != nil {
@@ -45,7 +67,61 @@ func (s *session) link(j job) error {
 		}
 		first = append(first, object)
 	}
-	return s.runTool(withInputs(j, first, slices.Concat(last, libraries)), "linker")
+	if err := s.runTool(withInputs(j, first, last), "linker"); err != nil {
+		return err
+	}
+	// Only the linked file tells how many slots its extra counters need.
+	n := extraCounters(j.output())
+	if n == 0 {
+		return nil
+	}
+	slots, err := s.extraSlotsObject(n)
+	if err != nil {
+		return err
+	}
+	return s.runTool(withInputs(j, append(first, slots), last), "linker")
+}
+
+// nearCounters puts counters and guards before a .bss that probes could not reach across.
+const nearCounters = "SECTIONS { " + rt.CounterSection + " : { *(" + rt.CounterSection + ") } " +
+	rt.GuardSection + " : { *(" + rt.GuardSection + ") } } INSERT BEFORE .bss;\n"
+
+// takesInsert reports whether a linker lets a script add to its own layout.
+func takesInsert(linker string) bool {
+	resolved, _ := filepath.EvalSymlinks(linker)
+	return !strings.HasSuffix(resolved, "gold") && !strings.HasSuffix(resolved, "mold")
+}
+
+func isLinkerScript(arg string) bool {
+	return hasAnyPrefix(arg, "-T", "--script") && !hasAnyPrefix(arg, "-Ttext", "-Tdata", "-Tbss")
+}
+
+// inspect reports whether a path names an ELF file of which something holds.
+func inspect(path string, holds func(*elf.File) bool) bool {
+	if !isRegular(path) {
+		return false
+	}
+	file, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close() //nolint:errcheck // only read
+	return holds(file)
+}
+
+// hasLargeData reports whether the objects among a linker's arguments have over 1 GiB of zeroed data.
+func hasLargeData(args []string) bool {
+	var total uint64
+	return slices.ContainsFunc(args, func(arg string) bool {
+		return strings.HasSuffix(arg, ".o") && inspect(arg, func(file *elf.File) bool {
+			for _, section := range file.Sections {
+				if section.Type == elf.SHT_NOBITS {
+					total += section.Size
+				}
+			}
+			return total > 1<<30
+		})
+	})
 }
 
 // withInputs adds inputs before and after all of the user's. The last ones

@@ -2,8 +2,12 @@ package cc
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"fgo/rt"
 )
@@ -22,6 +26,7 @@ type options struct {
 	verbose     bool     // -v
 	database    bool     // the driver itself writes a compilation database
 	platform    []string // flags that choose the C library, which the runtime needs too
+	largeData   bool     // the program's zeroed data may be over 2 GiB
 }
 
 // takesValue lists the options whose separate value may start with a dash, and
@@ -67,6 +72,19 @@ var aflVariables = []struct {
 
 var errCFI = errors.New("control-flow integrity needs link-time optimisation, which fgo-cc does not do; build without -fsanitize=cfi and AFL_USE_CFISAN")
 
+// warnOfIdleVariables names those of afl-cc's variables that do nothing here. As afl-cc does, it
+// speaks only to a terminal, since a configure script may take any output for a failure.
+func warnOfIdleVariables(language Language) {
+	if _, err := unix.IoctlGetTermios(unix.Stderr, unix.TCGETS); err != nil || isSet(os.Getenv("AFL_QUIET")) {
+		return
+	}
+	for _, pair := range os.Environ() {
+		if name, value, _ := strings.Cut(pair, "="); isSet(value) && hasAnyPrefix(name, "AFL_LLVM_", "AFL_GCC_", "AFL_CC_COMPILER", "AFL_INST_RATIO", "AFL_DONT_OPTIMIZE") {
+			fmt.Fprintf(os.Stderr, "%s: warning: %q has no effect\n", language.wrapperName(), name)
+		}
+	}
+}
+
 // isSet reports whether a variable's value turns something on.
 func isSet(value string) bool { return value != "" && value != "0" }
 
@@ -110,6 +128,7 @@ func (o *options) scan(args []string, unfortify bool) error {
 		dryRun = dryRun || arg == "-###"
 		precompiled = precompiled || hasAnyPrefix(arg, "-include", "--include", "-fmodule", "-fprebuilt-module", "-Xclang")
 		o.verbose = o.verbose || arg == "-v" || arg == "--verbose"
+		o.largeData = o.largeData || arg == "-mcmodel=medium" || arg == "-mcmodel=large"
 		o.database = o.database || hasAnyPrefix(arg, "-MJ", "-gen-cdb-fragment-path")
 		if slices.Contains(takesValue, arg) && i+1 < len(args) {
 			if arg == "--sysroot" || arg == "-target" {

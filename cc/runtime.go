@@ -18,9 +18,16 @@ import (
 // runtimeObjects returns an object file for each part of the runtime.
 func (s *session) runtimeObjects(parts []rt.Part) ([]string, error) {
 	flags := slices.Concat(rt.CompileFlags(), s.opts.platform, []string{"-fdebug-compilation-dir=.", "-c", "-x", "c"})
+	if s.opts.largeData { // its code could not reach across the program's .bss
+		flags = append(flags, "-fno-zero-initialized-in-bss")
+	}
 	var objects []string
 	for _, part := range parts {
-		object, err := s.cached("rt-%x.o", rt.Source(part), flags)
+		source := rt.Source(part)
+		if part == rt.Harness || part == rt.Driver {
+			source = append(besideDefinition(), source...)
+		}
+		object, err := s.cached("rt-%x.o", source, flags)
 		if err != nil {
 			return nil, err
 		}
@@ -29,13 +36,43 @@ func (s *session) runtimeObjects(parts []rt.Part) ([]string, error) {
 	return objects, nil
 }
 
-// cached compiles source unless an earlier command has. Files are named by a hash
-// of everything that went into them and published by renaming, so concurrent
-// commands need no lock.
+// runtimeArchive returns an archive of the parts that only some programs need.
+func (s *session) runtimeArchive(parts ...rt.Part) (string, error) {
+	objects, err := s.runtimeObjects(parts)
+	if err != nil {
+		return "", err
+	}
+	archive, err := makeArchive(objects)
+	if err != nil {
+		return "", err
+	}
+	return s.cachedFile("rt-%.16x.a", archive)
+}
+
+// cachedFile returns a file with these contents.
+func (s *session) cachedFile(nameFormat string, contents []byte) (string, error) {
+	name := fmt.Sprintf(nameFormat, sha256.Sum256(contents))
+	return s.fromCache(name, func() (string, error) {
+		dir, err := s.temp()
+		if err != nil {
+			return "", err
+		}
+		return filepath.Join(dir, name), os.WriteFile(filepath.Join(dir, name), contents, 0o644)
+	})
+}
+
+// cached compiles source unless an earlier command has.
 func (s *session) cached(nameFormat string, source []byte, flags []string) (string, error) {
 	hash := sha256.New()
 	_, _ = fmt.Fprintf(hash, "%q %q %q\n%s", s.plan.version, s.plan.target, flags, source)
 	name := fmt.Sprintf(nameFormat, hash.Sum(nil)[:16])
+	return s.fromCache(name, func() (string, error) { return s.compileObject(name, source, flags) })
+}
+
+// fromCache returns the file of that name, which build makes if no earlier command has.
+// Files are named by a hash of everything that went into them and published by renaming,
+// so concurrent commands need no lock.
+func (s *session) fromCache(name string, build func() (string, error)) (string, error) {
 	dirs := cacheDirs()
 	for _, dir := range dirs {
 		// A crash of the machine can leave a renamed file empty.
@@ -43,7 +80,7 @@ func (s *session) cached(nameFormat string, source []byte, flags []string) (stri
 			return filepath.Join(dir, name), nil
 		}
 	}
-	object, err := s.compileObject(name, source, flags)
+	object, err := build()
 	if err != nil {
 		return "", err
 	}

@@ -36,6 +36,7 @@ type Outcome struct {
 
 type campaign struct {
 	config  Config
+	habits  habits
 	began   time.Time
 	seed    uint64
 	subject *subject
@@ -52,8 +53,10 @@ type campaign struct {
 }
 
 // Run runs a campaign until its goal is met, its budget is spent or ctx ends.
-func Run(ctx context.Context, config Config) (Outcome, error) {
-	c, seeds, err := open(ctx, config)
+func Run(ctx context.Context, config Config) (Outcome, error) { return run(ctx, config, habits{}) }
+
+func run(ctx context.Context, config Config, h habits) (Outcome, error) {
+	c, seeds, err := open(ctx, config, h)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -73,10 +76,13 @@ func Run(ctx context.Context, config Config) (Outcome, error) {
 }
 
 // open does all that can fail on the user's input, and then opens the folder and the screen.
-func open(ctx context.Context, config Config) (*campaign, *outdir.Seeds, error) {
-	c := &campaign{began: time.Now(), seed: rand.Uint64N(1 << 53)}
+func open(ctx context.Context, config Config, h habits) (*campaign, *outdir.Seeds, error) {
+	c := &campaign{habits: h, began: time.Now(), seed: rand.Uint64N(1 << 53)}
 	override(&c.seed, config.RandomSeed)
 	p := preparation{ctx: ctx, config: &c.config}
+	if err := c.habits.adopt(&config); err != nil {
+		return nil, nil, err
+	}
 	if config.Seeds == resume {
 		var err error
 		if p.saved, err = readSavedAim(filepath.Join(config.Output, config.Instance)); err != nil {
@@ -97,6 +103,7 @@ func open(ctx context.Context, config Config) (*campaign, *outdir.Seeds, error) 
 		p.trial.Undo()
 		return nil, nil, err
 	}
+	c.habits.adjust(&p.seeds)
 	c.screen = screen.Open(config.Progress)
 	for _, notice := range append(p.seeds.Notices, c.before.notices...) {
 		c.screen.Event(notice)
@@ -113,7 +120,7 @@ func (c *campaign) wire(ctx context.Context, dictionary [][]byte) {
 		clock = engine.WorkClock(c.before.elapsed)
 	}
 	c.control = &engine.Control{Context: ctx, Clock: clock, Before: c.before.counts, MaxRuns: config.MaxRuns, Event: c.screen.Event}
-	for _, warning := range c.subject.warnings {
+	for _, warning := range append(c.habits.warnings, c.subject.warnings...) {
 		c.control.Warn(warning)
 	}
 	if flags := config.ignoredFlags(); flags != nil {
@@ -129,7 +136,7 @@ func (c *campaign) wire(ctx context.Context, dictionary [][]byte) {
 	options := config.strategyOptions()
 	c.cutModel = options.Law
 	c.engine = engine.New(engine.Config{Subject: c.subject.Subject, Strategy: strategy.New(config.Strategy, options), Control: c.control,
-		Store: c.peers.sharing(c.dir), Open: c.findings.Open, Dictionary: dictionary, MaxInput: config.MaxInput, Seed: c.seed,
+		Store: c.habits.saving(c.peers.sharing(c.dir), c.control), Open: c.findings.Open, Dictionary: dictionary, MaxInput: config.MaxInput, Seed: c.seed,
 		ForcedMode: config.Executor != auto})
 }
 
@@ -149,6 +156,7 @@ func (c *campaign) work(seeds *outdir.Seeds) error {
 			if err := w.load(seeds); err != nil {
 				return err
 			}
+			defer c.habits.startBudget(c.control, c.began)()
 			c.control.Enter(engine.Fuzzing)
 			var others sync.WaitGroup
 			for id := 1; id < c.config.Workers && !c.control.Stopped(); id++ {
@@ -176,7 +184,10 @@ func (c *campaign) finish(m *monitor) (Outcome, error) {
 		c.control.Failed(m.publish(&r))
 		c.screen.Update(r)
 	}
-	c.leaveCluster(r)
+	if err := c.leaveCluster(r); c.control.Failed(err) && complete && r.Error == nil {
+		r.State, r.Error = status.Failed, new(err.Error())
+		c.control.Failed(m.publish(&r))
+	}
 	c.screen.Close()
 	if _, err := c.control.State(); complete && (err == nil || c.engine.Corpus.Queue.Len() > 0 || len(r.Crashes) > 0) {
 		err := screen.Summary(c.config.Summary, &r, filepath.Join(c.config.Output, c.config.Instance))

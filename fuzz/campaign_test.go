@@ -28,7 +28,7 @@ func onWorker(t *testing.T, config Config, job func(*worker, *engine.Turn)) {
 	defer func() { _ = progress.Close() }()
 	config.Targets = []target.Entry{{Spec: "goal", Function: "goal"}}
 	config.Output, config.Progress, config.Summary, config.Timeout = t.TempDir(), progress, io.Discard, 30*time.Second
-	c, seeds, err := open(t.Context(), config)
+	c, seeds, err := open(t.Context(), config, habits{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,6 +27,7 @@ import (
 type Config struct {
 	Program   string
 	Args      []string // @@ stands for the input's path
+	Env       []string // NAME=value pairs that the program gets beside this process's
 	Libraries []string // instrumented libraries that the program opens itself
 	InputFile string
 	MemLimit  uint64 // bytes

@@ -29,23 +29,27 @@ type peers struct {
 func (c *campaign) joinCluster() (err error) {
 	if c.config.Cluster != "" {
 		c.peers.node, err = cluster.Join(c.config.Cluster, c.subject.Program.BuildID, cluster.NodeName(c.dir.Path()),
-			cluster.Options{MaxInput: c.config.MaxInput, Notify: c.screen.Event})
+			cluster.Options{MaxInput: c.config.MaxInput, Notify: c.screen.Event, Fail: func(err error) { c.control.Failed(err) }})
 	}
 	return err
 }
 
-func (c *campaign) leaveCluster(r status.Result) {
+// leaveCluster fails if the server is refusing the node. One that is away is no fault.
+func (c *campaign) leaveCluster(r status.Result) error {
 	node := c.peers.node
 	if node == nil {
-		return
+		return nil
 	}
 	if r.State == status.GoalMet && !c.peers.stoppedUs {
 		node.PublishStop(string(r.Verdict))
 	}
 	node.PublishStatus(r)
-	if err := node.Close(); err != nil {
+	err := node.Close()
+	if err != nil && !errors.Is(err, cluster.ErrRefused) {
 		c.screen.Event(err.Error())
+		return nil
 	}
+	return err
 }
 
 // ofFindings returns those who hear of findings, or nil.

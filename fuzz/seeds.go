@@ -24,10 +24,13 @@ const (
 	patientTimeout = 15 * time.Second
 )
 
+// ownSeedPrefix starts the names of fgo's own seeds.
+const ownSeedPrefix = "fgo-default-"
+
 // ownSeeds are tried, in turn, when no seed is usable.
 func (c *Config) ownSeeds() (seeds []outdir.Seed) {
 	for i, data := range [][]byte{[]byte("fgo 0123456789\n\x00"), make([]byte, 64), {'\n'}} {
-		seeds = append(seeds, outdir.Seed{Name: fmt.Sprintf("fgo-default-%d", i), Data: c.fitted(data)})
+		seeds = append(seeds, outdir.Seed{Name: fmt.Sprintf("%s%d", ownSeedPrefix, i), Data: c.fitted(data)})
 	}
 	return seeds
 }

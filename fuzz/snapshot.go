@@ -67,6 +67,7 @@ func (m *monitor) describeCorpus(r *status.Result, corpus engine.Summary) {
 		r.EdgesTotal += int(f.Size)
 	}
 	r.QueueSize, r.EdgesCovered = len(corpus.Seeds), corpus.Edges
+	r.EdgesTotal = max(r.EdgesTotal, r.EdgesCovered) // a harness's extra counters are no blocks
 	if corpus.Edges > 0 {
 		r.Stability = new(1 - float64(corpus.Unstable)/float64(corpus.Edges))
 	}

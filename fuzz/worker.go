@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"fgo/fuzz/internal/aflmutator"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/objective"
@@ -74,7 +75,19 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 	if id == 0 {
 		jobs = append(jobs, &importer{worker: w})
 	}
-	w.Worker = c.engine.NewWorker(id, w.executor, w.objective, jobs...)
+	var runner engine.Runner = w.executor
+	if libraries := aflmutator.Libraries(); libraries != "" {
+		custom, err := aflmutator.Start(w.executor, libraries, dir, uint32(c.seed)+uint32(id), c.config.MaxInput)
+		if err != nil {
+			return err
+		}
+		defer custom.Stop()
+		for _, warning := range custom.Warnings {
+			c.control.Warn(warning)
+		}
+		runner = custom
+	}
+	w.Worker = c.engine.NewWorker(id, runner, w.objective, jobs...)
 	defer w.warnOfUnseen()
 	return job(w)
 }

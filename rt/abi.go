@@ -45,6 +45,17 @@ const (
 // TraitHarness marks a program whose main is fgo's driver for LLVMFuzzerTestOneInput.
 const TraitHarness = "harness"
 
+// TraitFlags marks a harness that knows EnvStandIn, and keeps libFuzzer's limits on memory.
+const TraitFlags = "flags"
+
+// libFuzzer's exit statuses, and its default for -rss_limit_mb.
+const (
+	StatusCrash     = 77
+	StatusTimeout   = 70
+	StatusOOM       = 71
+	DefaultRSSLimit = 2048
+)
+
 // The bits of a guard.
 const (
 	ActCut     = 1 << iota // count down to ending the run
@@ -103,6 +114,9 @@ const (
 	EnvShared = "__FGO_SHARED_FD"
 	// EnvTriage asks for a stack trace on a fatal signal.
 	EnvTriage = "__FGO_TRIAGE"
+	// EnvStandIn says that a harness's arguments are libFuzzer's, and that fgo acts on them.
+	// The harness keeps its limits on memory, and with EnvTriage it runs only standard input.
+	EnvStandIn = "__FGO_STAND_IN"
 )
 
 // If EnvTriage is an absolute path, a report goes to that with a dot and the process id

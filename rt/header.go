@@ -19,6 +19,9 @@ var constants = map[string]any{
 	"ActSymbol": ActSymbol, "CompareSymbol": CompareSymbol,
 	"EnvShared": EnvShared, "EnvTriage": EnvTriage, "HandledSuffix": HandledSuffix, "RecoveredSuffix": RecoveredSuffix,
 
+	"TraitFlags": TraitFlags, "EnvStandIn": EnvStandIn, "DefaultRssLimit": DefaultRSSLimit,
+	"StatusCrash": StatusCrash, "StatusTimeout": StatusTimeout, "StatusOom": StatusOOM,
+
 	"ActCut": ActCut, "ActCount": actCount,
 	"ActStop": ActStop, "ActGoal": ActGoal, "ActProfile": ActProfile,
 	"CompareMem": CompareMem, "CompareStr": CompareStr, "CompareStrN": CompareStrN, "CompareFrame": CompareFrame,

@@ -18,6 +18,8 @@ const (
 	Program Part = "program" // follows all inputs of an executable
 	Library Part = "library" // follows all inputs of a shared library
 	Harness Part = "harness" // a main for LLVMFuzzerTestOneInput; precedes Program
+	Driver  Part = "driver"  // Harness without the main, for LLVMFuzzerRunDriver
+	Sancov  Part = "sancov"  // what objects with clang's own coverage refer to
 )
 
 // Source returns a part as one C file that needs only the system's headers.
@@ -73,6 +75,9 @@ func Defines() []string {
 			`__asm__ volatile("" :: "r"(__fgo_mark)); ` + declaration + "; " + use + "; })"
 	}
 	const visible = `__attribute__((visibility("default"))) `
+	plainCall := func(symbol string) string {
+		return `__extension__({ ` + visible + `void ` + symbol + `_(void) __asm__("` + symbol + `"); ` + symbol + `_(); })`
+	}
 	return []string{
 		"-D__AFL_COMPILER=1",
 		"-D__AFL_HAVE_MANUAL_CONTROL=1",
@@ -86,5 +91,14 @@ func Defines() []string {
 			`extern unsigned __fgo_input_size(void) __asm__("__fgo_testcase_size");`,
 		"-D__AFL_FUZZ_TESTCASE_BUF=__fgo_input()",
 		"-D__AFL_FUZZ_TESTCASE_LEN=__fgo_input_size()",
+		"-D__AFL_COVERAGE()=extern int __afl_selective_coverage; int __afl_selective_coverage = 1;",
+		"-D__AFL_COVERAGE_START_OFF()=extern int __afl_selective_coverage_start_off; int __afl_selective_coverage_start_off = 1;",
+		"-D__AFL_COVERAGE_ON()=" + plainCall("__afl_coverage_on"),
+		"-D__AFL_COVERAGE_OFF()=" + plainCall("__afl_coverage_off"),
+		"-D__AFL_COVERAGE_DISCARD()=" + plainCall("__afl_coverage_discard"),
+		"-D__AFL_COVERAGE_SKIP()=" + plainCall("__afl_coverage_skip"),
+		"-D__AFL_LEAK_CHECK()=" + plainCall("__fgo_leak_check") + ";",
+		"-D__AFL_LSAN_OFF()=" + plainCall("__fgo_lsan_off") + ";",
+		"-D__AFL_LSAN_ON()=" + plainCall("__fgo_lsan_on") + ";",
 	}
 }

@@ -11,7 +11,7 @@ import (
 // C and Go agree on the shared memory.
 func TestPartsCompileWithoutWarnings(t *testing.T) {
 	for _, clang := range []string{"clang-14", "clang-19", "clang-22"} {
-		for _, part := range []Part{Begin, Program, Library, Harness} {
+		for _, part := range []Part{Begin, Program, Library, Harness, Driver, Sancov} {
 			args := append(CompileFlags(), "-Wall", "-Wextra", "-Werror", "-x", "c", "-c", "-", "-o", filepath.Join(t.TempDir(), "part.o"))
 			command := exec.Command(clang, args...)
 			command.Stdin = bytes.NewReader(Source(part))

@@ -38,7 +38,7 @@ fi
 
 export CGO_ENABLED=0
 if [[ -n $built ]]; then
-	install -m 755 "$built"/{fgo,fgo-cc,fgo-c++} "$prefix/bin"
+	install -m 755 "$built"/{fgo,fgo-cc,fgo-c++,fgo-llvm-ar,fgo-llvm-ranlib} "$prefix/bin"
 else
 	go build -buildvcs=$vcs -trimpath -ldflags='-s -w' -o "$prefix/bin/" ./cmd/...
 fi

@@ -12,6 +12,8 @@ func commands() []*cli.Command {
 		hotspotsCommand(),
 		replayCommand(),
 		minimizeCommand(),
+		mergeCommand(),
+		libFuzzerCommand(),
 		serveCommand(),
 		doctorCommand(),
 		shimsCommand(),

@@ -64,7 +64,7 @@ func fuzzFlags() (flags []cli.Flag) {
 	toggle("allow-no-targets", "pass at once if a diff or a SARIF log does not touch the program; fuzz undirected if a diff may, but gives no goal")
 
 	category = "Inputs and results"
-	list("i", "start from the seeds in `DIR`; - resumes the campaign in the output folder")
+	list("i", "start from the seeds in `DIR`, a file or a zip archive; - resumes the campaign in the output folder")
 	text("o", "write the results to `DIR`")
 	list("x", "take tokens from the dictionary `FILE`, or FILE@LEVEL")
 	text("G", "make no input longer than `BYTES` (default: 1048576)")

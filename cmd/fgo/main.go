@@ -44,7 +44,7 @@ func keepDescriptors() {
 func run(args []string) int {
 	ctx := cancelOnSignal()
 	app := newApp()
-	err := app.RunContext(ctx, asGetoptWould(app, args))
+	err := app.RunContext(ctx, asGetoptWould(app, spreadInputs(args)))
 	var status, signalled exitStatus
 	interrupted := errors.As(context.Cause(ctx), &signalled)
 	switch {

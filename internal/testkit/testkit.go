@@ -72,8 +72,10 @@ func compilers(t testing.TB) string {
 }
 
 var (
-	buildCompilers = sync.OnceValues(func() (string, error) { return build("./cmd/fgo-cc", "./cmd/fgo-c++") })
-	buildFuzzer    = sync.OnceValues(func() (string, error) { return build("./cmd/fgo") })
+	buildCompilers = sync.OnceValues(func() (string, error) {
+		return build("./cmd/fgo-cc", "./cmd/fgo-c++", "./cmd/fgo-llvm-ar", "./cmd/fgo-llvm-ranlib")
+	})
+	buildFuzzer = sync.OnceValues(func() (string, error) { return build("./cmd/fgo") })
 )
 
 // startEnviron is the environment before any test changed it.

@@ -5,10 +5,10 @@
  * are printed as module+offset; the driver turns them into source lines. */
 
 #include "sys.h"
+#include "frames.h"
 
 #include <elf.h>
 #include <errno.h>
-#include <execinfo.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -83,7 +83,8 @@ static int fgo_crash_search(struct dl_phdr_info *module, size_t size, void *data
   for (int i = 0; i < module->dlpi_phnum; i++) {
     const Elf64_Phdr *segment = &module->dlpi_phdr[i];
     if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && offset - segment->p_vaddr < segment->p_memsz) {
-      place->module = module->dlpi_name[0] ? module->dlpi_name : fgo_crash_program;
+      int named = module->dlpi_name[0] && strcmp(module->dlpi_name, "/proc/self/exe") != 0; /* as musl calls the program */
+      place->module = named ? module->dlpi_name : fgo_crash_program;
       place->offset = offset;
       return 1;
     }
@@ -114,7 +115,7 @@ static void fgo_crash_unwind(void **frames) {
   uint64_t faults = SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS), mask;
   SYS(rt_sigprocmask, SIG_UNBLOCK, &faults, &mask, sizeof mask);
   fgo_crash_unwinding = 1;
-  if (!sigsetjmp(fgo_crash_unwind_failed, 0)) backtrace(frames, fgo_crash_max_frames);
+  if (!sigsetjmp(fgo_crash_unwind_failed, 0)) list_frames(frames, fgo_crash_max_frames);
   fgo_crash_unwinding = 0;
   SYS(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
@@ -294,5 +295,5 @@ static void fgo_crash_init(const char *destination) {
   if (readlink("/proc/self/exe", fgo_crash_program, sizeof fgo_crash_program - 1) < 0)
     strncpy(fgo_crash_program, program_invocation_name, sizeof fgo_crash_program - 1);
   void *frame;
-  backtrace(&frame, 1); /* loads the unwinder while malloc still works */
+  list_frames(&frame, 1); /* loads the unwinder while malloc still works */
 }

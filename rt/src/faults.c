@@ -15,9 +15,8 @@ static void *sanitizer_handler; // it makes its own reports
 static bool sanitizer_aborts;   // after such a report
 
 // longjmp runs the clean-ups that it passes.
-struct _pthread_cleanup_buffer;
-extern void _pthread_cleanup_push(struct _pthread_cleanup_buffer *, void (*)(void *), void *) __attribute__((weak));
-extern void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *, int) __attribute__((weak));
+extern void push_cleanup(void *, void (*)(void *), void *) __asm__("_pthread_cleanup_push") __attribute__((weak));
+extern void pop_cleanup(void *, int) __asm__("_pthread_cleanup_pop") __attribute__((weak));
 extern const uint8_t __sigaction[] __attribute__((weak));
 extern void __sanitizer_set_report_path(const char *) __attribute__((weak));
 
@@ -87,7 +86,7 @@ __asm__(".text\n"
 static void wrap_action(struct kernel_action *a) {
   if (a->handler == SIG_DFL) {
     *a = (struct kernel_action){on_fatal_signal, SA_SIGINFO | SA_ONSTACK | SA_NODEFER | HAS_RESTORER, __fgo_sigreturn, 0};
-  } else if (a->handler != SIG_IGN && a->handler != sanitizer_handler && _pthread_cleanup_push) {
+  } else if (a->handler != SIG_IGN && a->handler != sanitizer_handler && push_cleanup) {
     a->restorer = a->handler;
     a->handler = (void *)(a->flags & SA_SIGINFO ? __fgo_handled : __fgo_handled_plain);
     a->flags |= SA_SIGINFO | HAS_RESTORER;
@@ -148,7 +147,7 @@ static void note_recovery(void *signal) {
 // The unwinder calls this when an exception leaves the handler.
 CALLED_FROM_ASM _Unwind_Reason_Code __fgo_on_unwind(int version, _Unwind_Action phase) {
   (void)version;
-  if (phase & _UA_CLEANUP_PHASE) _pthread_cleanup_pop((void *)innermost, 1);
+  if (phase & _UA_CLEANUP_PHASE) pop_cleanup((void *)innermost, 1);
   return _URC_CONTINUE_UNWIND;
 }
 
@@ -174,16 +173,16 @@ CALLED_FROM_ASM void __fgo_on_handled(int signal, siginfo_t *info, void *context
   }
   if (__fgo.control && !__atomic_fetch_add(&__fgo.control->handling, 1, __ATOMIC_RELAXED)) __fgo.control->handled = signal;
   innermost = &h;
-  _pthread_cleanup_push((void *)&h, note_recovery, &h);
+  push_cleanup((void *)&h, note_recovery, &h);
   call_handler(handler, info, context);
-  _pthread_cleanup_pop((void *)&h, 1);
+  pop_cleanup((void *)&h, 1);
 }
 
 // Rewrites `mov $SYS_rt_sigaction, %eax; syscall`, which follows glibc's sigaction closely.
 static bool divert_sigaction(void) {
   static const char call[] = "\xb8\x0d\0\0\0\x0f\x05";
   uint8_t *site = (uint8_t *)__sigaction, *stub;
-  if (!site || !_pthread_cleanup_push) return false;
+  if (!site || !push_cleanup) return false;
   while (site < __sigaction + PAGE && !same_bytes(site, call, 7)) site++;
   if (site == __sigaction + PAGE || !(stub = map_near_libc(PAGE, PROT_READ | PROT_WRITE)) || !within_jump(stub, site)) return false;
   emit_diversion(emit(stub, call, 5), __fgo_sigaction, site + 7);

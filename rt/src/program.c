@@ -3,6 +3,7 @@
 #include "attach.c"
 #include "harness.h"
 #include "leaks.c"
+#include "selective.c"
 #include "server.c"
 
 #include <unistd.h>
@@ -21,6 +22,7 @@ void __afl_manual_init(void) {
   } else if (afl.map) {
     afl_serve(shared_input);
   }
+  if (&__afl_selective_coverage_start_off) __afl_coverage_off();
 }
 
 // Is true once, and then for each further input if the driver wants a loop.
@@ -28,12 +30,11 @@ void __afl_manual_init(void) {
 int __afl_persistent_loop(unsigned turns) {
   static unsigned done;
   bool looping = __fgo.lasting && __fgo.lasting->looping;
+  bool off = end_selective_run();
   if (done++ == 0) {
     if (looping) zero_bytes(__fgo.counters, __fgo.control->guards - __fgo.control->counters);
     if (afl.looping) zero_bytes(afl.map + 1, afl.used - 1);
-    return 1;
-  }
-  if (looping) {
+  } else if (looping) {
     look_for_leaks();
     surplus = 0;
     note_event(FGO_EVENT_RESTORED);
@@ -41,12 +42,12 @@ int __afl_persistent_loop(unsigned turns) {
     if (done > turns) leave(0);
     take_request(FGO_MODE_LOOP);
     begin_probes();
-    return 1;
+  } else if (afl.looping) {
+    if (done > turns) leave(0);
+    afl_next_input();
   }
-  if (!afl.looping) return 0;
-  if (done > turns) leave(0);
-  afl_next_input();
-  return 1;
+  if (off) __afl_coverage_off();
+  return done == 1 || looping || afl.looping;
 }
 
 int __fgo_driven(struct fgo_control **control) {

@@ -1,7 +1,8 @@
 // Logs the call stacks under which a run passes its goals, for FGO_PROFILE_STACKS.
+#include "frames.h"
+
 #include <cpuid.h>
 #include <errno.h>
-#include <execinfo.h>
 
 enum {
   STACK_DEPTH = 40,
@@ -37,7 +38,7 @@ static int unwind_from_probe(void **frames, int most, const uint8_t **return_slo
   const uint8_t *jump = *return_slot;
   *resumes = *jump == JUMP_SHORT ? jump + 2 + (int8_t)jump[1] : jump + 5 + *(const int32_t *)(jump + 1);
   *(const uint8_t *volatile *)return_slot = *resumes;
-  int error = errno, count = backtrace(frames, most);
+  int error = errno, count = list_frames(frames, most);
   errno = error;
   *(const uint8_t *volatile *)return_slot = jump;
   __asm__ volatile("xrstor %0" : : "m"(state), "a"(VECTOR_STATE), "d"(0));
@@ -46,7 +47,7 @@ static int unwind_from_probe(void **frames, int most, const uint8_t **return_slo
 
 static bool can_unwind(void) {
   unsigned a, b, c, d;
-  return __get_cpuid(1, &a, &b, &c, &d) && (c & bit_OSXSAVE);
+  return has_unwinder() && __get_cpuid(1, &a, &b, &c, &d) && (c & bit_OSXSAVE);
 }
 
 // Logs each distinct stack once. A frame in slot 0 says that some may be missing.

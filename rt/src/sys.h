@@ -5,12 +5,22 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <unistd.h>
+
+// musl comes without the kernel's headers, and makes macros of two calls' names.
+enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1, FUTEX_CMD_MASK = 127 };
+#ifndef _IOC_DIR
+#define _IOC_DIR(request) ((request) >> 30 & 3)
+#define _IOC_TYPE(request) ((request) >> 8 & 0xff)
+#endif
+#undef pread64
+#undef pwrite64
 
 #define HIDDEN __attribute__((visibility("hidden")))
 #define NORETURN __attribute__((noreturn))

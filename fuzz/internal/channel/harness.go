@@ -3,6 +3,7 @@ package channel
 import (
 	"os/exec"
 	"slices"
+	"strings"
 
 	"fgo/fuzz/internal/launch"
 	"fgo/internal/shell"
@@ -27,8 +28,12 @@ func (c harness) Attach(command *exec.Cmd) {
 	}
 }
 
-// Reproduce leaves the input on standard input, unless it has a fixed path that no argument names.
+// Reproduce leaves the input on standard input, unless it has a fixed path that no argument names,
+// or there is a flag: a harness that gets flags and no file fuzzes.
 func (c harness) Reproduce(path string) string {
+	if in, ok := c.Channel.(stdin); ok && slices.ContainsFunc(in.spec.Args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+		return shell.Join(slices.Insert(in.argv(), 1, path)...)
+	}
 	if fixed, ok := c.Channel.(fixedFile); ok && !slices.Contains(fixed.argv(fixed.spec.InputFile), fixed.spec.InputFile) {
 		return fixed.Reproduce(path) + " " + shell.Quote(fixed.spec.InputFile)
 	}

@@ -2,10 +2,8 @@ package cluster
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"strings"
 	"time"
 
@@ -69,26 +67,6 @@ func dial(a address, options []nats.Option) (*link, error) {
 	return &link{address: a, conn: conn, js: js}, nil
 }
 
-// refusal explains an error that waiting will not cure, and is nil for any other.
-func (a address) refusal(err error) error {
-	var unverified *tls.CertificateVerificationError
-	var remote *net.OpError
-	switch text := strings.ToLower(err.Error()); {
-	case errors.Is(err, nats.ErrAuthorization) || strings.Contains(text, "authorization violation"):
-		return fmt.Errorf("%v refused the credentials; give them in the URL or in NATS_TOKEN, NATS_USER and NATS_PASSWORD, NATS_CREDS or NATS_NKEY", a)
-	case errors.As(err, &unverified):
-		return fmt.Errorf("cannot trust %v: %w; name its certificate authority's file in NATS_CA", a, unverified.Err)
-	// The server's alert may be lost as it hangs up.
-	case errors.As(err, &remote) && remote.Op == "remote error", strings.Contains(text, "closed by remote after tls handshake"):
-		return fmt.Errorf("%v refused the TLS connection (%w); name this node's certificate and key in NATS_CERT and NATS_KEY", a, err)
-	case errors.Is(err, nats.ErrSecureConnWanted):
-		return fmt.Errorf("%v does not offer TLS; turn it on there, or use nats:// without NATS_CA and NATS_CERT", a)
-	case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return fmt.Errorf("%v has no JetStream; start nats-server with -js, or use fgo serve", a)
-	}
-	return nil
-}
-
 // findStream looks the campaign's stream up.
 func (l *link) findStream(ctx context.Context) (jetstream.Stream, error) {
 	if !l.conn.IsConnected() {
@@ -103,30 +81,28 @@ func (l *link) findStream(ctx context.Context) (jetstream.Stream, error) {
 
 // open returns the campaign's stream and bucket, which the first node makes.
 func (l *link) open(ctx context.Context) (jetstream.Stream, jetstream.KeyValue, error) {
-	stream, err := l.findStream(ctx)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = replicated(l, func(copies int) (jetstream.Stream, error) {
-			return l.js.CreateStream(ctx, jetstream.StreamConfig{
-				Name: l.streamName(), Description: "inputs and findings of an fgo campaign",
-				Subjects: []string{"fgo." + l.campaign + ".>"}, Replicas: copies,
-			})
-		})
+	stream, streamErr := l.findStream(ctx)
+	if streamErr != nil && !errors.Is(streamErr, jetstream.ErrStreamNotFound) {
+		return nil, nil, streamErr
 	}
-	if err != nil {
-		return nil, nil, err
-	}
+	// The bucket comes first, as the stream may take most of the room.
 	bucket, err := l.js.KeyValue(ctx, l.bucketName())
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		bucket, err = replicated(l, func(copies int) (jetstream.KeyValue, error) {
+		bucket, err = bounded(l, bucketBytes, func(copies int, size int64) (jetstream.KeyValue, error) {
 			return l.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
-				Bucket: l.bucketName(), Description: "nodes of an fgo campaign", Replicas: copies,
+				Bucket: l.bucketName(), Description: "nodes of an fgo campaign", Replicas: copies, MaxBytes: size,
 			})
 		})
 	}
-	if err != nil {
-		return nil, nil, err
+	if err == nil && streamErr != nil {
+		stream, err = bounded(l, streamBytes, func(copies int, size int64) (jetstream.Stream, error) {
+			return l.js.CreateStream(ctx, jetstream.StreamConfig{
+				Name: l.streamName(), Description: boundedDescription, Subjects: []string{"fgo." + l.campaign + ".>"},
+				Replicas: copies, MaxBytes: size, Discard: jetstream.DiscardNew,
+			})
+		})
 	}
-	return stream, bucket, nil
+	return stream, bucket, err
 }
 
 func (l *link) clustered() bool { return l.conn.ConnectedClusterName() != "" }
@@ -134,7 +110,6 @@ func (l *link) clustered() bool { return l.conn.ConnectedClusterName() != "" }
 // replicated makes a stream with all replicas if the servers can hold them, else with one.
 func replicated[T any](l *link, create func(copies int) (T, error)) (T, error) {
 	if l.clustered() {
-		const noPeers, notClustered, noResources = 10005, 10074, 10023
 		made, err := create(replicas)
 		var refused *jetstream.APIError
 		if !errors.As(err, &refused) || refused.ErrorCode != noPeers && refused.ErrorCode != notClustered && refused.ErrorCode != noResources {

@@ -42,6 +42,9 @@ type Options struct {
 	MaxInput int          // longer inputs from other nodes are refused; 1 MiB if 0
 	Backlog  int          // bytes of inputs, and as many of findings, that may wait; 64 MiB if 0
 	Notify   func(string) // gets lines for the user, from any goroutine
+
+	Patience time.Duration // how long the server may refuse something; 30 s if 0
+	Fail     func(error)   // is told when it has, from any goroutine
 }
 
 // Node is a member of a campaign. Its methods may be called from several goroutines.
@@ -59,8 +62,9 @@ type Node struct {
 	statusWake chan struct{}
 	link       atomic.Pointer[link] // nil until the first connection
 
-	cancel context.CancelFunc
-	ended  chan struct{}
+	refusals refusals
+	cancel   context.CancelFunc
+	ended    chan struct{}
 
 	mu      sync.Mutex
 	known   map[key]bool // what this node has sent or received; true once the server is known to have it
@@ -88,6 +92,7 @@ func Join(url, build, name string, o Options) (*Node, error) {
 		return nil, err
 	}
 	o.MaxInput, o.Backlog = cmp.Or(o.MaxInput, defaultMaxInput), cmp.Or(o.Backlog, defaultBacklog)
+	o.Patience = cmp.Or(o.Patience, defaultPatience)
 	self := Message{Node: name, Build: build}.shortened()
 	n := &Node{
 		address: a, name: self.Node, build: self.Build, options: o,
@@ -96,6 +101,7 @@ func Join(url, build, name string, o Options) (*Node, error) {
 		sent:       newBacklog(o.Backlog),
 		statusWake: make(chan struct{}, 1),
 		ended:      make(chan struct{}),
+		refusals:   refusals{standing: map[string]standing{}},
 		known:      map[key]bool{},
 		noticed:    map[string]bool{},
 	}
@@ -110,7 +116,7 @@ func Join(url, build, name string, o Options) (*Node, error) {
 	w := &worker{Node: n, read: map[lane]*uint64{inputs: new(uint64), findings: new(uint64)}}
 	first, err := w.begin(ctx)
 	if err != nil {
-		if refusal := a.refusal(err); refusal != nil {
+		if refusal := a.refusal(n.link.Load().cause(err)); refusal != nil {
 			cancel()
 			n.hangUp()
 			return nil, refusal
@@ -216,7 +222,8 @@ func (n *Node) noticeOnce(topic, format string, args ...any) {
 }
 
 // Close sends the backlog and the last status, and leaves the campaign. If the
-// server does not take them within some seconds, the error says what is left.
+// server does not take them within some seconds, the error says what is left, or
+// is ErrRefused.
 func (n *Node) Close() error {
 	unsent := func() int { return n.outgoing[inputs].len() + n.outgoing[findings].len() }
 	const poll = 5 * time.Millisecond
@@ -230,6 +237,9 @@ func (n *Node) Close() error {
 		if l := n.link.Load(); l != nil && l.conn.IsConnected() {
 			connected = time.Now()
 		}
+		if n.refusals.oldest() != nil && time.Since(progress) > closeWaitAway {
+			break
+		}
 		if now := unsent(); now != left {
 			progress, left = time.Now(), now
 		}
@@ -237,6 +247,9 @@ func (n *Node) Close() error {
 	n.cancel()
 	<-n.ended
 	n.hangUp()
+	if err := n.refusals.oldest(); err != nil {
+		return err
+	}
 	if left = unsent(); left > 0 {
 		return fmt.Errorf("%v did not get %d of this node's messages; they are sent when the campaign is continued with -i -", n.address, left)
 	}

@@ -257,11 +257,12 @@ func TestFullServer(t *testing.T) {
 	}
 	resize(5000)
 	a.PublishInput(noise(1, 10_000))
-	a.awaitNotice("takes no more messages")
+	a.awaitNotice("maximum bytes exceeded")
 	b.PublishInput([]byte("small"))
 	a.await(Input, 1)
 	resize(-1)
 	b.await(Input, 1)
+	check(t, a.Close())
 }
 
 func TestThreeServersLoseOne(t *testing.T) {

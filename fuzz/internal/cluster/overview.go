@@ -70,9 +70,10 @@ func (w *worker) sendStatus(ctx context.Context, s *session) error {
 				_, err = s.bucket.Put(ctx, digest([]byte(w.name))[:32], text)
 			}
 			if err == nil {
+				w.judge("status", nil)
 				w.status.CompareAndSwap(latest, nil)
 				pause = statusPeriod
-			} else if err := w.waitOut(ctx, err); err != nil {
+			} else if err := w.waitOut(ctx, "status", err); err != nil {
 				return err
 			}
 		}

@@ -54,6 +54,7 @@ func (w *worker) run(ctx context.Context, s *session) {
 		if s, err = w.begin(ctx); err != nil && ctx.Err() == nil {
 			w.noteAway(err)
 		} else if err == nil && w.away {
+			w.judge("open", nil)
 			w.away = false
 			w.notice("%v is back", w.address)
 		}
@@ -70,12 +71,11 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 func (w *worker) noteAway(err error) {
-	if l := w.link.Load(); l != nil && !l.conn.IsConnected() && errors.Is(l.conn.LastError(), nats.ErrAuthorization) {
-		err = nats.ErrAuthorization
+	refused := w.judge("open", err)
+	if !refused {
+		w.refusals.forget()
 	}
-	if refusal := w.address.refusal(err); refusal != nil {
-		w.noticeOnce(refusal.Error(), "%v", refusal)
-	} else if !w.away {
+	if !refused && !w.away {
 		w.notice("%v is away (%v); this node goes on alone and keeps trying", w.address, err)
 	}
 	w.away = true
@@ -143,7 +143,7 @@ func (w *worker) recognize(info *jetstream.StreamInfo) {
 func (w *worker) serve(ctx context.Context, s *session) {
 	group, ctx := errgroup.WithContext(ctx)
 	for of, window := range map[lane]int{inputs: sendWindow, findings: 1} {
-		group.Go(func() error { return w.send(ctx, s, w.outgoing[of], window) })
+		group.Go(func() error { return w.send(ctx, s, of, window) })
 		group.Go(func() error { return w.receive(ctx, s, of) })
 	}
 	group.Go(func() error { return w.sendStatus(ctx, s) })
@@ -164,8 +164,8 @@ func (w *worker) serve(ctx context.Context, s *session) {
 	_ = group.Wait()
 }
 
-func (w *worker) send(ctx context.Context, s *session, b *backlog, window int) error {
-	for {
+func (w *worker) send(ctx context.Context, s *session, of lane, window int) error {
+	for b := w.outgoing[of]; ; {
 		batch := b.first(window)
 		if len(batch) == 0 {
 			select {
@@ -180,8 +180,9 @@ func (w *worker) send(ctx context.Context, s *session, b *backlog, window int) e
 			group.Go(func() error { return w.sendOne(ctx, s, p) })
 		}
 		if err := group.Wait(); err == nil {
+			w.judge(string(of), nil)
 			b.done(batch)
-		} else if err := w.waitOut(ctx, err); err != nil {
+		} else if err := w.waitOut(ctx, string(of), err); err != nil {
 			return err
 		}
 	}
@@ -189,7 +190,13 @@ func (w *worker) send(ctx context.Context, s *session, b *backlog, window int) e
 
 func (w *worker) sendOne(ctx context.Context, s *session, p *pending) error {
 	if !w.onServer(p.id) {
-		if err := s.store(ctx, p.Message, p.id); err != nil {
+		err := s.store(ctx, p.Message, p.id)
+		var answer *jetstream.APIError
+		if errors.As(err, &answer) && answer.ErrorCode == storeFailed && s.makeRoom(ctx, len(p.Data)) {
+			w.noticeOnce("full", "the campaign's stream is full, so its oldest inputs make room; a node that joins now will not get those")
+			err = s.store(ctx, p.Message, p.id)
+		}
+		if err != nil {
 			return err
 		}
 		w.learn(p.id, true)
@@ -202,16 +209,14 @@ func (w *worker) sendOne(ctx context.Context, s *session, p *pending) error {
 
 // waitOut pauses after the server has refused a message, as a full one does:
 // the session can still receive. It returns any other error.
-func (w *worker) waitOut(ctx context.Context, err error) error {
-	const storedByAnotherJustNow = 10164
-	var refused *jetstream.APIError
-	switch {
-	case errors.As(err, &refused) && refused.ErrorCode == storedByAnotherJustNow:
+func (w *worker) waitOut(ctx context.Context, step string, err error) error {
+	var answer *jetstream.APIError
+	if errors.As(err, &answer) && answer.ErrorCode == storedJustNow {
 		return sleep(ctx, retryPause/10)
-	case refused == nil && !errors.Is(err, nats.ErrMaxPayload):
+	}
+	if ctx.Err() != nil || !w.link.Load().conn.IsConnected() || !w.judge(step, err) && answer == nil {
 		return err
 	}
-	w.noticeOnce("refused "+err.Error(), "%v takes no more messages (%q); they wait here until it has room", w.address, err.Error())
 	return sleep(ctx, retryPause)
 }
 

@@ -29,3 +29,6 @@ func OwnFile(campaign, path string) string {
 	}
 	return samefile.Among(path, own...)
 }
+
+// InCampaign reports whether a folder is a campaign's, or one of those in it.
+func InCampaign(path string) bool { return isInstance(path) || isInstance(filepath.Join(path, "..")) }

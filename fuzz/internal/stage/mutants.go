@@ -43,5 +43,5 @@ func (m *mutants) askHarness(harness executor.Mutator, t *engine.Turn, e *engine
 	if m.custom, made, err = harness.Mutate(m.custom[:0], t.Data, other, uint32(m.rand.Uint64()), e.Exec.Patient()); !e.Control.Failed(err) && !made {
 		e.Control.Warn("the harness's own mutator crashed or hung on some input")
 	}
-	return made
+	return made && len(m.custom) > 0 // a mutator declines by making nothing
 }
