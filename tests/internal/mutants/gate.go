@@ -37,6 +37,7 @@ type Tally struct {
 	Aimed    int // those that gave a goal
 	Crashing int // those with which a seed crashes the new build and not the old
 	Caught   int // those of the crashing ones for which the gate gave 3
+	Hanging  int // those left out because a seed hangs and none crashes; the gate would wait long for it
 }
 
 type project struct {
@@ -92,7 +93,7 @@ func newProject(t *testing.T, level string, original []byte) *project {
 	}
 	for i, data := range seeds(t) {
 		name := fmt.Sprintf("seeds/%02d", i)
-		if p.write(name, data); !p.crashes("./before", name) {
+		if p.write(name, data); p.try("./before", name) == exits {
 			p.clean = append(p.clean, name)
 		}
 	}
@@ -100,16 +101,19 @@ func newProject(t *testing.T, level string, original []byte) *project {
 }
 
 func (p *project) judge(k kind, tally *Tally) {
-	crashing := ""
-	for _, seed := range p.clean {
+	crashing, hanging := "", false
+	for i := 0; i < len(p.clean) && crashing == "" && !k.harmless; i++ {
+		end := p.try("./after", p.clean[i])
 		// A crash that depends on addresses or on stale memory may not come again.
-		if !k.harmless && p.crashes("./after", seed) && p.crashes("./after", seed) {
-			crashing = seed
-			break
+		if hanging = hanging || end == hangs; end == crashes && p.try("./after", p.clean[i]) == crashes {
+			crashing = p.clean[i]
 		}
 	}
+	if tally.Made++; hanging && crashing == "" {
+		tally.Hanging++
+		return
+	}
 	status, result := p.gate()
-	tally.Made++
 	for _, target := range result.Targets {
 		if target.Resolution != "unresolved" {
 			tally.Aimed++
@@ -145,13 +149,27 @@ func (p *project) build(program string) bool {
 	return status == 0
 }
 
-// crashes runs a program without fgo. A run that does not end is no crash.
-func (p *project) crashes(program, seed string) bool {
+type ending int
+
+const (
+	exits ending = iota
+	crashes
+	hangs
+)
+
+// try runs a program without fgo.
+func (p *project) try(program, seed string) ending {
 	ctx, cancel := context.WithTimeout(p.t.Context(), time.Second)
 	defer cancel()
 	command := exec.CommandContext(ctx, program, seed)
 	command.Dir, command.Env = p.dir, []string{"ASAN_OPTIONS=detect_leaks=0:symbolize=0:allocator_may_return_null=1"}
-	return command.Run() != nil && ctx.Err() == nil
+	switch {
+	case command.Run() == nil:
+		return exits
+	case ctx.Err() != nil:
+		return hangs
+	}
+	return crashes
 }
 
 func (p *project) run(script string) (status int, output string) {
