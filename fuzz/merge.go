@@ -76,6 +76,7 @@ func mergeInto(ctx context.Context, folder string, inputs []string, w io.Writer,
 	if err != nil {
 		return nil, err
 	}
+	_, missing := os.Stat(folder)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the output folder: %w", err)
 	}
@@ -84,6 +85,9 @@ func mergeInto(ctx context.Context, folder string, inputs []string, w io.Writer,
 		return nil, err
 	}
 	result, err := merge.Select(ctx, config, base, candidates)
+	if missing != nil && (err != nil || result.Distinct == 0) {
+		_ = os.Remove(folder) // it is still empty
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -33,10 +33,15 @@ static long flag(char **argv, const char *name, long fallback) {
   return fallback;
 }
 
-// libFuzzer passes over what starts with two dashes.
+// libFuzzer passes over what starts with two dashes. If that was meant to start a
+// campaign, fgo's warning is better than a replay that passes.
 static bool has_flags(char **argv) {
-  while (*argv && *++argv)
+  static const char *const slips[] = {"--max_total_time=", "--runs=", "--jobs=", "--fork="};
+  while (*argv && *++argv) {
     if (is_flag(*argv) && (*argv)[1] != '-') return true;
+    for (size_t i = 0; i < sizeof slips / sizeof *slips; i++)
+      if (strncmp(*argv, slips[i], strlen(slips[i])) == 0) return true;
+  }
   return false;
 }
 

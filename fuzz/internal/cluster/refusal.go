@@ -86,7 +86,7 @@ func (l *link) cause(err error) error {
 		return err
 	}
 	last, timedOut := l.conn.LastError(), errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrTimeout)
-	if last == nil || l.refusal(last) == nil || l.conn.IsConnected() && !(timedOut && errors.Is(last, nats.ErrPermissionViolation)) {
+	if last == nil || l.refusal(last) == nil || l.conn.IsConnected() && (!timedOut || !errors.Is(last, nats.ErrPermissionViolation)) {
 		return err
 	}
 	return last
