@@ -44,16 +44,16 @@ const replayWork = 20 * time.Millisecond
 
 // replay runs an input in the sanitized build and then, unless that crashed, in the plain
 // one. It returns the build that the outcome is from. If persistent, it looks for a flaky crash too.
-func (b Builds) replay(input []byte, persistent bool, control *engine.Control) (outcome triage.Outcome, by Replayer, err error) {
+func (b Builds) replay(ctx context.Context, input []byte, persistent bool, control *engine.Control) (outcome triage.Outcome, by Replayer, err error) {
 	lagged := false
 	for _, by = range []Replayer{b.Sanitized, b.Plain} {
 		switch {
 		case by == nil:
 			continue
 		case persistent:
-			outcome, err = by.Confirm(control.Context, input)
+			outcome, err = by.Confirm(ctx, input)
 		default:
-			outcome, err = by.Run(control.Context, input)
+			outcome, err = by.Run(ctx, input)
 		}
 		if control.Clock.Spend(replayWork); err != nil || outcome.Status == triage.Crashed {
 			return outcome, by, err

@@ -2,6 +2,7 @@ package objective
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"syscall"
 	"time"
@@ -66,9 +67,9 @@ func (j *Objective) RunWhole(input []byte, from engine.Origin, limit time.Durati
 
 // replay returns how the input ended. An error counts as a time-out.
 func (j *Objective) replay(o engine.Observation, novel bool, e *engine.Evaluator) triage.Status {
-	outcome, build, err := j.Builds.replay(o.Input, false, e.Control)
+	outcome, build, err := j.Builds.replay(replayContext(o, e), o.Input, false, e.Control)
 	if err == nil && outcome.Status != triage.Crashed && novel {
-		if outcome, build, err = j.Builds.replay(o.Input, true, e.Control); outcome.Crash != nil {
+		if outcome, build, err = j.Builds.replay(replayContext(o, e), o.Input, true, e.Control); outcome.Crash != nil {
 			outcome.Crash.Flaky = true
 		}
 	}
@@ -81,12 +82,21 @@ func (j *Objective) replay(o engine.Observation, novel bool, e *engine.Evaluator
 	return outcome.Status
 }
 
+// replayContext tells the replays of a run whether it crashed at once.
+func replayContext(o engine.Observation, e *engine.Evaluator) context.Context {
+	const atOnce = 50 * time.Millisecond
+	if o.Status == executor.Crashed && o.Time < atOnce {
+		return triage.ExpectQuickCrash(e.Control.Context)
+	}
+	return e.Control.Context
+}
+
 // record files a crash that a fresh process of a build has shown. Until its bug is known to
 // be new, the reference build is asked about each input.
 func (j *Objective) record(o engine.Observation, crash *triage.Crash, build Replayer, novel bool, e *engine.Evaluator) (err error) {
 	stands, knownNew := j.Findings.Known(crash.ID)
 	if !stands {
-		err = build.Repeat(e.Control.Context, o.Input, crash)
+		err = build.Repeat(replayContext(o, e), o.Input, crash)
 	}
 	old := false
 	if err == nil && !knownNew {

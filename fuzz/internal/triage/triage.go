@@ -71,6 +71,7 @@ type Runner struct {
 	config  Config
 	symbols symbolize.Symbolizer
 	sources map[string]bool // base names of the instrumented files, if known
+	fastest time.Duration   // of the runs that crashed, or 0
 }
 
 // New prepares a Runner. The caller must close it.
@@ -96,9 +97,33 @@ func (r *Runner) SetTimeout(limit time.Duration) (old time.Duration) {
 	return old
 }
 
+type expectationKey struct{}
+
+// ExpectQuickCrash marks the runs under a context as those of an input that has crashed at
+// once. An input that acts on an address may crash in one process and hang in the next, so
+// such a run gets several short tries before it may take the whole time-out.
+func ExpectQuickCrash(ctx context.Context) context.Context {
+	return context.WithValue(ctx, expectationKey{}, true)
+}
+
+func (r *Runner) executeExpecting(ctx context.Context, input []byte) (ending, error) {
+	const shortTries, leastTime, slowdown = 8, 50 * time.Millisecond, 5
+	if short := leastTime + slowdown*r.fastest; ctx.Value(expectationKey{}) != nil && r.fastest > 0 {
+		whole := r.SetTimeout(short)
+		for try := 1; try <= shortTries && time.Duration(2*try)*short <= whole; try++ {
+			if end, err := r.executeStarted(ctx, input); err != nil || !end.timedOut {
+				r.SetTimeout(whole)
+				return end, err
+			}
+		}
+		r.SetTimeout(whole)
+	}
+	return r.executeStarted(ctx, input)
+}
+
 // Run runs an input once. It is an error if the program cannot start.
 func (r *Runner) Run(ctx context.Context, input []byte) (Outcome, error) {
-	end, err := r.executeStarted(ctx, input)
+	end, err := r.executeExpecting(ctx, input)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -106,6 +131,9 @@ func (r *Runner) Run(ctx context.Context, input []byte) (Outcome, error) {
 	if !end.timedOut && !end.status.Signaled() {
 		outcome.ExitCode = end.status.ExitStatus()
 		return outcome, nil
+	}
+	if !end.timedOut {
+		r.fastest = min(cmp.Or(r.fastest, end.time), end.time)
 	}
 	crash := r.describe(end)
 	if crash.Unplaced && r.traits.Sanitized() && (crash.Kind == crashlog.SEGV || crash.Kind == crashlog.StackOverflow) {

@@ -294,6 +294,22 @@ func TestLibrariesAndStartFailures(t *testing.T) {
 	}
 }
 
+func TestAQuickCrashGetsShortTriesBeforeAHang(t *testing.T) {
+	t.Parallel()
+	program := testkit.Compile(t, "moody.c", `#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+	if (getchar() == 'h' && !mkdir(argv[1], 0700)) pause();
+	*(volatile int *)0 = 1;
+}`)
+	r := open(t, Config{Launch: launch.Spec{Path: program, Args: []string{filepath.Join(t.TempDir(), "hung")}}, Timeout: patient})
+	crash(t, r, "-")
+	if o := must(r.Run(ExpectQuickCrash(t.Context()), []byte("h")))(t); o.Status != Crashed || r.timeout != patient {
+		t.Errorf("an input that hangs only once gave %+v, and left a time-out of %v", o, r.timeout)
+	}
+}
+
 func FuzzText(f *testing.F) {
 	f.Add("==1==ERROR: AddressSanitizer: SEGV\n    #0 0x12  (/no/such\x1b[2J+0x12)\nSUMMARY: AddressSanitizer: SEGV (/p+0x12)", "p: a.c:1: f: Assertion `x' failed.")
 	f.Fuzz(func(t *testing.T, log, output string) {
