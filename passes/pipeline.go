@@ -33,6 +33,7 @@ func pipeline() []pass {
 		{function: listFlows},
 		{function: probeBlocks},
 		{function: probeCompares, needs: project.Request{Callees: isCompareFunction}},
+		{function: probeMargins, needs: project.Request{Insts: project.Accesses | project.Divisions | project.Shifts, Callees: isBufferFunction}},
 		{module: appendSummary},
 	}
 }
@@ -44,6 +45,8 @@ type unit struct {
 	editor  *project.Editor
 	summary *summary.Unit
 	funcs   []*function
+
+	seesBounds bool // the runtime can find an object's bounds
 
 	flows   *flowSet                 // of the unit as a whole
 	columns map[memloc.Location]bool // the columns of constant tables whose flows are listed
@@ -65,7 +68,8 @@ type function struct {
 }
 
 func newUnit(p *project.Module, m *model.Module, source string) *unit {
-	u := &unit{Module: m, debug: p.Debug, editor: p.Editor, summary: &summary.Unit{Source: source, Funcs: make([]summary.Func, len(m.Funcs))}}
+	u := &unit{Module: m, debug: p.Debug, editor: p.Editor, seesBounds: p.HasASan,
+		summary: &summary.Unit{Source: source, Funcs: make([]summary.Func, len(m.Funcs))}}
 	for i, f := range m.Funcs {
 		u.funcs = append(u.funcs, &function{Func: f, index: i, summary: &u.summary.Funcs[i]})
 	}

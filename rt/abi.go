@@ -64,9 +64,11 @@ const (
 	ActCompare             // log the operands of the block's comparisons
 	ActStop                // end the run at once, if it has a countdown
 	actCount               // with ActProfile: only take one from Control.Fuel
+	ActMargin              // log how near the block's accesses, divisors and shifts came to going wrong
+	ActCall                // margins count from here on if the guard has ActMargin too, and else do not
 
 	// BlockActions are the bits that the probe at the head of a block tests.
-	BlockActions = ActCut | ActGoal | ActProfile | ActStop
+	BlockActions = ActCut | ActGoal | ActProfile | ActStop | ActCall
 )
 
 // ActCount, as a guard, counts the block against Control.Fuel. It needs FeatureFuel.
@@ -86,7 +88,19 @@ const (
 	// CompareFrame is no comparison, but a frame that ProfileStacks logs. Site is its depth.
 	// Right is its module's first slot, and Left how far below that module's guards it lies.
 	CompareFrame
+
+	// A margin's probe tests ActMargin, and pushes two words as a comparison's does.
+	MarginRange   // a pointer and the bytes that are accessed there
+	MarginCopy    // a buffer and the C string that is copied to it
+	MarginAppend  // a C string and the one that is appended to it
+	MarginDivisor // the divisor
+	MarginShift   // the number of bits
 )
+
+// MarginSite is set in the Site of a margin. The runtime logs one as a CompareInt that goes
+// wrong once Left is above Right, or for a divisor as a CompareConst that does once they are
+// equal. A range has two sites: an even one for its end, and the next for its start.
+const MarginSite = MaxSites
 
 // MaxSites is the number of comparisons per block that get a probe.
 const MaxSites = 1 << 15
@@ -107,6 +121,9 @@ type Comparison struct {
 	// buffers. A string is padded with zeros after its end.
 	Left, Right [32]byte
 }
+
+// IsMargin reports whether the entry is a margin's.
+func (c *Comparison) IsMargin() bool { return c.Site&MarginSite != 0 }
 
 // Environment variables that the driver sets for the runtime.
 const (

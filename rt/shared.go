@@ -151,6 +151,7 @@ const (
 	FeatureHandlers                // it sees the signal handlers that the program sets
 	FeatureLeaks                   // it looks for leaks at the end of a run
 	FeatureLateStart               // it knows ModeScout and Control.StartCall
+	FeatureMargins                 // it understands the probes of ActMargin
 )
 
 // Why ModeRestore runs as ModeFork.

@@ -9,7 +9,7 @@ static struct attached attached[FGO_MAX_MODULES];
 static unsigned attached_count;
 
 CALLED_FROM_ASM uint64_t __fgo_countdown = FGO_NO_CUT;
-CALLED_FROM_ASM bool __fgo_at_goal;
+CALLED_FROM_ASM bool __fgo_at_goal, __fgo_off_path;
 static int64_t endless_fuel = FGO_NO_CUT; // for a program that is not in a run
 CALLED_FROM_ASM int64_t *__fgo_fuel = &endless_fuel;
 static uint32_t timed_slot;
@@ -36,7 +36,9 @@ __asm__(".text\n"
         ".globl " FGO_ACT_SYMBOL ", " FGO_COMPARE_SYMBOL "\n"
         ".hidden " FGO_ACT_SYMBOL ", " FGO_COMPARE_SYMBOL "\n"
         FGO_ACT_SYMBOL ":\n"
-        "  testb $" TEXT(FGO_ACT_PROFILE) ", (%r11)\n"
+        "  testb $" TEXT(FGO_ACT_CALL) ", (%r11)\n"
+        "  jne 6f\n"
+        "7:testb $" TEXT(FGO_ACT_PROFILE) ", (%r11)\n"
         "  jne 5f\n"
         "0:testb $" TEXT(FGO_ACT_GOAL) ", (%r11)\n"
         "  jne 1f\n"
@@ -60,6 +62,11 @@ __asm__(".text\n"
         "  jle 2f\n"
         "  testb $(" TEXT(FGO_ACT_CUT | FGO_ACT_GOAL | FGO_ACT_STOP) "), (%r11)\n"
         "  jne 0b\n"
+        "  ret\n"
+        "6:testb $" TEXT(FGO_ACT_MARGIN) ", (%r11)\n"
+        "  sete __fgo_off_path(%rip)\n"
+        "  testb $(" TEXT(FGO_ACT_CUT | FGO_ACT_GOAL | FGO_ACT_PROFILE | FGO_ACT_STOP) "), (%r11)\n"
+        "  jne 7b\n"
         "  ret\n"
         "4:movq $0, __fgo_countdown(%rip)\n"
         "2:" CALL_KEEPING("__fgo_on_guard")
@@ -104,6 +111,7 @@ static inline void profile(uint32_t slot) {
   if (timed) timed_since = __builtin_ia32_rdtsc();
 }
 
+#include "margins.c"
 #include "stacks.c"
 
 CALLED_FROM_ASM void __fgo_on_guard(const uint8_t *guard, const uint8_t **pushed) {
@@ -136,6 +144,10 @@ CALLED_FROM_ASM void __fgo_on_compare(const uint8_t *guard, const uint64_t *push
   struct fgo_control *control = __fgo.control;
   if (!control) return;
   uint32_t slot = slot_of(guard), info = pushed[0], index = control->comparisons;
+  if ((uint8_t)(info >> 8) >= FGO_MARGIN_RANGE) {
+    if (!__fgo_off_path) log_margin(slot, info, pushed[2], pushed[1]);
+    return;
+  }
   if (__fgo.hits[slot] >= control->compare_limit || index >= FGO_LOG_SIZE) return;
   __fgo.hits[slot]++;
   control->comparisons = index + 1;
@@ -176,7 +188,7 @@ static void time_empty_probes(void) {
 static void begin_probes(void) {
   __fgo_countdown = __fgo.control->countdown;
   __fgo_fuel = __fgo.control->fuel ? &__fgo.control->fuel : &endless_fuel;
-  __fgo_at_goal = false;
+  __fgo_at_goal = __fgo_off_path = false;
   timed_slot = 0;
   if (__fgo.control->profile == FGO_PROFILE_TIMES) time_empty_probes();
 }

@@ -17,7 +17,7 @@ type Runner interface {
 	Comparisons() []rt.Comparison
 	Arm(guards []byte)
 	ArmBlock(b analysis.BlockID, actions byte)
-	Watch(blocks []analysis.BlockID, limit int)
+	Watch(w *Watch)
 	Obstacle() string
 	Mutator() executor.Mutator
 }
@@ -67,12 +67,8 @@ func (x *Exec) Unwatched(work func()) {
 }
 
 func (x *Exec) hold(w *Watch) {
-	switch w {
-	case x.held:
-	case nil:
-		x.Runner.Watch(nil, 0)
-	default:
-		x.Runner.Watch(w.Blocks, w.Limit)
+	if w != x.held {
+		x.Runner.Watch(w)
 	}
 	x.held = w
 }

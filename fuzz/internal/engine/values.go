@@ -66,11 +66,8 @@ func (o Origin) name(now time.Duration, runs uint64) (name outdir.Origin) {
 	return name
 }
 
-// Watch asks for the operands of the comparisons in some blocks.
-type Watch struct {
-	Blocks []analysis.BlockID
-	Limit  int // executions per block and run
-}
+// Watch asks for the operands of comparisons, and for margins.
+type Watch = executor.Watch
 
 // Observation is a run and all that it showed. Its slices last until the next run.
 type Observation struct {

@@ -241,7 +241,7 @@ func TestProfileAndComparisons(t *testing.T) {
 			t.Errorf("mode %d: %d hits and a counter of %d, or no times", mode, profile.Hits[loop], e.Counters()[loop])
 		}
 
-		e.Watch(slices.Concat(blocksAt(t, p, fates, "MAGIC"), blocksAt(t, p, fates, "TOKEN")), 8)
+		e.Watch(&Watch{Blocks: slices.Concat(blocksAt(t, p, fates, "MAGIC"), blocksAt(t, p, fates, "TOKEN")), Limit: 8})
 		run(t, e, "----abcdmine", Options{Mode: mode})
 		var pairs []string
 		for _, c := range e.Comparisons() {
@@ -250,7 +250,7 @@ func TestProfileAndComparisons(t *testing.T) {
 		if !slices.Contains(pairs, "abcd \x78\x56\x34\x12") || !slices.Contains(pairs, "mine token") {
 			t.Errorf("mode %d: logged %q", mode, pairs)
 		}
-		e.Watch(nil, 0)
+		e.Watch(nil)
 		if run(t, e, "-", Options{Mode: mode}); len(e.Comparisons()) != 0 {
 			t.Errorf("mode %d: comparisons were logged with no block watched", mode)
 		}

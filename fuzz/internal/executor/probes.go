@@ -37,17 +37,37 @@ func (p *probes) ArmBlock(b analysis.BlockID, actions byte) {
 	p.memory.guards[b] = p.armed[b]
 }
 
-// Watch makes later runs log the comparisons in these blocks, up to limit
-// executions per block, in place of those that were watched before. Arm ends it.
-func (p *probes) Watch(blocks []analysis.BlockID, limit int) {
+// Watch says what runs log.
+type Watch struct {
+	Blocks []analysis.BlockID // their comparisons
+	Limit  int                // executions of those per block and run
+
+	// Margins are the blocks whose margins are logged, except from one of OtherCalls until
+	// the next of Calls.
+	Margins, Calls, OtherCalls []analysis.BlockID
+}
+
+// Watch makes later runs log what w says, which may be nil, in place of what they did before. Arm ends it.
+func (p *probes) Watch(w *Watch) {
 	for _, b := range p.watched {
-		p.armed[b] &^= rt.ActCompare
+		p.armed[b] &^= rt.ActCompare | rt.ActMargin | rt.ActCall
 		p.memory.guards[b] = p.armed[b]
 	}
-	p.watched = append(p.watched[:0], blocks...)
-	for _, b := range blocks {
-		p.armed[b] |= rt.ActCompare
-		p.memory.guards[b] = p.armed[b]
+	p.watched = p.watched[:0]
+	arm := func(blocks []analysis.BlockID, actions byte) {
+		p.watched = append(p.watched, blocks...)
+		for _, b := range blocks {
+			p.ArmBlock(b, actions)
+		}
+	}
+	limit := 0
+	if w != nil {
+		limit = w.Limit
+		if arm(w.Blocks, rt.ActCompare); p.memory.control.Features&rt.FeatureMargins != 0 {
+			arm(w.Margins, rt.ActMargin)
+			arm(w.Calls, rt.ActCall|rt.ActMargin)
+			arm(w.OtherCalls, rt.ActCall)
+		}
 	}
 	p.memory.initial.CompareLimit = uint32(limit)
 	p.memory.control.CompareLimit = uint32(limit)

@@ -3,6 +3,7 @@
 package simulated
 
 import (
+	"cmp"
 	"encoding/binary"
 	"syscall"
 	"time"
@@ -154,11 +155,11 @@ func (r *Runner) Arm(guards []byte) { copy(r.guards, guards) }
 func (r *Runner) ArmBlock(b analysis.BlockID, actions byte) { r.guards[b] |= actions }
 
 // Watch logs the comparisons of these blocks alone.
-func (r *Runner) Watch(blocks []analysis.BlockID, _ int) {
+func (r *Runner) Watch(w *executor.Watch) {
 	for b := range r.guards {
 		r.guards[b] &^= rt.ActCompare
 	}
-	for _, b := range blocks {
+	for _, b := range cmp.Or(w, new(executor.Watch)).Blocks {
 		r.guards[b] |= rt.ActCompare
 	}
 }

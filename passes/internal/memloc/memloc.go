@@ -137,6 +137,25 @@ func Offset(f *scan.Func, v scan.Value) (base scan.Value, offset int64, constant
 	return a.base, a.offset, a.stride == 0
 }
 
+// IsIndexed reports whether a load or a store looks like one into a buffer: its address has
+// a variable index, moves in a loop, or is that of a byte behind a plain pointer.
+func IsIndexed(f *scan.Func, access *scan.Inst) bool {
+	a, t := decompose(f, access.Args[len(access.Args)-1]), access.Type
+	if access.Op == scan.Store {
+		t = access.Args[0].Type
+	}
+	def, isByte := f.Def(a.base), t.Kind == scan.IntType && t.Len == 8
+	switch {
+	case a.stride != 0:
+		return true
+	case a.typed != nil:
+		return false
+	case def == nil:
+		return isByte && a.base.Kind == scan.ParamValue
+	}
+	return def.Op == scan.Phi && t.Kind != scan.PointerType || isByte && (def.Op == scan.Load || def.IsCall())
+}
+
 // Of describes the location of the given element of what a load or a store in fn
 // accesses. Only a vector has elements other than 0.
 func (d *Finder) Of(fn *scan.Global, access *scan.Inst, element int) Location {

@@ -49,11 +49,11 @@ type Request struct {
 // InstSet is a set of classes of instructions.
 type InstSet uint8
 
-// The classes.
+// The classes. The first and the last are empty unless a sanitizer checks them.
 const (
-	Accesses  InstSet = 1 << iota // load and store, except of scalar local variables
+	Accesses  InstSet = 1 << iota // load and store into a buffer, as memloc.IsIndexed tells, with ASan
 	Divisions                     // udiv, sdiv, urem and srem of integers
-	Shifts                        // shl, lshr and ashr of integers
+	Shifts                        // shl, lshr and ashr of integers, with UBSan
 )
 
 // The names of the projection's globals are one of these letters and a number.
@@ -74,6 +74,7 @@ type Module struct {
 	Locations  []memloc.Location
 	Debug      *debuginfo.Reader
 	Editor     *Editor
+	HasASan    bool
 
 	declarations string
 }
@@ -131,6 +132,15 @@ func Project(text []byte, requests []Request) (*Module, error) {
 	p.isCXX = slices.ContainsFunc(src.Globals, func(g *scan.Global) bool { return strings.HasPrefix(g.Name, "_Z") })
 	for _, r := range requests {
 		p.requested |= r.Insts
+	}
+	declares := func(prefix string) bool {
+		return slices.ContainsFunc(p.src.Globals, func(g *scan.Global) bool { return strings.HasPrefix(g.Name, prefix) })
+	}
+	if p.out.HasASan = declares("__asan_init"); !p.out.HasASan {
+		p.requested &^= Accesses
+	}
+	if !declares("__ubsan_handle_shift") {
+		p.requested &^= Shifts
 	}
 	p.classifyGlobals(requests)
 	for i, g := range src.Globals {

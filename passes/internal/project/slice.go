@@ -45,7 +45,7 @@ func (p *projector) sliceOf(g *scan.Global) *slice {
 		}
 	}
 	for i := range s.f.Insts {
-		if in := &s.f.Insts[i]; s.isRoot(in) || s.isRequested(in) {
+		if in := &s.f.Insts[i]; s.isRoot(in) || s.isRequested(s.f, in) {
 			s.keep(int32(i))
 		}
 		s.keepAddressUses(int32(i))
@@ -158,17 +158,17 @@ func (s *slice) isRoot(in *scan.Inst) bool {
 	return in.Op.Terminates()
 }
 
-func (s *slice) isRequested(in *scan.Inst) bool {
-	if s.requested == 0 || in.NoSanitize {
+func (p *projector) isRequested(f *scan.Func, in *scan.Inst) bool {
+	if p.requested == 0 || in.NoSanitize {
 		return false
 	}
 	switch in.Op {
 	case scan.Load, scan.Store:
-		return s.requested&Accesses != 0 && !s.isLocal(in.Args[len(in.Args)-1])
+		return p.requested&Accesses != 0 && memloc.IsIndexed(f, in)
 	case scan.Divide:
-		return s.requested&Divisions != 0 && in.Type.Kind == scan.IntType
+		return p.requested&Divisions != 0 && in.Type.Kind == scan.IntType
 	case scan.Shift:
-		return s.requested&Shifts != 0 && in.Type.Kind == scan.IntType
+		return p.requested&Shifts != 0 && in.Type.Kind == scan.IntType
 	}
 	return false
 }

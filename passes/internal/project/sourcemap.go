@@ -34,6 +34,8 @@ type Origin struct {
 	inst  *scan.Inst
 	Index int32 // in Func.Origins
 	Kind  Kind
+	// Indexed marks a load or a store of the class Accesses, if that was requested.
+	Indexed bool
 }
 
 // Kind says what an instruction's debug location proves, and whether a probe may precede it.
@@ -65,7 +67,8 @@ func (p *projector) sourceMap(global int32) *Func {
 		Origins: make([]Origin, len(g.Func.Insts)), BlockStarts: make([]int32, 1, len(g.Func.Blocks)+1),
 	}
 	for i := range f.Origins {
-		f.Origins[i] = Origin{&g.Func.Insts[i], int32(i), p.kindOf(g.Func, int32(i))}
+		in := &g.Func.Insts[i]
+		f.Origins[i] = Origin{in, int32(i), p.kindOf(g.Func, int32(i)), (in.Op == scan.Load || in.Op == scan.Store) && p.isRequested(g.Func, in)}
 	}
 	for _, b := range g.Func.Blocks {
 		f.BlockStarts = append(f.BlockStarts, b.End)

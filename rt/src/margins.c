@@ -1,0 +1,104 @@
+// Logs how near an access, a divisor or a shift came to going wrong, as a comparison that
+// holds once it does. Each site has one entry in a run: that of its nearest execution.
+
+extern void __asan_init(void) __attribute__((weak));
+
+enum {
+  FARTHEST_BOUND = 256 << 10, // a bound that is farther counts as this far
+  LONGEST_STRING = 1 << 20,
+  MARGIN_SITES = 128, // in one run
+};
+
+struct margin_site {
+  uint32_t request, slot, site, index; // index is that of its first entry in the log
+  struct range object;                 // that it last accessed
+};
+
+// ASan has a byte for every 8 of the program's memory: 0 if all 8 may be accessed, n if
+// only the first n, and else a negative number.
+static const uintptr_t SHADOW = 0x7fff8000, HIGH_MEMORY = 0x10007fff8000, MEMORY_END = 0x800000000000;
+static inline const int8_t *shadow_of(uintptr_t address) { return (const int8_t *)((address >> 3) + SHADOW); }
+
+static bool has_shadow(uintptr_t address) {
+  return __asan_init && ((address >= FARTHEST_BOUND + PAGE && address < SHADOW - LONGEST_STRING - PAGE) ||
+                         (address >= HIGH_MEMORY + FARTHEST_BOUND + PAGE && address < MEMORY_END - PAGE));
+}
+
+static struct range object_around(uintptr_t address) {
+  const int8_t *low = shadow_of(address), *high = low, *first = low - FARTHEST_BOUND / 8;
+  const int8_t *last = shadow_of(address < MEMORY_END - FARTHEST_BOUND - PAGE ? address + FARTHEST_BOUND : MEMORY_END - PAGE);
+  while (high < last && !*high) high += (uintptr_t)high % 8 || *(const uint64_t *)high ? 1 : 8;
+  while (low > first && !low[-1]) low -= (uintptr_t)low % 8 || *(const uint64_t *)(low - 8) ? 1 : 8;
+  return (struct range){((uintptr_t)low - SHADOW) << 3, (((uintptr_t)high - SHADOW) << 3) + (*high > 0 ? *high : 0)};
+}
+
+// Measures a string, but no further than the program may read.
+static uint64_t string_length(uintptr_t text) {
+  if (!has_shadow(text)) return 0;
+  uint64_t n = 0;
+  for (; n < LONGEST_STRING; n++) {
+    int8_t usable = *shadow_of(text + n);
+    if ((usable && (int8_t)((text + n) % 8) >= usable) || !*(const char *)(text + n)) break;
+  }
+  return n;
+}
+
+// Returns a site's record in this run, with count entries in the log, or null if there is no room.
+static struct margin_site *margin_site(uint32_t slot, uint32_t site, unsigned count, uint8_t kind, uint8_t size) {
+  static struct margin_site table[MARGIN_SITES];
+  struct fgo_control *control = __fgo.control;
+  for (unsigned i = 0; i < 8; i++) {
+    struct margin_site *s = &table[(slot * 7 + site / 2 + i) % MARGIN_SITES];
+    if (s->request == control->taken && s->slot) {
+      if (s->slot == slot && s->site == site && s->index + count <= FGO_LOG_SIZE) return s;
+      continue;
+    }
+    uint32_t index = control->comparisons;
+    if (index + count > FGO_LOG_SIZE) break;
+    control->comparisons = index + count;
+    s->request = control->taken, s->slot = slot, s->site = site, s->index = index, s->object.begin = s->object.end = 0;
+    for (unsigned n = 0; n < count; n++) {
+      struct fgo_comparison *entry = &__fgo.log[index + n];
+      uint64_t *left = (uint64_t *)entry->left, *right = (uint64_t *)entry->right;
+      entry->block = slot, entry->site = site + n, entry->kind = kind, entry->size = size;
+      left[1] = left[2] = left[3] = right[1] = right[2] = right[3] = 0;
+      left[0] = 0, right[0] = INT64_MAX; // as far as can be
+    }
+    return s;
+  }
+  return NULL;
+}
+
+// Keeps a value and its limit if they leave less room than the entry's.
+static void note_margin(uint32_t index, uint64_t value, uint64_t limit) {
+  uint64_t *left = (uint64_t *)__fgo.log[index].left, *right = (uint64_t *)__fgo.log[index].right;
+  if (*left <= *right && (value > limit || limit - value < *right - *left)) *left = value, *right = limit;
+}
+
+static void log_range(uint32_t slot, uint32_t site, uintptr_t begin, uint64_t size) {
+  struct margin_site *s = has_shadow(begin) ? margin_site(slot, site, 2, FGO_COMPARE_INT, 8) : NULL;
+  if (!s) return;
+  if (begin < s->object.begin || begin >= s->object.end) s->object = object_around(begin);
+  uint64_t room = s->object.end - s->object.begin, offset = begin - s->object.begin;
+  note_margin(s->index, offset + size < size ? UINT64_MAX : offset + size, room);
+  note_margin(s->index + 1, offset < room ? room - offset : 0, room);
+}
+
+static void log_margin(uint32_t slot, uint32_t info, uint64_t first, uint64_t second) {
+  uint8_t size = info, kind = info >> 8;
+  uint32_t site = info >> 16;
+  if (kind == FGO_MARGIN_RANGE) {
+    log_range(slot, site, first, second);
+  } else if (kind == FGO_MARGIN_COPY || kind == FGO_MARGIN_APPEND) {
+    log_range(slot, site, first, (kind == FGO_MARGIN_APPEND ? string_length(first) : 0) + string_length(second) + 1);
+  } else {
+    struct margin_site *s = margin_site(slot, site, 1, kind == FGO_MARGIN_SHIFT ? FGO_COMPARE_INT : FGO_COMPARE_CONST, size);
+    if (!s) return;
+    uint64_t mask = size >= 8 ? ~0ULL : (1ULL << 8 * size) - 1, value = first & mask;
+    uint64_t *left = (uint64_t *)__fgo.log[s->index].left, *right = (uint64_t *)__fgo.log[s->index].right;
+    if (kind == FGO_MARGIN_SHIFT)
+      note_margin(s->index, value, 8 * size - 1);
+    else if (*right || value < *left)
+      *left = value, *right = 0;
+  }
+}
