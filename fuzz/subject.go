@@ -137,6 +137,9 @@ func (p *preparation) loadSubject() (_ *subject, err error) {
 	if s.reference, err = config.loadBuild(config.reference()); err != nil {
 		return nil, err
 	}
+	if config.Fixed != "" && s.reference.program != nil {
+		s.Fix = fixOf(s.reference.program, s.entries)
+	}
 	if err := s.checkGate(); err != nil {
 		return nil, err
 	}
@@ -150,6 +153,14 @@ func (p *preparation) loadSubject() (_ *subject, err error) {
 		s.warnings = append(s.warnings, warning)
 	}
 	return s, err
+}
+
+// fixOf finds the new side of a patch in a build that has it, or returns nil.
+func fixOf(fixed *analysis.Program, entries []target.Entry) *engine.Fix {
+	if blocks := target.GoalBlocks(target.Resolve(fixed, target.PatchSide(entries, false))); len(blocks) > 0 {
+		return &engine.Fix{Program: fixed, Blocks: blocks}
+	}
+	return nil
 }
 
 func (s *subject) resolve(config *Config) error {

@@ -88,6 +88,9 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 		runner = custom
 	}
 	w.Worker = c.engine.NewWorker(id, runner, w.objective, jobs...)
+	if c.subject.Fix != nil {
+		w.Exec.Fixed = config.Reference
+	}
 	defer w.warnOfUnseen()
 	return job(w)
 }

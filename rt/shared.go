@@ -71,6 +71,9 @@ type Control struct {
 	// StartCall is the answer to ModeScout: the number, counted from 1, of the system call
 	// at which runs can begin. Set before the program starts, it has the server start there.
 	StartCall uint32
+
+	// CutAfterGoal, with FeatureMargins, lets a run be cut though it has passed a goal.
+	CutAfterGoal uint32
 }
 
 // Placement tells the runtime which slots an ELF file's blocks have.

@@ -12,7 +12,7 @@ test_packages=(
 	llvm-14 llvm-19 llvm-22 lld binutils gcc g++
 	make autoconf automake libtool cmake ninja-build meson ccache
 	afl++ gnuplot-nox gdb valgrind git patch python3 chromium zsh fish
-	nats-server util-linux bsdutils libstb-dev musl-dev zip
+	nats-server util-linux bsdutils libstb-dev zlib1g-dev musl-dev zip
 )
 slow_packages=(binutils-source googletest libgtest-dev libgmock-dev duktape-dev flex bison texinfo xz-utils dpkg-dev python3-dev pkg-config)
 

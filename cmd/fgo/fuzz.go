@@ -103,7 +103,7 @@ func fuzzFlags() (flags []cli.Flag) {
 	text("cut-rule", "arm blocks by `RULE`: dead or no-distance (default: no-distance for fgo, else dead)")
 	text("hit-weight", "give hits this `SHARE` of spotfuzz's coefficient (default: 0.65)")
 	text("update-threshold", "redo spotfuzz's ratios when this `SHARE` of edges has changed (default: 0.25)")
-	list("without", "leave a `PART` out of auto: solve, closest, relevance, focus, variety or cut")
+	list("without", "leave a `PART` out of auto: solve, closest, relevance, focus, variety, cut, checksums, layers, text, frames, fix, margins or families")
 	return flags
 }
 

@@ -17,7 +17,7 @@ struct margin_site {
 // ASan has a byte for every 8 of the program's memory: 0 if all 8 may be accessed, n if
 // only the first n, and else a negative number.
 static const uintptr_t SHADOW = 0x7fff8000, HIGH_MEMORY = 0x10007fff8000, MEMORY_END = 0x800000000000;
-static inline const int8_t *shadow_of(uintptr_t address) { return (const int8_t *)((address >> 3) + SHADOW); }
+static inline const int8_t *shadow_byte(uintptr_t address) { return (const int8_t *)((address >> 3) + SHADOW); }
 
 static bool has_shadow(uintptr_t address) {
   return __asan_init && ((address >= FARTHEST_BOUND + PAGE && address < SHADOW - LONGEST_STRING - PAGE) ||
@@ -25,8 +25,8 @@ static bool has_shadow(uintptr_t address) {
 }
 
 static struct range object_around(uintptr_t address) {
-  const int8_t *low = shadow_of(address), *high = low, *first = low - FARTHEST_BOUND / 8;
-  const int8_t *last = shadow_of(address < MEMORY_END - FARTHEST_BOUND - PAGE ? address + FARTHEST_BOUND : MEMORY_END - PAGE);
+  const int8_t *low = shadow_byte(address), *high = low, *first = low - FARTHEST_BOUND / 8;
+  const int8_t *last = shadow_byte(address < MEMORY_END - FARTHEST_BOUND - PAGE ? address + FARTHEST_BOUND : MEMORY_END - PAGE);
   while (high < last && !*high) high += (uintptr_t)high % 8 || *(const uint64_t *)high ? 1 : 8;
   while (low > first && !low[-1]) low -= (uintptr_t)low % 8 || *(const uint64_t *)(low - 8) ? 1 : 8;
   return (struct range){((uintptr_t)low - SHADOW) << 3, (((uintptr_t)high - SHADOW) << 3) + (*high > 0 ? *high : 0)};
@@ -37,7 +37,7 @@ static uint64_t string_length(uintptr_t text) {
   if (!has_shadow(text)) return 0;
   uint64_t n = 0;
   for (; n < LONGEST_STRING; n++) {
-    int8_t usable = *shadow_of(text + n);
+    int8_t usable = *shadow_byte(text + n);
     if ((usable && (int8_t)((text + n) % 8) >= usable) || !*(const char *)(text + n)) break;
   }
   return n;

@@ -87,7 +87,7 @@ static inline uint32_t slot_of(const uint8_t *guard) {
 __attribute__((noinline)) void __fgo_noway(void) {
   __fgo_countdown = FGO_NO_CUT;
   struct lasting *l = __fgo.lasting;
-  if (!l || (LOAD(__fgo.control->events) & FGO_EVENT_GOAL) || __fgo.control->handling) return;
+  if (!l || ((LOAD(__fgo.control->events) & FGO_EVENT_GOAL) && !__fgo.control->cut_after_goal) || __fgo.control->handling) return;
   if (!l->selector && SYS(getpid) != l->child) return;
   note_event(FGO_EVENT_CUT);
   if (l->selector) end_restored_run(0);

@@ -45,14 +45,14 @@ const campaigns = 6
 // It returns the last one's summary.
 func solve(t *testing.T, usual int, program string, flags ...string) (summary string) {
 	t.Helper()
-	const unlucky = 30 // times the usual runs, for one campaign
+	budget := max(30*usual, 20_000) // for one unlucky campaign
 	mean := 1.0
 	for seed := range campaigns {
 		out := filepath.Join(t.TempDir(), "out")
-		args := append([]string{"fuzz", "--repeatable", "-s", fmt.Sprint(seed), "-E", fmt.Sprint(unlucky * usual), "-o", out}, flags...)
+		args := append([]string{"fuzz", "--repeatable", "-s", fmt.Sprint(seed), "-E", fmt.Sprint(budget), "-o", out}, flags...)
 		output, err := exec.Command(filepath.Join(testkit.Bin(t), "fgo"), append(args, "--", program)...).CombinedOutput()
 		if err != nil {
-			t.Fatalf("not solved in %d runs: %v\n%s", unlucky*usual, err, output)
+			t.Fatalf("not solved in %d runs: %v\n%s", budget, err, output)
 		}
 		var result struct{ Execs float64 }
 		text, err := os.ReadFile(filepath.Join(out, "result.json"))
@@ -71,7 +71,7 @@ func solve(t *testing.T, usual int, program string, flags ...string) (summary st
 }
 
 func TestReach(t *testing.T) {
-	for name, usual := range map[string]int{"magic": 2900, "strings": 15_000, "lengths": 11_000, "mirage": 29_000, "counter": 5000, "together": 14_000, "endless": 11_000} {
+	for name, usual := range map[string]int{"magic": 2900, "strings": 4700, "lengths": 3500, "mirage": 24_000, "counter": 3900, "together": 7600, "endless": 17_000} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := load(t, name)

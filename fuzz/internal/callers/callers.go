@@ -25,6 +25,25 @@ func MadeCalls(t *target.Target, counters, startup []byte) bool {
 	return true
 }
 
+// Blocks returns a goal's blocks without the inlined copies that are not under its path.
+func Blocks(t *target.Target) []analysis.BlockID {
+	blocks := t.Blocks
+	for call := range t.Calls() {
+		if under := slices.DeleteFunc(slices.Clone(blocks), func(b analysis.BlockID) bool { return !slices.Contains(call, b) }); len(under) > 0 {
+			blocks = under
+		}
+	}
+	return blocks
+}
+
+// Sought returns the stacks that are under a goal's path, or all if none is.
+func Sought(t *target.Target, stacks [][]crashlog.Frame) [][]crashlog.Frame {
+	if under := slices.DeleteFunc(slices.Clone(stacks), func(stack []crashlog.Frame) bool { return !triage.Under(t, stack) }); len(under) > 0 {
+		return under
+	}
+	return stacks
+}
+
 // Reader turns a run's log into stacks.
 type Reader struct {
 	program *analysis.Program
@@ -52,14 +71,14 @@ func NewReader(p *analysis.Program) *Reader {
 }
 
 // Under reports whether a run entered a goal's block under the goal's path. If its log
-// cannot tell, as that of a program linked by an older fgo-cc cannot, the answer is yes.
+// is cut short before that, the answer is yes.
 func (r *Reader) Under(t *target.Target, log []rt.Comparison) bool {
 	if len(t.Path) == 0 {
 		return true
 	}
 	stacks := r.Stacks(t, log)
 	cutShort := slices.ContainsFunc(log, func(e rt.Comparison) bool { return e.Kind == rt.CompareFrame && e.Block == 0 })
-	return len(stacks) == 0 || cutShort || slices.ContainsFunc(stacks, func(stack []crashlog.Frame) bool { return triage.Under(t, stack) })
+	return cutShort || slices.ContainsFunc(stacks, func(stack []crashlog.Frame) bool { return triage.Under(t, stack) })
 }
 
 // Stacks returns those under which a run entered a goal's blocks. Each starts at the goal.

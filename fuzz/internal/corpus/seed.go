@@ -93,3 +93,11 @@ func (q *Queue) Donor(r *rng.Rand) (data []byte, id int) {
 	id = r.Intn(len(seeds))
 	return seeds[id].Bytes(), id
 }
+
+// EarlyDonor returns the bytes of a random seed, the likelier the older it is, or nil.
+func (q *Queue) EarlyDonor(r *rng.Rand) []byte {
+	if seeds := q.Seeds(); len(seeds) > 0 {
+		return seeds[r.Skewed(len(seeds))].Bytes()
+	}
+	return nil
+}

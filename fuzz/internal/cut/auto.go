@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fgo/analysis"
+	"fgo/analysis/target"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/rng"
@@ -24,6 +25,9 @@ type auto struct {
 	rand    *rng.Rand
 	warmUp  time.Duration
 	guards  []byte
+	// afterGoal says that every goal is the very place of a crash, so a run that has passed
+	// one is worth no more than another.
+	afterGoal bool
 
 	turn      *engine.Turn
 	allowance uint32 // rounds of the armed loops, in this turn; 0 if nothing is cut
@@ -39,7 +43,10 @@ func Auto(warmUp time.Duration) func(*engine.Env) engine.Cutter {
 			return None(env)
 		}
 		guards, _ := guardsFor(&env.Subject, rt.ActStop, func(class analysis.Class) bool { return class == analysis.Dead })
-		return &auto{program: env.Program, rand: env.Rand, warmUp: warmUp, guards: guards}
+		return &auto{program: env.Program, rand: env.Rand, warmUp: warmUp, guards: guards, afterGoal: !env.Anywhere() &&
+			!slices.ContainsFunc(env.Targets, func(t target.Target) bool {
+				return t.IsGoal() && (t.Report == nil || t.Report.Tool == crashlog.ToolAdvisory || t.Accepts(crashlog.Leak) || t.Accepts(crashlog.StackOverflow))
+			})}
 	}
 }
 
@@ -47,7 +54,7 @@ func (c *auto) Guards() []byte { return c.guards }
 
 func (c *auto) Begin(t *engine.Turn, e *engine.Evaluator) {
 	const slowFactor = 4
-	const leastMapped = 8 << 20 // faulting this in takes as long as some dozens of runs
+	const leastMapped = 2 << 20 // faulting this in takes as long as some dozens of runs
 	c.turn, c.allowance, c.mapLimit = t, 0, 0
 	// A cut ends a persistent loop's process, which costs more than it saves.
 	if e.Uncut().Mode != executor.Loop && t.Began >= c.warmUp {
@@ -69,7 +76,7 @@ func (c *auto) setAllowance(e *engine.Evaluator) {
 		}
 	}
 	if len(full) > 0 {
-		if profile := e.Exec.Profile(c.turn.Data, false); profile != nil {
+		if profile := e.Exec.Profile(c.turn.Seed.Bytes(), false); profile != nil {
 			for _, b := range full {
 				rounds += uint64(max(profile.Hits[b], 255) - 255)
 			}
@@ -79,7 +86,7 @@ func (c *auto) setAllowance(e *engine.Evaluator) {
 }
 
 func (c *auto) Bound(o executor.Options) executor.Options {
-	o.Countdown, o.MapLimit = c.allowance, c.mapLimit
+	o.Countdown, o.MapLimit, o.CutAfterGoal = c.allowance, c.mapLimit, c.afterGoal
 	return o
 }
 
@@ -88,13 +95,13 @@ func (c *auto) Try(input []byte, from engine.Origin, o executor.Options, e *engi
 	// small, and yet no length of run is ruled out.
 	const mostDoublings, mapFreelyIn = 7, 64
 	doublings := bits.TrailingZeros64(c.rand.Uint64()) / 2
-	if doublings < mostDoublings {
+	if o.CutAfterGoal = c.afterGoal; doublings < mostDoublings {
 		o.Countdown = c.allowance << doublings
 	}
 	if !c.rand.OneIn(mapFreelyIn) {
 		o.MapLimit = c.mapLimit << doublings
 	}
-	run := e.Exec.Run(input, from, o)
+	run := e.Run(input, from, o)
 	armedMore := run.Time > c.turn.SlowAfter && c.armLoops(run.Counters, e.Exec.Runner)
 	kept := e.Judge(run)
 	if armedMore {

@@ -47,10 +47,10 @@ func (c *fgo) Begin(t *engine.Turn, _ *engine.Evaluator) {
 func (c *fgo) Try(input []byte, from engine.Origin, o executor.Options, e *engine.Evaluator) bool {
 	const sampleEvery = 512
 	if c.probability == 0 {
-		return e.Judge(e.Exec.Run(input, from, o))
+		return e.Judge(e.Run(input, from, o))
 	}
 	o.Countdown = c.rand.Geometric(c.probability)
-	run := e.Exec.Run(input, from, o)
+	run := e.Run(input, from, o)
 	kept := e.Judge(run)
 	if c.tries++; c.tries%sampleEvery == 1 && (run.Status == executor.Exited || run.Status == executor.Cut) {
 		c.sample(input, from, e)
@@ -62,7 +62,7 @@ func (c *fgo) Try(input []byte, from engine.Origin, o executor.Options, e *engin
 // its very first block, which leaves the fixed cost.
 func (c *fgo) sample(input []byte, from engine.Origin, e *engine.Evaluator) {
 	const longest = 1 << 30
-	if e.Stopped() || e.Exec.Run(input, from, e.Uncut()).Status != executor.Exited {
+	if e.Stopped() || e.Run(input, from, e.Uncut()).Status != executor.Exited {
 		return
 	}
 	profile := e.Exec.Profile(input, false)

@@ -17,5 +17,5 @@ func (none) Begin(*engine.Turn, *engine.Evaluator)     {}
 func (none) Bound(o executor.Options) executor.Options { return o }
 
 func (none) Try(input []byte, from engine.Origin, o executor.Options, e *engine.Evaluator) bool {
-	return e.Judge(e.Exec.Run(input, from, o))
+	return e.Judge(e.Run(input, from, o))
 }

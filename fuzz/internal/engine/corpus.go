@@ -71,7 +71,7 @@ func (c *Corpus) next(now time.Duration) *Turn {
 	defer c.mu.Unlock()
 	t := &Turn{Turn: c.scheduler.Next(now)}
 	t.Data, t.RunTime, t.Untrimmed = t.Seed.Data, t.Seed.RunTime, !t.Seed.Trimmed
-	t.Seed.Trimmed = true
+	t.Seed.Trimmed, t.First = true, t.Seed.Fuzzed == 1
 	return t
 }
 

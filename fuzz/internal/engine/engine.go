@@ -64,9 +64,15 @@ type Cutter interface {
 	Bound(o executor.Options) executor.Options
 }
 
+// Repairer runs a mutant as Exec.RunWatching does, but mends what the program would reject
+// it for, such as a checksum. The observation has the input that ran last.
+type Repairer interface {
+	Run(w *Watch, input []byte, from Origin, o executor.Options, x *Exec) Observation
+}
+
 // Objective looks for what the campaign is after: goals reached, crashes and hangs.
 type Objective interface {
-	// Judge sees every run but those that were cut. wanted says that a feedback wants its input.
+	// Judge sees every run but those that were cut before any goal. wanted says that a feedback wants its input.
 	Judge(o Observation, wanted bool, e *Evaluator)
 }
 
@@ -75,8 +81,11 @@ type Strategy struct {
 	Scheduler   func(*Env) schedule.Scheduler
 	Calibration Calibration
 	// Timeout returns the time-out of a seed's mutants.
-	Timeout   func(seedTime time.Duration, t *Timeouts) time.Duration
-	Cutter    func(*Env) Cutter
+	Timeout  func(seedTime time.Duration, t *Timeouts) time.Duration
+	Cutter   func(*Env) Cutter
+	Repairer func(*Env) Repairer // may be nil
+	// Openers run before the cutter and the feedbacks begin a turn, and may give it a Layer.
+	Openers   []func(*Env) Stage
 	Stages    []func(*Env) Stage
 	Feedbacks []func(*Env) Feedback
 	Jobs      []func(*Env) Job
@@ -88,6 +97,13 @@ type Subject struct {
 	Targets   []target.Target
 	Distances *analysis.Distances // nil if undirected
 	FailOn    status.FailOn       // a gate for bugs seeks them away from the goals too
+	Fix       *Fix                // nil unless the goals are a patch's, and a build with it is known
+}
+
+// Fix is a build that has the goals' patch.
+type Fix struct {
+	Program *analysis.Program
+	Blocks  []analysis.BlockID // of the patch's new side
 }
 
 // Directed reports whether there are goals.

@@ -16,6 +16,7 @@ type Evaluator struct {
 
 	engine    *Engine
 	cutter    Cutter
+	repairer  Repairer // may be nil
 	feedbacks []Feedback
 	observers []Observer
 	objective Objective
@@ -36,6 +37,23 @@ func (e *Evaluator) Try(input []byte, from Origin) (kept bool) {
 	return e.cutter.Try(input, from, e.Uncut(), e)
 }
 
+// Run runs an input that is made from the turn's Data, and does not judge it. What runs is
+// the whole input, packed and repaired.
+func (e *Evaluator) Run(input []byte, from Origin, o executor.Options) Observation {
+	return e.RunWatching(e.Exec.standing, input, from, o)
+}
+
+// RunWatching is Run with other comparisons logged than the feedbacks watch, or with none.
+func (e *Evaluator) RunWatching(w *Watch, input []byte, from Origin, o executor.Options) Observation {
+	if l := e.turn.Layer; l != nil {
+		input = l.Pack(input, e.engine.env.MaxInput)
+	}
+	if e.repairer != nil {
+		return e.repairer.Run(w, input, from, o, e.Exec)
+	}
+	return e.Exec.RunWatching(w, input, from, o)
+}
+
 // Uncut returns the options of a run in the current turn that is not cut.
 func (e *Evaluator) Uncut() executor.Options { return e.Exec.Uncut(e.turn.Timeout) }
 
@@ -47,7 +65,11 @@ func (e *Evaluator) Bounded() executor.Options { return e.cutter.Bound(e.Uncut()
 func (e *Evaluator) Judge(o Observation) (kept bool) {
 	switch o.Status {
 	case executor.Cut:
-		return e.isNovel(o) && e.Judge(e.Exec.Run(o.Input, o.From, e.Exec.Uncut(o.Options.Timeout)))
+		if e.isNovel(o) {
+			return e.Judge(e.Exec.Run(o.Input, o.From, e.Exec.Uncut(o.Options.Timeout)))
+		} else if !o.AtGoal {
+			return false
+		}
 	case executor.Exited:
 		if !o.Rejected && (o.From.Queued || o.From.Saved == nil && e.isNovel(o)) {
 			return e.keep(o)
@@ -89,10 +111,13 @@ func (e *Evaluator) begin(t *Turn) {
 	}
 }
 
-// Shorten gives the turn's seed shorter bytes that take the same path in runTime.
-func (e *Evaluator) Shorten(t *Turn, data []byte, runTime time.Duration) {
-	t.Data = data
-	e.engine.Corpus.shorten(t.Seed, data, runTime)
+// Shorten gives the turn shorter Data, and its seed the whole input that was made of
+// those, which takes the same path in runTime.
+func (e *Evaluator) Shorten(t *Turn, data, whole []byte, runTime time.Duration) {
+	if t.Data = data; t.Layer == nil {
+		t.Data = whole
+	}
+	e.engine.Corpus.shorten(t.Seed, whole, runTime)
 }
 
 // Wants reports whether a seed that ran this block would be nearer to a goal than any so far.

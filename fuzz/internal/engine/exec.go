@@ -26,9 +26,12 @@ type Runner interface {
 // An error stops the campaign, and from then on every run is Lost.
 type Exec struct {
 	Runner Runner
+	Fixed  Runner // runs Subject.Fix.Program; may be nil
 
 	engine         *Engine
-	standing, held *Watch // what the feedbacks watch, and what the runner does
+	standing, held *Watch             // what the feedbacks watch, and what the runner does
+	always         []analysis.BlockID // are watched in every run
+	joined         Watch              // those and the held ones
 	profile        executor.Profile
 	broken         bool
 	cold           bool // the last run's process is gone
@@ -49,13 +52,22 @@ func (x *Exec) Fresh() executor.Options { return executor.Options{Timeout: x.eng
 // Arm sets the guards. Those of the goals' blocks are overwritten, in guards too.
 func (x *Exec) Arm(guards []byte) {
 	x.Runner.Arm(x.engine.env.markGoals(guards))
-	x.held = nil
+	x.hold(nil, true)
 }
+
+// WatchAlways makes every later run log the comparisons in these blocks too.
+func (x *Exec) WatchAlways(blocks []analysis.BlockID) {
+	x.always = blocks
+	x.hold(x.held, true)
+}
+
+// Stopped reports whether the campaign is ending.
+func (x *Exec) Stopped() bool { return x.engine.Control.Stopped() }
 
 // Watch makes the rest of the turn's runs log comparisons. w must not change meanwhile.
 func (x *Exec) Watch(w *Watch) {
 	x.standing = w
-	x.hold(nil) // w may be the last turn's, with other blocks
+	x.hold(nil, false) // w may be the last turn's, with other blocks
 }
 
 // Unwatched calls work, whose runs log no comparisons for the feedbacks.
@@ -66,11 +78,20 @@ func (x *Exec) Unwatched(work func()) {
 	x.standing = standing
 }
 
-func (x *Exec) hold(w *Watch) {
-	if w != x.held {
-		x.Runner.Watch(w)
+func (x *Exec) hold(w *Watch, anew bool) {
+	const leastLimit = 32
+	if w == x.held && !anew {
+		return
 	}
-	x.held = w
+	if x.held = w; len(x.always) > 0 {
+		blocks := append(x.joined.Blocks[:0], x.always...)
+		if x.joined = (Watch{}); w != nil {
+			x.joined = *w
+		}
+		x.joined.Blocks, x.joined.Limit = append(blocks, x.joined.Blocks...), max(x.joined.Limit, leastLimit)
+		w = &x.joined
+	}
+	x.Runner.Watch(w)
 }
 
 // Run runs an input.
@@ -80,9 +101,9 @@ func (x *Exec) Run(input []byte, from Origin, o executor.Options) Observation {
 
 // RunWatching is Run with other comparisons logged than the feedbacks watch, or with none.
 func (x *Exec) RunWatching(w *Watch, input []byte, from Origin, o executor.Options) Observation {
-	x.hold(w)
+	x.hold(w, false)
 	run := Observation{Result: x.count(x.Measure(input, o)), Input: input, From: from, Options: o, Counters: x.Runner.Counters(), Watch: w}
-	if w != nil {
+	if w != nil || len(x.always) > 0 {
 		run.Comparisons = x.Runner.Comparisons()
 	}
 	return run
@@ -95,7 +116,7 @@ func (x *Exec) Measure(input []byte, o executor.Options) executor.Result {
 		return executor.Result{Status: executor.Lost}
 	}
 	if o.Stacks {
-		x.hold(nil) // they go into the same log
+		x.hold(nil, false) // they need room in the log
 	}
 	if x.cold && o.Mode != executor.Fork {
 		o.Timeout += freshChild

@@ -33,6 +33,9 @@ var (
 	// Any other hang with new blocks is only worth coverage.
 	RescueHang = Share{rescues, 0.06}
 
+	// An input that crashes at a goal in the wrong way may be one value from the right one.
+	NearMiss = Share{nearMisses, 0.15}
+
 	// A new path through a goal is where the sanitized build most likely sees the bug.
 	SanitizeNewPathAtGoal = Share{sanitizing, 0.3}
 	// An overflow may depend on a value alone, so a known path through a goal gets time too.
@@ -46,8 +49,20 @@ var (
 	SolveAll = Share{solving, 0.3}
 	// A frontier block's first seed is always solved. Later ones mostly fail the same way.
 	Unblock = Share{unblocking, 0.15}
+	// A seed that misses a reached goal mostly needs the same few values as those that reach it.
+	Approach = Share{approaching, 0.1}
+	// Margins are the only guide that there is once a goal is reached.
+	CloseMargins = Share{closingMargins, 0.15}
+	// A fix's own check says what the bug needs.
+	TurnFixCheck = Share{turningFix, 0.15}
 	// Local coverage begins only where a frontier block has stalled, so it may have more.
 	SolveLocally = Share{solvingLocally, 0.2}
+
+	// A program has few checksums, and its first seeds show most of them.
+	FindChecksums = Share{findingChecksums, 0.03}
+
+	// Most seeds inherit their length fields.
+	FindFrames = Share{findingFrames, 0.05}
 
 	// Restoring that goes wrong does so for many seeds, so checking a few of them is enough.
 	AuditRestore = Share{audits, 0.02}
@@ -64,10 +79,16 @@ const (
 	hangs
 	confirmations
 	rescues
+	nearMisses
 	sanitizing
 	solving
 	unblocking
+	approaching
+	closingMargins
+	turningFix
+	findingFrames
 	solvingLocally
+	findingChecksums
 	audits
 	profiling
 	accounts

@@ -45,6 +45,6 @@ const LeastTimeout = 2 * time.Millisecond
 // TimeoutFor returns a time-out for the mutants of an input that runs this long. One
 // that needs more may get it from the objective.
 func TimeoutFor(runTime time.Duration, t *Timeouts) time.Duration {
-	const factor = 8
-	return min(max(factor*runTime, LeastTimeout), t.Hang())
+	const factor, slowFactor, slack = 8, 2, 2 * time.Millisecond // a slow input's time varies less
+	return min(max(min(factor*runTime, slowFactor*runTime+slack), LeastTimeout), t.Hang())
 }

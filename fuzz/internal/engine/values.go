@@ -7,6 +7,7 @@ import (
 	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/layer"
 	"fgo/fuzz/internal/mutate"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/schedule"
@@ -19,16 +20,42 @@ const Never = time.Duration(math.MaxInt64)
 // Turn is one visit to a seed. Each part may leave something in it for the later ones.
 type Turn struct {
 	schedule.Turn
-	Data      []byte        // the seed's bytes
+	Data      []byte        // the seed's bytes, or the contents of Layer
+	Layer     *layer.Layer  // the stream of the seed that the turn's inputs go into, or nil
+	First     bool          // the seed has had no turn yet
 	RunTime   time.Duration // the seed's
 	Untrimmed bool          // no earlier turn has had the chance to trim the seed
 	Began     time.Duration
 	Timeout   time.Duration // of its runs
 
-	SlowAfter time.Duration // from the cutter: a mutant that takes longer counts as slow
-	Local     *corpus.Seen  // from a feedback: the frontier block's local coverage, or nil
-	Style     mutate.Style  // from the solver: how to mutate the seed
+	SlowAfter time.Duration  // from the cutter: a mutant that takes longer counts as slow
+	Local     *corpus.Seen   // from a feedback: the frontier block's local coverage, or nil
+	Margins   *Watch         // from a feedback: the margins at the goal that the turn is at, or nil
+	Frames    []mutate.Frame // from a stage: the length and offset fields of Data
+	Style     mutate.Style   // from the solver: how to mutate the seed
 }
+
+// Kept returns the share of the seed's blocks that another run has.
+func (t *Turn) Kept(counters []byte) float64 {
+	kept := 0
+	for b := range t.Seed.Trace.All() {
+		if counters[b] != 0 {
+			kept++
+		}
+	}
+	return float64(kept) / float64(max(t.Seed.Trace.Len(), 1))
+}
+
+// Part names what the turn mutates, for those who remember their work on it.
+func (t *Turn) Part() Part {
+	if t.Layer != nil {
+		return Part{t.Seed.ID, t.Layer.Start}
+	}
+	return Part{Seed: t.Seed.ID}
+}
+
+// Part is a seed, or the contents of its stream that starts at an offset.
+type Part struct{ Seed, Layer int }
 
 // Origin returns the origin of the inputs that a stage makes in this turn.
 func (t *Turn) Origin(stage string) Origin { return Origin{Parent: t.Seed, Stage: stage} }

@@ -8,8 +8,8 @@ import (
 // Worker takes turns on one Runner. It belongs to one goroutine.
 type Worker struct {
 	*Evaluator
-	stages []Stage
-	jobs   []Job
+	openers, stages []Stage
+	jobs            []Job
 }
 
 // NewWorker makes the strategy's parts for the worker with this number. The jobs come after the strategy's.
@@ -21,7 +21,10 @@ func (g *Engine) NewWorker(id int, runner Runner, objective Objective, jobs ...J
 		Exec: &Exec{Runner: runner, engine: g}, Budget: &Budget{clock: clock, began: clock.Now()}, Control: g.Control,
 		engine: g, cutter: strategy.Cutter(&env), feedbacks: makeAll(strategy.Feedbacks, &env), objective: objective,
 	}
-	w := &Worker{e, makeAll(strategy.Stages, &env), append(makeAll(strategy.Jobs, &env), jobs...)}
+	if strategy.Repairer != nil {
+		e.repairer = strategy.Repairer(&env)
+	}
+	w := &Worker{e, makeAll(strategy.Openers, &env), makeAll(strategy.Stages, &env), append(makeAll(strategy.Jobs, &env), jobs...)}
 	for _, job := range w.jobs {
 		if observer, ok := job.(Observer); ok {
 			e.observers = append(e.observers, observer)
@@ -58,6 +61,10 @@ func (w *Worker) takeTurn() {
 	}
 	began := w.Now()
 	t := w.engine.Corpus.next(began)
+	t.Timeout, w.turn = w.engine.config.Strategy.Timeout(t.RunTime, w.engine.Timeouts), t
+	for _, opener := range w.openers {
+		opener.Run(t, w.Evaluator)
+	}
 	w.During(t, func() {
 		for _, stage := range w.stages {
 			if !w.Stopped() {

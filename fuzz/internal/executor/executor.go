@@ -65,6 +65,8 @@ type Options struct {
 	// MapLimit cuts a restored run once it has mapped this many bytes, with the
 	// same exception. 0 never does.
 	MapLimit uint64
+	// CutAfterGoal takes that exception from both.
+	CutAfterGoal bool
 	// Stacks makes Comparisons hold the stacks at the blocks with rt.ActGoal. It needs Fork.
 	Stacks bool
 }
@@ -91,6 +93,7 @@ type Result struct {
 	AtGoal   bool   // a block armed with rt.ActGoal ran
 	Rejected bool   // the harness asked that the input not be kept
 	Restored bool   // its process outlived it
+	Stacks   bool   // Options.Stacks asked for them, and the runtime is new enough to log them
 	ByClock  bool   // with CountWork: it timed out on the clock, which may not repeat
 }
 
@@ -197,6 +200,9 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 	c := e.memory.control
 	c.Mode, c.Events, c.Countdown = modes[o.Mode], 0, rt.NoCut
 	c.MapLimit, c.Mapped, c.Fault, c.Handling = o.MapLimit, 0, 0, 0
+	if c.CutAfterGoal = 0; o.CutAfterGoal {
+		c.CutAfterGoal = 1
+	}
 	if o.Stacks {
 		c.Profile = rt.ProfileStacks
 	} else if c.Profile == rt.ProfileStacks {
@@ -230,6 +236,7 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 		return e.runAgainForked(input, o)
 	}
 	r, err := e.result(elapsed, timedOut)
+	r.Stacks = o.Stacks && c.Features&rt.FeatureMargins != 0
 	if timedOut && r.Restored && (repeated || r.Status != TimedOut) {
 		e.server.settle()
 	}

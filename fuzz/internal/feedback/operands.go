@@ -1,6 +1,7 @@
 package feedback
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 
@@ -37,8 +38,7 @@ func Operands(env *engine.Env) engine.Feedback { return newOperands(env, false) 
 func GoalOperands(env *engine.Env) engine.Feedback { return newOperands(env, true) }
 
 func newOperands(env *engine.Env, atGoal bool) *operands {
-	const executions = 16 // per block and run; each costs about 20 ns
-	return &operands{program: env.Program, atGoal: atGoal, watch: engine.Watch{Limit: executions}, records: map[comparison]*record{}}
+	return &operands{program: env.Program, atGoal: atGoal, records: map[comparison]*record{}}
 }
 
 // Begin runs the seed itself, which sets the records to beat.
@@ -46,9 +46,11 @@ func (f *operands) Begin(t *engine.Turn, e *engine.Evaluator) {
 	if t.Frontier == nil || t.Frontier.AtGoal != f.atGoal || e.Stopped() {
 		return
 	}
-	f.watch.Blocks = t.Blockers(f.program)
+	const executions = 16 // per block and run; each costs about 20 ns
+	f.watch = *cmp.Or(t.Margins, new(engine.Watch))
+	f.watch.Blocks, f.watch.Limit = t.Blockers(f.program), executions
 	e.Exec.Watch(&f.watch)
-	f.Commit(e.Exec.Run(t.Data, t.Origin("seed"), e.Bounded()))
+	f.Commit(e.Run(t.Data, t.Origin("seed"), e.Bounded()))
 }
 
 func (f *operands) Novel(o engine.Observation) bool { return f.scan(o, false) }
@@ -62,15 +64,15 @@ func (f *operands) Commit(o engine.Observation) schedule.Reasons {
 
 // scan reports whether a run beat a record, and notes the new ones if asked to.
 func (f *operands) scan(o engine.Observation, note bool) (closer bool) {
-	if o.Watch != &f.watch {
+	if o.Watch != &f.watch || f.atGoal && o.Counters[f.watch.Blocks[0]] == 0 {
 		return false
 	}
 	var last comparison
 	var best *record
 	for i := range o.Comparisons {
 		entry := &o.Comparisons[i]
-		if entry.Kind == rt.CompareSwitch {
-			continue // each case is an edge
+		if entry.Kind == rt.CompareSwitch || entry.IsMargin() {
+			continue // each case is an edge, and margins have a feedback of their own
 		}
 		if at := (comparison{entry.Block, entry.Site}); best == nil || at != last {
 			if last, best = at, f.records[at]; best == nil {

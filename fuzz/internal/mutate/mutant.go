@@ -18,6 +18,7 @@ type mutant struct {
 	scratch []byte
 	focus   *Focus // may be nil
 	edits   []edit // what has moved in buf, if there is a focus
+	frames  frames
 }
 
 // room returns the number of bytes that can still be inserted.
@@ -37,6 +38,7 @@ func (m *mutant) remove(at, n int) {
 }
 
 func (m *mutant) moved(at, delta int) {
+	m.frames = m.frames.moved(edit{at, delta})
 	if m.focus != nil {
 		m.edits = append(m.edits, edit{at, delta})
 	}

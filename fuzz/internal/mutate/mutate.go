@@ -17,6 +17,8 @@ const DefaultMaxLen = 1 << 20
 // Donors gives the bytes and ID of a random seed. corpus.Queue is one.
 type Donors interface {
 	Donor(r *rng.Rand) (data []byte, id int)
+	// EarlyDonor prefers the oldest seeds.
+	EarlyDonor(r *rng.Rand) []byte
 }
 
 // Config is what a Mutator uses for a whole campaign. Every field is optional.
@@ -44,6 +46,11 @@ type Style struct {
 	Tokens   [][]byte // optional; they get half of the draws for an automatic token
 	// MendLengths updates what looks like the input's own length when that changes.
 	MendLengths bool
+	Frames      []Frame // of the input; they are kept right, in place of those guesses
+	// KeepStructure changes text mostly by whole words and fragments.
+	KeepStructure bool
+	// Link lets other input get copies of the records that its offsets point to.
+	Link bool
 }
 
 // Mutator mutates in a buffer of its own, so each worker needs one.
@@ -57,7 +64,7 @@ type Mutator struct {
 	spliced []byte
 	donor   int           // of spliced
 	lengths []lengthField // of input, if the style mends them and base is input
-	table   []uint8       // indices into operators, each as often as its weight
+	table   []*operator   // each as often as its weight
 
 	out  mutant // has style.Focus, unless base is spliced
 	step Step
@@ -86,14 +93,19 @@ func (m *Mutator) Start(input []byte, style Style) {
 	m.base, m.style, m.donor = m.input, style, NoDonor
 	m.out.stacking, m.out.focus, m.out.from.preferred = style.Stacking, style.Focus, style.Tokens
 	if len(m.input) < len(input) {
-		m.out.focus = nil
+		m.out.focus, m.style.Frames = nil, nil
 	}
-	if m.lengths = m.lengths[:0]; style.MendLengths {
+	if m.lengths = m.lengths[:0]; style.MendLengths && len(m.style.Frames) == 0 {
 		m.lengths = findLengthFields(m.lengths, m.input)
 	}
 	m.table = binaryTable
-	if m.out.text = isText(m.input); m.out.text {
-		m.table = textTable
+	if style.Link {
+		m.table = linkingTable
+	}
+	if m.out.text = IsText(m.input); m.out.text {
+		if m.table = textTable; style.KeepStructure {
+			m.table = structureTable
+		}
 	}
 }
 
@@ -104,7 +116,10 @@ const maxStack = 128
 // when its buffer must grow.
 func (m *Mutator) Havoc() []byte {
 	m.out.buf = append(m.out.buf[:0], m.base...)
-	m.out.edits = m.out.edits[:0]
+	m.out.edits, m.out.frames = m.out.edits[:0], m.out.frames[:0]
+	if m.donor == NoDonor {
+		m.out.frames = m.out.frames.reset(m.style.Frames)
+	}
 	stack := m.stackSize()
 	m.step = Step{Op: "havoc", Rep: stack, Donor: m.donor}
 	if m.donor != NoDonor {
@@ -117,11 +132,12 @@ func (m *Mutator) Havoc() []byte {
 		if m.out.focus != nil {
 			lo, hi = m.out.focusedSpan()
 		}
-		if operators[m.table[m.r.Intn(len(m.table))]].apply(&m.out, lo, hi) {
+		if m.table[m.r.Intn(len(m.table))].apply(&m.out, lo, hi) {
 			stack--
 		}
 	}
 	m.mendLength()
+	m.out.frames.mend(m.out.buf)
 	return m.out.buf
 }
 
@@ -164,8 +180,8 @@ func (m *Mutator) Splice() bool {
 // Last describes the latest candidate of Havoc or Deterministic.
 func (m *Mutator) Last() Step { return m.step }
 
-// isText reports whether at least 15 in 16 of the first bytes are printable ASCII.
-func isText(data []byte) bool {
+// IsText reports whether at least 15 in 16 of the first bytes are printable ASCII.
+func IsText(data []byte) bool {
 	data = data[:min(len(data), 1024)]
 	odd := 0
 	for _, b := range data {

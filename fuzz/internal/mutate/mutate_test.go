@@ -14,6 +14,8 @@ type oneDonor []byte
 
 func (d oneDonor) Donor(*rng.Rand) ([]byte, int) { return d, 7 }
 
+func (d oneDonor) EarlyDonor(*rng.Rand) []byte { return d }
+
 func fullConfig(maxLen int) Config {
 	auto := NewTokens(4)
 	auto.Add([]byte("AUTO"))

@@ -45,15 +45,31 @@ var operators = [...]operator{
 	{"append", 3, 3, appendBytes},
 }
 
+// structureOperators take their place for text if the style asks for that.
+var structureOperators = [...]operator{
+	{"rename word", 0, 6, renameWord},
+	{"borrow fragment", 0, 8, fragmentOp(borrowFragment)},
+	{"wrap fragment", 0, 4, fragmentOp(wrapFragment)},
+	{"repeat fragment", 0, 2, fragmentOp(repeatFragment)},
+	{"delete fragment", 0, 2, fragmentOp(deleteFragment)},
+	{"change number", 0, 1, changeNumber},
+	{"insert user token", 0, 1, insertOp(userToken)},
+	{"insert auto token", 0, 1, insertOp(autoToken)},
+	{"random byte", 0, 1, randomByte},
+	{"insert byte", 0, 1, insertByte},
+}
+
 var (
-	binaryTable = expand(func(op operator) int { return op.binary })
-	textTable   = expand(func(op operator) int { return op.text })
+	binaryTable    = expand(operators[:], func(op operator) int { return op.binary })
+	linkingTable   = append(expand([]operator{{"link copy", 16, 0, linkCopy}}, func(op operator) int { return op.binary }), binaryTable...)
+	textTable      = expand(operators[:], func(op operator) int { return op.text })
+	structureTable = expand(structureOperators[:], func(op operator) int { return op.text })
 )
 
-func expand(weight func(operator) int) (table []uint8) {
+func expand(operators []operator, weight func(operator) int) (table []*operator) {
 	for i, op := range operators {
 		for range weight(op) {
-			table = append(table, uint8(i))
+			table = append(table, &operators[i])
 		}
 	}
 	return table

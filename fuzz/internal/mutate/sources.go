@@ -34,3 +34,10 @@ func (s *sources) donor(r *rng.Rand) []byte {
 	data, _ := s.donors.Donor(r)
 	return data
 }
+
+func (s *sources) earlyDonor(r *rng.Rand) []byte {
+	if s.donors == nil {
+		return nil
+	}
+	return s.donors.EarlyDonor(r)
+}

@@ -1,7 +1,6 @@
 package objective
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -40,13 +39,15 @@ func (j *Hangs) judgeTimeout(o engine.Observation, e *engine.Evaluator) {
 		}
 		return true
 	}
-	if o.AtGoal && j.entersUnreached(o.Counters) && j.reach.passed(j.Findings.Open().Unreached, o.Counters) {
+	if o.AtGoal && j.reach.mayConfirm(e) && j.entersUnreached(o.Counters) && j.reach.passed(j.Findings.Open().Unreached, o.Counters) {
+		began := e.Now()
 		if !stillHangs(executor.Options{Timeout: o.Options.Timeout}) {
 			return
 		}
 		if o.AtGoal && j.reach.passed(j.Findings.Open().Unreached, o.Counters) {
 			j.Reach(o, nil, e)
 		}
+		e.Budget.Charge(engine.ConfirmPath, began)
 	}
 	full := j.Engine.Timeouts.Hang()
 	timeout, had := full, o.Options.Timeout
@@ -73,7 +74,7 @@ func (j *Hangs) judgeTimeout(o engine.Observation, e *engine.Evaluator) {
 
 func (j *Hangs) retryShare(o engine.Observation) engine.Share {
 	switch novel := j.Findings.TimedOut.Novel(o.Counters); {
-	case o.AtGoal && (j.wantHangs || j.entersUnreached(o.Counters)), novel && j.reach.FailOn.Has(status.OnHang):
+	case o.AtGoal && (j.wantHangs || !j.reach.refuted && j.entersUnreached(o.Counters)), novel && j.reach.FailOn.Has(status.OnHang):
 		return engine.RetryAtGoal
 	case novel && j.Engine.Corpus.Seen.Novel(o.Counters) == corpus.NewEdge:
 		return engine.RetryNewEdge
@@ -94,9 +95,11 @@ func (j *Hangs) recordHang(o engine.Observation, novel bool, e *engine.Evaluator
 	case j.wantHangs && (o.AtGoal || novel):
 		j.Replay(o, false, e)
 	case o.AtGoal && j.entersUnreached(o.Counters):
-		e.Control.Clock.Spend(o.Time)
-		if outcome, err := j.Builds.Plain.Run(e.Control.Context, o.Input); !e.Control.Failed(err) {
-			j.Reach(o, cmp.Or(outcome.Hang, outcome.Crash), e)
+		if found == nil {
+			found = j.locateHang(o.Input, e)
+		}
+		if found != nil {
+			j.Reach(o, found.Replayed, e)
 		}
 	}
 }

@@ -91,7 +91,7 @@ func (j *Objective) MinimizeReached(ctx context.Context, e *engine.Evaluator) {
 		}
 		if fresh := reaches(e.Exec.Fresh()); fresh(first) {
 			small, _ := triage.Minimize(ctx, first, minimizeRuns, reaches(e.Exec.Uncut(j.Engine.Timeouts.Usual())))
-			o := engine.Observation{Input: small, Options: e.Exec.Fresh(), Counters: e.Exec.Runner.Counters()}
+			o := engine.Observation{Input: small, Result: executor.Result{Time: j.Engine.Timeouts.Hang()}, Options: e.Exec.Fresh(), Counters: e.Exec.Runner.Counters()}
 			if fresh(small) && slices.Contains(j.reach.by(o, nil, e), i) {
 				j.Findings.SetSmallReach(i, small, outdir.Origin{Time: e.Now(), Execs: e.Control.Counts().Runs, Op: "minimize"})
 			}

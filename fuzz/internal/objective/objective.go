@@ -49,7 +49,7 @@ func New(config Config) *Objective {
 // Judge looks into a run, if it may be news.
 func (j *Objective) Judge(o engine.Observation, wanted bool, e *engine.Evaluator) {
 	switch o.Status {
-	case executor.Exited:
+	case executor.Exited, executor.Cut:
 		if j.sanitizer != nil && (wanted || o.Rejected && o.From.Given != nil || j.worthSanitizing(o, e)) {
 			j.sanitize(o, e) // the plain build gets through it, so it may be a seed all the same
 		}

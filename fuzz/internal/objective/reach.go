@@ -3,9 +3,9 @@ package objective
 import (
 	"context"
 	"slices"
+	"time"
 
 	"fgo/analysis"
-	"fgo/analysis/target"
 	"fgo/fuzz/internal/callers"
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/engine"
@@ -29,15 +29,20 @@ func (r *reach) enters(goal int, counters []byte) bool {
 	return slices.ContainsFunc(t.Blocks, func(b analysis.BlockID) bool { return counters[b] != 0 }) && callers.MadeCalls(t, counters, r.startup)
 }
 
-// trace runs an input for its stacks at the goals. The log lasts until the next run.
-func (r *reach) trace(input []byte, e *engine.Evaluator) (*callers.Reader, []rt.Comparison) {
+// mayConfirm reports whether there is time to look into a run that seems to reach a goal.
+func (r *reach) mayConfirm(e *engine.Evaluator) bool {
+	return !r.refuted || e.Budget.Allows(engine.ConfirmPath)
+}
+
+// trace runs an input that has taken some time for its stacks at the goals, which r.stacks
+// then reads. The log lasts until the next run. A program that an older fgo-cc linked has none.
+func (r *reach) trace(input []byte, took time.Duration, e *engine.Evaluator) (log []rt.Comparison, logged bool) {
+	const unwinding = 200 * time.Millisecond
 	if r.stacks == nil {
 		r.stacks = callers.NewReader(r.Program)
 	}
-	options := e.Exec.Fresh()
-	options.Stacks = true
-	e.Exec.Measure(input, options)
-	return r.stacks, e.Exec.Runner.Comparisons()
+	result := e.Exec.Measure(input, executor.Options{Timeout: 2*took + unwinding, Stacks: true})
+	return e.Exec.Runner.Comparisons(), result.Stacks
 }
 
 // by returns the indices of the goals that a run got to before stop, if any. It may run
@@ -59,9 +64,9 @@ func (r *reach) by(o engine.Observation, stop *triage.Crash, e *engine.Evaluator
 	if len(ifUnder) == 0 {
 		return goals
 	}
-	reader, log := r.trace(o.Input, e)
+	log, logged := r.trace(o.Input, o.Time, e)
 	for _, i := range ifUnder {
-		if reader.Under(&r.Targets[i], log) {
+		if !logged || r.stacks.Under(&r.Targets[i], log) {
 			goals = append(goals, i)
 		} else {
 			r.refuted = true
@@ -93,14 +98,14 @@ func (j *Objective) entersOpen(counters []byte) bool {
 	return slices.ContainsFunc(j.Findings.Open().Targets, func(i int) bool { return j.reach.Targets[i].IsGoal() && j.reach.enters(i, counters) })
 }
 
-// judgeReach counts a run that ended by itself at some goal, and confirms a first one in a fresh fork.
+// judgeReach counts a run that passed some goal without a crash, and confirms a first one in a fresh fork.
 func (j *Objective) judgeReach(o engine.Observation, wanted bool, e *engine.Evaluator) {
 	for _, i := range j.Findings.Open().Counted {
 		if j.reach.enters(i, o.Counters) {
 			j.Findings.CountRun(i)
 		}
 	}
-	if !j.entersUnreached(o.Counters) || j.reach.refuted && !wanted && !e.Budget.Allows(engine.ConfirmPath) {
+	if !j.entersUnreached(o.Counters) || !wanted && !j.reach.mayConfirm(e) {
 		return
 	}
 	defer e.Budget.Charge(engine.ConfirmPath, e.Now())
@@ -131,12 +136,17 @@ func (j *Objective) ListPaths(ctx context.Context, e *engine.Evaluator) {
 			continue
 		}
 		t := &j.reach.Targets[i]
-		seeds := slices.DeleteFunc(slices.Clone(j.Engine.Corpus.Queue.Seeds()), func(seed *corpus.Seed) bool { return !runs(seed, t) })
+		seeds := slices.DeleteFunc(slices.Clone(j.Engine.Corpus.Queue.Seeds()), func(seed *corpus.Seed) bool { return !runs(seed, t.Blocks) })
+		for call := range t.Calls() {
+			if calling := slices.DeleteFunc(slices.Clone(seeds), func(seed *corpus.Seed) bool { return !runs(seed, call) }); len(calling) > 0 {
+				seeds = calling
+			}
+		}
 		var paths callers.Tally
 		for n := range min(len(seeds), mostInputs) {
 			if ctx.Err() == nil {
-				reader, log := j.reach.trace(seeds[n*len(seeds)/min(len(seeds), mostInputs)].Bytes(), e)
-				paths.Add(reader.Stacks(t, log))
+				log, _ := j.reach.trace(seeds[n*len(seeds)/min(len(seeds), mostInputs)].Bytes(), 0, e)
+				paths.Add(callers.Sought(t, j.reach.stacks.Stacks(t, log)))
 			}
 		}
 		if len(seeds) > 0 {
@@ -146,9 +156,9 @@ func (j *Objective) ListPaths(ctx context.Context, e *engine.Evaluator) {
 	}
 }
 
-func runs(seed *corpus.Seed, t *target.Target) bool {
+func runs(seed *corpus.Seed, blocks []analysis.BlockID) bool {
 	for b := range seed.Trace.All() {
-		if _, found := slices.BinarySearch(t.Blocks, b); found {
+		if _, found := slices.BinarySearch(blocks, b); found {
 			return true
 		}
 	}

@@ -187,7 +187,7 @@ func (s *session) reached(data []byte, stop *triage.Crash) (goals []int, exited 
 		t := &s.config.Targets[i]
 		early := slices.ContainsFunc(t.Blocks, func(b analysis.BlockID) bool { return startup[b] > 0 })
 		if t.IsGoal() && (early || stop.Reached(s.config.Program, t, s.counter.Counters())) &&
-			callers.MadeCalls(t, s.counter.Counters(), startup) && s.stacks.Under(t, s.counter.Comparisons()) {
+			callers.MadeCalls(t, s.counter.Counters(), startup) && (early || !result.Stacks || s.stacks.Under(t, s.counter.Comparisons())) {
 			goals = append(goals, i)
 		}
 	}

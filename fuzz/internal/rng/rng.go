@@ -73,3 +73,10 @@ func (r *Rand) Geometric(p float64) uint32 {
 	failures := math.Log(1-r.Float64()) / math.Log1p(-p)
 	return uint32(min(failures, Never-1)) + 1
 }
+
+// Skewed returns a number below n, which must be positive. Past the first few, each
+// doubling is as likely as the last.
+func (r *Rand) Skewed(n int) int {
+	const first = 8
+	return min(int(first*math.Pow(float64(n+first)/first, r.Float64()))-first, n-1)
+}

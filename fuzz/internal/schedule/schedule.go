@@ -50,6 +50,8 @@ const (
 	Promising
 	// Supersedes gives it the blocks that its parent was the first to run.
 	Supersedes
+	// Family says that it gets to a goal, or nearer, with code that no such seed runs.
+	Family
 )
 
 // Turn is the work to do on a seed. A scheduler sets what its strategy's stages read.
@@ -89,7 +91,13 @@ type Frontier struct {
 	Runners []int32
 	// Relevance gives each block the decisions between it and the group's goals.
 	Relevance []uint8
+	// Costs is set if other seeds have passed the block, and this one is to follow them. It
+	// gives each block the decisions that remain from there, as Steps counts them.
+	Costs []uint8
 }
+
+// IsNearer reports whether a block is nearer to the goal than one with Costs.
+func (f *Frontier) IsNearer(b analysis.BlockID) bool { return int(f.Costs[b]) < f.Steps }
 
 // Score is a seed's entry in queue.json. What the strategy does not use is nil.
 type Score struct {

@@ -32,10 +32,11 @@ func (s *Solver) palette(input []byte) []byte {
 	return colors
 }
 
-// colorize returns input with as many bytes replaced as holds allows, and the ranges
-// that it kept, frozen ones included. It halves the ranges that fail, the longest first, for at most budget calls.
-func (s *Solver) colorize(input []byte, frozen []mutate.Range, budget int, holds func([]byte) bool) (colored []byte, kept []mutate.Range) {
-	colored, colors := slices.Clone(input), s.palette(input)
+// colorize returns the input with as many bytes replaced as Runner.Same allows, and the ranges
+// that it kept, frozen ones included. It halves the ranges that fail, the longest first, while runs are left.
+func (w *work) colorize(frozen []mutate.Range) (colored []byte, kept []mutate.Range) {
+	input := w.Input
+	colored, colors := slices.Clone(input), w.palette(input)
 	kept = mutate.Merge(frozen, len(input))
 	for _, r := range kept {
 		copy(colors[r.Start:r.End], input[r.Start:])
@@ -44,12 +45,12 @@ func (s *Solver) colorize(input []byte, frozen []mutate.Range, budget int, holds
 		if bytes.Equal(colors[r.Start:r.End], input[r.Start:r.End]) {
 			return true
 		}
-		if budget <= 0 {
+		if w.left() == 0 {
 			return false
 		}
-		budget--
+		defer w.count()
 		copy(colored[r.Start:r.End], colors[r.Start:])
-		if holds(colored) {
+		if w.run.Same(colored) {
 			return true
 		}
 		copy(colored[r.Start:r.End], input[r.Start:])
@@ -59,7 +60,7 @@ func (s *Solver) colorize(input []byte, frozen []mutate.Range, budget int, holds
 	if all := (mutate.Range{End: len(input)}); len(input) > 0 && !paint(all) {
 		failed = append(failed, all)
 	}
-	for ; len(failed) > 0 && budget > 0; failed = failed[1:] {
+	for ; len(failed) > 0 && w.left() > 0; failed = failed[1:] {
 		if failed[0].Len() == 1 {
 			kept = append(kept, failed[0])
 			continue

@@ -132,7 +132,7 @@ func (t *siteTable) read(log []rt.Comparison) {
 		key := siteKey{log[i].Block, log[i].Site}
 		s, known := t.byKey[key]
 		if !known {
-			s = t.newSite(key)
+			s = t.newSite(key, &log[i])
 			if t.byKey[key] = s; s != nil {
 				t.list = append(t.list, s)
 			}
@@ -153,8 +153,11 @@ func (t *siteTable) read(log []rt.Comparison) {
 
 // newSite returns nil for a site that is of no interest. The program can overwrite
 // the log, so the key may name no site at all.
-func (t *siteTable) newSite(key siteKey) *site {
+func (t *siteTable) newSite(key siteKey, c *rt.Comparison) *site {
 	blocks := t.program.Blocks
+	if key.number&rt.MarginSite != 0 {
+		return marginSite(key, c)
+	}
 	if int(key.block) >= len(blocks) || int(key.number) >= len(blocks[key.block].Compares) {
 		return nil
 	}
@@ -174,6 +177,15 @@ func (t *siteTable) newSite(key siteKey) *site {
 	}
 	s.attempts = t.memory.attemptsAt(key)
 	return new(s)
+}
+
+// marginSite returns the comparison that a margin stands for, which goes wrong if it holds.
+func marginSite(key siteKey, c *rt.Comparison) *site {
+	s := &site{Compare: analysis.Compare{Kind: rt.CompareInt, Size: c.Size, Predicate: "ugt"}, key: key}
+	if c.Kind == rt.CompareConst {
+		s.Kind, s.Predicate = c.Kind, "eq"
+	}
+	return s
 }
 
 // pair calls f for each entry of another input's log that has an execution in the original's.

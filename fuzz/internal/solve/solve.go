@@ -24,10 +24,13 @@ type Runner struct {
 	// Log returns the comparisons that the armed blocks executed, in order. The solver
 	// is done with them before the next callback.
 	Log func(input []byte) []rt.Comparison
-	// Same reports whether input takes the path of the job's input. Only Solve uses it.
+	// Same reports whether input takes the path of the job's input. Unblock does not use it.
 	Same func(input []byte) bool
 	// Try runs a candidate as any mutant is run, and returns false to end the job.
 	Try func(input []byte) (more bool)
+	// Spent, if set, returns how many usual runs the job's time is worth so far. The budget
+	// counts those if they are more than its calls, so slow inputs end a job early.
+	Spent func() int
 }
 
 // Job is the work on one input.
@@ -98,10 +101,9 @@ func (s *Solver) Solve(job Job, run Runner) Result {
 	w := s.begin(job, run)
 	if len(w.sites.list) > 0 {
 		var colored []byte
-		colored, w.result.Frozen = s.colorize(w.Input, job.Frozen, w.left()/2, func(input []byte) bool {
-			w.result.Runs++
-			return run.Same(input)
-		})
+		w.reserve = w.left() - w.left()/2
+		colored, w.result.Frozen = w.colorize(job.Frozen)
+		w.reserve = 0
 		(&substitution{work: w}).substitute(colored)
 	}
 	return w.result
@@ -123,11 +125,10 @@ func (s *Solver) Unblock(job Job, run Runner) Result {
 	return w.result
 }
 
-// Depends returns the bytes of input that must stay for holds to stay true, such as
-// those that lead to a goal. It calls holds at most budget times, and counts in what
-// it had no runs left to examine.
-func (s *Solver) Depends(input []byte, budget int, holds func(input []byte) bool) []mutate.Range {
-	_, needed := s.colorize(input, nil, budget, holds)
+// Depends returns the bytes of the input that must stay for run.Same to stay true, such as
+// those that lead to a goal. It counts in what it had no runs left to examine.
+func (s *Solver) Depends(job Job, run Runner) []mutate.Range {
+	_, needed := (&work{Solver: s, Job: job, run: run}).colorize(nil)
 	return needed
 }
 
@@ -138,6 +139,7 @@ type work struct {
 	run     Runner
 	result  Result
 	reserve int // runs that the current stage must leave
+	spent   int // Runner.Spent after the last run
 	sites   siteTable
 }
 
@@ -156,7 +158,7 @@ func (w *work) left() int {
 	if w.result.Stopped {
 		return 0
 	}
-	return max(0, w.Budget-w.reserve-w.result.Runs)
+	return max(0, w.Budget-w.reserve-max(w.result.Runs, w.spent))
 }
 
 // log returns nothing once the budget has ended.
@@ -164,13 +166,19 @@ func (w *work) log(input []byte) []rt.Comparison {
 	if w.left() == 0 {
 		return nil
 	}
-	w.result.Runs++
+	defer w.count()
 	return w.run.Log(input)
+}
+
+func (w *work) count() {
+	if w.result.Runs++; w.run.Spent != nil {
+		w.spent = w.run.Spent()
+	}
 }
 
 func (w *work) try(input []byte) {
 	if w.left() > 0 {
-		w.result.Runs++
+		defer w.count()
 		w.result.Tried++
 		w.result.Stopped = !w.run.Try(input)
 	}

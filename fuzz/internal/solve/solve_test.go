@@ -313,11 +313,11 @@ func TestDepends(t *testing.T) {
 	input := make([]byte, 5000)
 	holds := func(in []byte) bool { return u(in, 10, 2) == 0 && in[4321] == 0 }
 	solver := New(rng.New(1), Config{})
-	if got, want := solver.Depends(input, 60, holds), []mutate.Range{{Start: 10, End: 12}, {Start: 4321, End: 4322}}; !slices.Equal(got, want) {
+	if got, want := solver.Depends(Job{Input: input, Budget: 60}, Runner{Same: holds}), []mutate.Range{{Start: 10, End: 12}, {Start: 4321, End: 4322}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	for budget := range 40 {
-		needed := solver.Depends(input, budget, holds)
+		needed := solver.Depends(Job{Input: input, Budget: budget}, Runner{Same: holds})
 		for _, at := range []int{10, 11, 4321} {
 			if !slices.ContainsFunc(needed, func(r mutate.Range) bool { return r.Start <= at && at < r.End }) {
 				t.Fatalf("budget %d: %v leaves out %d", budget, needed, at)

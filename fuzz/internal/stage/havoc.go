@@ -6,17 +6,27 @@ import (
 	"fgo/fuzz/internal/steer"
 )
 
-type havoc struct{ mutants }
+type havoc struct {
+	mutants
+	structure, links bool
+}
 
 // Havoc tries random mutants for a slice of time. It works in batches, each with a style
 // of its own, since no one style suits every format.
-func Havoc(env *engine.Env) engine.Stage { return &havoc{newMutants(env)} }
+// With structure, one of those keeps text well formed. With links, one lengthens linked lists.
+func Havoc(structure, links bool) func(*engine.Env) engine.Stage {
+	return func(env *engine.Env) engine.Stage { return &havoc{newMutants(env), structure, links} }
+}
 
 func (s *havoc) Run(t *engine.Turn, e *engine.Evaluator) {
-	const batch, spliceIn, unfocusedIn = 16, 8, 3
+	const batch, spliceIn, unfocusedIn, structuredIn, unframedIn = 16, 8, 3, 2, 4
 	for end := e.Now() + steer.Slice; e.Now() < end; {
 		style := t.Style
-		style.MendLengths = true
+		style.MendLengths, style.KeepStructure = true, s.structure && s.rand.OneIn(structuredIn)
+		if !s.rand.OneIn(unframedIn) {
+			style.Frames = t.Frames
+		}
+		style.Link = s.links && s.rand.Bool()
 		if s.rand.OneIn(unfocusedIn) {
 			style.Focus = nil
 		}

@@ -23,7 +23,7 @@ func newMutants(env *engine.Env) mutants {
 // try tries one mutant of the input that the mutator was started on, and reports whether it
 // was kept. A harness with a mutator of its own knows its format, so that one is preferred.
 func (m *mutants) try(t *engine.Turn, e *engine.Evaluator) bool {
-	if harness := e.Exec.Runner.Mutator(); harness != nil && m.askHarness(harness, t, e) {
+	if harness := e.Exec.Runner.Mutator(); harness != nil && t.Layer == nil && m.askHarness(harness, t, e) {
 		return e.Try(m.custom, t.Origin("custom"))
 	}
 	mutant := m.mutator.Havoc()

@@ -87,10 +87,7 @@ func (r *rescue) Run(e *engine.Evaluator) {
 func (r *rescue) mutate(f *failing, t *engine.Turn, e *engine.Evaluator) {
 	const runs, window = 48, 24
 	// What the new blocks read mostly lies just after what led to them.
-	first := 0
-	for first < min(len(t.Data), len(f.data)) && t.Data[first] == f.data[first] {
-		first++
-	}
+	first := sharedPrefix(t.Data, f.data)
 	after := mutate.NewFocus(len(f.data), nil, []mutate.Range{{Start: first + 1, End: first + window}})
 	for i := 0; i < runs && !r.rescued(f) && !e.Stopped(); i++ {
 		style := mutate.Style{Stacking: mutate.Gentle}

@@ -16,7 +16,7 @@ func SolveAll(env *engine.Env) engine.Stage { return &solveAll{newSolver(env)} }
 
 func (s *solveAll) Run(t *engine.Turn, e *engine.Evaluator) {
 	const least, most = 400, 4000 // runs
-	if len(t.NewBlocks) == 0 && t.Frontier == nil || !e.Budget.Allows(engine.SolveAll) || !s.learned.claimSeed(t.Seed.ID) {
+	if len(t.NewBlocks) == 0 && t.Frontier == nil || !e.Budget.Allows(engine.SolveAll) || !s.learned.claimSeed(t.Part()) {
 		return
 	}
 	defer e.Budget.Charge(engine.SolveAll, e.Now())
@@ -30,5 +30,5 @@ func (s *solveAll) Run(t *engine.Turn, e *engine.Evaluator) {
 		return 2
 	}
 	job := solve.Job{Input: t.Data, Budget: min(len(t.Data)+least, most), Priority: priority, Covered: s.coverage.Covered, Frozen: s.learned.frozen(t)}
-	s.learned.setFrozen(t, s.Solve(job, s.runner(s.openComparisons(t.Seed, s.coverage), t, e)).Frozen)
+	s.learned.setFrozen(t, s.Solve(job, s.runner(s.openComparisons(t.Seed, s.coverage), job.Budget, t, e)).Frozen)
 }

@@ -3,11 +3,13 @@ package stage
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/mutate"
+	"fgo/fuzz/internal/rng"
 	"fgo/fuzz/internal/solve"
 	"fgo/rt"
 )
@@ -18,15 +20,20 @@ type solver struct {
 	subject  engine.Subject
 	coverage *corpus.Seen
 	learned  *learned
+	rand     *rng.Rand
 	log      []rt.Comparison
 }
 
-func newSolver(env *engine.Env) solver {
-	l := engine.Shared(env, func() *learned {
-		return &learned{paths: map[int]pathBytes{}, styles: map[attempt]mutate.Style{}}
+func learnedOf(env *engine.Env) *learned {
+	return engine.Shared(env, func() *learned {
+		return &learned{paths: map[engine.Part]pathBytes{}, styles: map[attempt]mutate.Style{}}
 	})
+}
+
+func newSolver(env *engine.Env) solver {
+	l := learnedOf(env)
 	config := solve.Config{Program: env.Program, MaxLen: env.MaxInput, Auto: env.Tokens, Memory: &l.memory}
-	return solver{Solver: solve.New(env.Rand, config), subject: env.Subject, coverage: env.Coverage, learned: l}
+	return solver{Solver: solve.New(env.Rand, config), subject: env.Subject, coverage: env.Coverage, learned: l, rand: env.Rand}
 }
 
 // learned is what the solving stages of all workers know.
@@ -34,7 +41,7 @@ type learned struct {
 	memory solve.Memory
 
 	mu     sync.Mutex
-	paths  map[int]pathBytes // by seed; it has one once SolveAll has begun on it
+	paths  map[engine.Part]pathBytes // it has one once SolveAll has begun on it
 	styles map[attempt]mutate.Style
 }
 
@@ -47,7 +54,7 @@ type pathBytes struct {
 // attempt is one stage's work on a seed at a frontier block.
 type attempt struct {
 	stage string
-	seed  int
+	part  engine.Part
 	block analysis.BlockID
 }
 
@@ -76,7 +83,7 @@ func (l *learned) setStyle(a attempt, style mutate.Style) {
 }
 
 // claimSeed reports whether the caller is the first to ask for a seed.
-func (l *learned) claimSeed(id int) bool {
+func (l *learned) claimSeed(id engine.Part) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_, taken := l.paths[id]
@@ -89,14 +96,14 @@ func (l *learned) claimSeed(id int) bool {
 func (l *learned) setFrozen(t *engine.Turn, frozen []mutate.Range) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.paths[t.Seed.ID] = pathBytes{len(t.Data), frozen}
+	l.paths[t.Part()] = pathBytes{len(t.Data), frozen}
 }
 
 // frozen returns the bytes that a seed's path is known to depend on, or its parent's.
 func (l *learned) frozen(t *engine.Turn) []mutate.Range {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, id := range []int{t.Seed.ID, t.Seed.Parent} {
+	for _, id := range []engine.Part{t.Part(), {Seed: t.Seed.Parent, Layer: t.Part().Layer}} {
 		if known, ok := l.paths[id]; ok && known.length == len(t.Data) {
 			return known.frozen
 		}
@@ -119,17 +126,22 @@ func (s *solver) openComparisons(seed *corpus.Seed, seen *corpus.Seen) (blocks [
 }
 
 // runner lets the solver run inputs and see the comparisons in blocks. Whatever they find is kept.
-func (s *solver) runner(blocks []analysis.BlockID, t *engine.Turn, e *engine.Evaluator) solve.Runner {
+func (s *solver) runner(blocks []analysis.BlockID, runs int, t *engine.Turn, e *engine.Evaluator) solve.Runner {
 	const loggedPerBlock = 32
-	watch, from := &engine.Watch{Blocks: blocks, Limit: loggedPerBlock}, t.Origin("solve")
+	return s.watching(&engine.Watch{Blocks: blocks, Limit: loggedPerBlock}, runs, t, e)
+}
+
+func (s *solver) watching(watch *engine.Watch, runs int, t *engine.Turn, e *engine.Evaluator) solve.Runner {
+	from := t.Origin("solve")
 	var measured bool
 	var path uint64 // of the job's input, which is logged first, up to the dead block that may end its run
 	return solve.Runner{
+		Spent: spent(runs, t, e),
 		Log: func(input []byte) []rt.Comparison {
 			if e.Stopped() {
 				return nil
 			}
-			o := e.Exec.RunWatching(watch, input, from, e.Bounded())
+			o := e.RunWatching(watch, input, from, e.Bounded())
 			s.log = append(s.log[:0], o.Comparisons...)
 			if !measured {
 				path, measured = corpus.Hash(o.Counters), true
@@ -150,12 +162,21 @@ func (s *solver) runner(blocks []analysis.BlockID, t *engine.Turn, e *engine.Eva
 	}
 }
 
+// spent returns a function that gives the time from now on in runs of a job. The mutants of
+// a fast seed can be slow, and a young campaign cannot wait long for one job.
+func spent(runs int, t *engine.Turn, e *engine.Evaluator) func() int {
+	const leastWait, leastRun, ageShare = 300 * time.Millisecond, 100 * time.Microsecond, 16
+	began := e.Now()
+	run := max(min(max(leastWait, began/ageShare)/time.Duration(runs), 2*t.RunTime), t.RunTime/4, leastRun)
+	return func() int { return int((e.Now() - began) / run) }
+}
+
 // holds runs an input for the solver, and reports whether its counters pass a test.
 func holds(input []byte, t *engine.Turn, e *engine.Evaluator, test func(counters []byte) bool) bool {
 	if e.Stopped() {
 		return false
 	}
-	o := e.Exec.RunWatching(nil, input, t.Origin("solve"), e.Bounded())
+	o := e.RunWatching(nil, input, t.Origin("solve"), e.Bounded())
 	passed := test(o.Counters)
 	e.Judge(o)
 	return passed

@@ -3,6 +3,7 @@
 package stage
 
 import (
+	"slices"
 	"time"
 
 	"fgo/fuzz/internal/corpus"
@@ -23,17 +24,18 @@ func Trim(*engine.Env) engine.Stage {
 	return trim{func(*engine.Turn) bool { return true }, engine.Never}
 }
 
-// TrimGrown trims for a few turns' time at most, and only the seeds that were given or have
-// grown well past their parents. Most have not, and trimming those takes more runs than a turn.
+// TrimGrown trims for a few turns' time at most, and only the seeds that have grown well past
+// their parents. Most have not, and trimming those takes more runs than a turn. A given seed
+// is trimmed only if it is large, since what the program does not get to yet may matter later.
 func TrimGrown(env *engine.Env) engine.Stage {
-	const slack = 16
+	const slack, large = 16, 2 << 10
 	queue := env.Queue
 	return trim{limit: 4 * steer.Slice, due: func(t *engine.Turn) bool {
 		if t.Seed.Parent == corpus.NoParent {
-			return true
+			return len(t.Data) > large
 		}
 		parent := len(queue.Seeds()[t.Seed.Parent].Bytes())
-		return len(t.Data) > parent+parent/4+slack
+		return len(t.Seed.Bytes()) > parent+parent/4+slack
 	}}
 }
 
@@ -42,8 +44,9 @@ func (s trim) Run(t *engine.Turn, e *engine.Evaluator) {
 		return
 	}
 	runTime := t.RunTime
+	var whole []byte
 	trimmed := mutate.Trim(t.Data, func(candidate []byte) mutate.Outcome {
-		o := e.Exec.RunWatching(nil, candidate, t.Origin("trim"), e.Uncut())
+		o := e.RunWatching(nil, candidate, t.Origin("trim"), e.Uncut())
 		same := o.Status == executor.Exited && !o.Rejected && corpus.Hash(o.Counters) == t.Seed.Hash
 		if !same {
 			e.Judge(o)
@@ -52,12 +55,12 @@ func (s trim) Run(t *engine.Turn, e *engine.Evaluator) {
 		case e.Stopped() || e.Now()-t.Began > s.limit:
 			return mutate.Stop
 		case same:
-			runTime = o.Time
+			runTime, whole = o.Time, append(whole[:0], o.Input...)
 			return mutate.Same
 		}
 		return mutate.Different
 	})
 	if len(trimmed) < len(t.Data) {
-		e.Shorten(t, trimmed, runTime)
+		e.Shorten(t, trimmed, slices.Clone(whole), runTime)
 	}
 }

@@ -32,11 +32,22 @@ func (s *unblock) Run(t *engine.Turn, e *engine.Evaluator) {
 	if t.Frontier == nil || t.Frontier.AtGoal != s.atGoal {
 		return
 	}
-	key, claimed := attempt{"unblock", t.Seed.ID, t.Frontier.Block}, false
-	if t.Style, claimed = s.learned.claim(key, t.Frontier.Attempts == 0 || e.Budget.Allows(engine.Unblock)); !claimed {
+	if t.Style.Focus != nil && s.rand.Bool() {
+		return // the turn aims at the bytes that move the margins
+	}
+	share := engine.Unblock
+	if t.Frontier.Costs != nil {
+		share = engine.Approach
+	}
+	key := attempt{"unblock", t.Part(), t.Frontier.Block}
+	style, claimed := s.learned.claim(key, t.Frontier.Attempts == 0 || e.Budget.Allows(share))
+	if !claimed {
+		if style.Focus != nil || t.Style.Focus == nil {
+			t.Style = style
+		}
 		return
 	}
-	defer e.Budget.Charge(engine.Unblock, e.Now())
+	defer e.Budget.Charge(share, e.Now())
 	analyse := s.beforeGoal
 	if s.atGoal {
 		analyse = s.aroundGoal
@@ -54,7 +65,10 @@ func (s *unblock) beforeGoal(t *engine.Turn, e *engine.Evaluator) solve.Result {
 	job := solve.Job{Input: t.Data, Budget: runs, Covered: s.coverage.Covered, Priority: func(b analysis.BlockID) int {
 		return min(slices.Index(blockers, b), 1)
 	}}
-	result := s.Unblock(job, s.runner(blockers, t, e))
+	if f := t.Frontier; f.Costs != nil {
+		job.Covered = func(b analysis.BlockID) bool { return !f.IsNearer(b) }
+	}
+	result := s.Unblock(job, s.runner(blockers, runs, t, e))
 	if result.Closest != nil && !e.Stopped() {
 		e.Try(result.Closest, t.Origin("solve"))
 	}
@@ -63,11 +77,11 @@ func (s *unblock) beforeGoal(t *engine.Turn, e *engine.Evaluator) solve.Result {
 
 func (s *unblock) aroundGoal(t *engine.Turn, e *engine.Evaluator) solve.Result {
 	const runs, nearest = 300, 4
-	result := s.Unblock(solve.Job{Input: t.Data, Budget: runs}, s.runner(t.NearestComparisons(s.subject.Program, nearest), t, e))
+	result := s.Unblock(solve.Job{Input: t.Data, Budget: runs}, s.runner(t.NearestComparisons(s.subject.Program, nearest), runs, t, e))
 	if s.focus && len(result.Hot) == 0 {
-		result.Frozen = s.Depends(t.Data, runs, func(input []byte) bool {
+		result.Frozen = s.Depends(solve.Job{Input: t.Data, Budget: runs}, solve.Runner{Spent: spent(runs, t, e), Same: func(input []byte) bool {
 			return holds(input, t, e, func(counters []byte) bool { return counters[t.Frontier.Block] != 0 })
-		})
+		}})
 	}
 	return result
 }

@@ -219,10 +219,10 @@ func (gs *goals) nextGroup() (best *group, weight float64) {
 	return best, 1
 }
 
-// frontier returns a group's frontier block, or nil if it has none such any more.
-func (gs *goals) frontier(key int, b analysis.BlockID) *frontier {
+// group returns the group with a key, or nil if there is none such any more.
+func (gs *goals) group(key int) *group {
 	if at := slices.IndexFunc(gs.groups, func(g *group) bool { return g.key == key }); at >= 0 {
-		return gs.groups[at].frontierAt[b]
+		return gs.groups[at]
 	}
 	return nil
 }

@@ -30,7 +30,10 @@ type group struct {
 	relevance []uint8 // by block; nil until a turn needs it
 	seeds     []uint8 // by seed: the best relevance among its new blocks
 
+	approach *approach // nil until a turn needs it
+
 	served  float64       // the time that it has had, over its weight
+	direct  time.Duration // that its frontier has had while it was reached
 	stalled time.Duration // spent since a new block ahead last ran
 }
 
@@ -50,15 +53,13 @@ func (g *group) setPlaces(k kind, places []Place, blocks int) {
 		g.ahead = make([]bool, blocks)
 	}
 	if !slices.EqualFunc(g.places, places, func(a, b Place) bool { return a.ID == b.ID && slices.Equal(a.Blocks, b.Blocks) }) {
-		g.places, g.stale, g.relevance, g.seeds = places, true, nil, nil
+		g.places, g.stale, g.relevance, g.seeds, g.approach = places, true, nil, nil, nil
 	}
 }
 
 func (g *group) starts() (starts []analysis.Step) {
 	for _, p := range g.places {
-		for _, b := range p.Blocks {
-			starts = append(starts, analysis.Step{Block: b})
-		}
+		starts = append(starts, stepsAt(p.Blocks)...)
 	}
 	return starts
 }

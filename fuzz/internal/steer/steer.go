@@ -35,6 +35,8 @@ type Options struct {
 	Annealing *schedule.Annealing
 	// IgnoreRelevance is there to measure what relevance is worth.
 	IgnoreRelevance bool
+	// OneFamily leaves the seeds alone that miss a goal which others reach.
+	OneFamily bool
 }
 
 // Steering schedules one queue. It is a schedule.Scheduler.
@@ -59,6 +61,7 @@ type entry struct {
 	runTime     time.Duration
 	promisingAt analysis.BlockID // the frontier block at which it was found Promising, or 0
 	closest     bool             // it was the Closest at some frontier block
+	family      bool             // it was kept as a Family of its own
 	finds       uint8            // seeds with new blocks that were made from it, up to mostFinds
 	waypoints   uint8            // how many it runs, up to mostWaypoints
 }
@@ -92,9 +95,14 @@ func (s *Steering) Add(seed *corpus.Seed, why schedule.Reasons, at *schedule.Fro
 	if at != nil && why&schedule.Promising != 0 {
 		e.promisingAt = at.Block
 	}
+	e.family = why&schedule.Family != 0 && !s.options.OneFamily
 	if e.closest = why&schedule.Closest != 0; e.closest && at != nil {
-		if f := s.goals.frontier(at.Group, at.Block); f != nil {
+		if g := s.goals.group(at.Group); g != nil && g.frontierAt[at.Block] != nil {
+			f := g.frontierAt[at.Block]
 			f.closest, f.spent = int32(seed.ID), f.spent/2
+			if f.goal {
+				g.stalled /= 2
+			}
 		}
 	}
 	s.entries, s.ids = append(s.entries, e), append(s.ids, int32(seed.ID))
@@ -134,15 +142,14 @@ func (s *Steering) Next(elapsed time.Duration) (turn schedule.Turn) {
 	favored := s.favorites.ByID()
 	var e *entry
 	if g, weight := s.goals.nextGroup(); g != nil && float64(s.directed) <= s.share(g, elapsed)*float64(s.directed+s.exploring) {
-		f := g.nextFrontier()
-		runners := s.goals.runners[f.block]
 		g.rate(s.goals.program, s.entries)
-		e = &s.entries[f.seeds.pick(runners, func(id int32) float64 {
-			return behind(s.entries[id].spent, s.weightAt(g, f, id, favored))
-		})]
+		choose := s.atFrontier
+		if s.approaches(g) {
+			choose = s.fromOutside
+		}
+		var f *frontier
+		e, f, turn.Frontier = choose(g, favored)
 		turn.Ticket = ticket{g, f, weight}
-		turn.Frontier = &schedule.Frontier{Block: f.block, Group: g.key, Steps: f.steps, AtGoal: f.goal, Attempts: f.turns,
-			Others: s.goals.frontiersOf(g, e.seed), Runners: runners, Relevance: g.relevance}
 		f.turns++
 	} else {
 		e = &s.entries[s.all.pick(s.ids, func(id int32) float64 { return behind(s.entries[id].spent, s.weight(id, favored)) })]
@@ -157,6 +164,56 @@ func (s *Steering) Next(elapsed time.Duration) (turn schedule.Turn) {
 	return turn
 }
 
+func (s *Steering) atFrontier(g *group, favored []bool) (*entry, *frontier, *schedule.Frontier) {
+	f := g.nextFrontier()
+	runners := s.goals.runners[f.block]
+	e := &s.entries[f.seeds.pick(runners, func(id int32) float64 {
+		const offPath = 1000 // times less for a seed that gets to the goal's block in another way
+		if g.approach != nil && g.approach.turning[id].missed {
+			return offPath * behind(s.entries[id].spent, s.weightAt(g, f, id, favored))
+		}
+		return behind(s.entries[id].spent, s.weightAt(g, f, id, favored))
+	})]
+	return e, f, &schedule.Frontier{Block: f.block, Group: g.key, Steps: f.steps, AtGoal: f.goal, Attempts: f.turns,
+		Others: s.goals.frontiersOf(g, e.seed), Runners: runners, Relevance: g.relevance}
+}
+
+// approaches reports whether a reached group's turn goes to a seed that misses it.
+func (s *Steering) approaches(g *group) bool {
+	const directPerApproach = 2
+	if g.kind != reached || s.options.OneFamily {
+		return false
+	}
+	if g.approach == nil {
+		g.approach = newApproach(s.goals.program, g)
+	}
+	g.approach.update(s.entries)
+	a := g.approach
+	if len(a.outside) > 0 && a.inside == 0 {
+		a.spent = 0 // it has no debt when the first gets there
+		return true
+	}
+	return len(a.outside) > 0 && directPerApproach*a.spent < g.direct
+}
+
+func (s *Steering) fromOutside(g *group, _ []bool) (*entry, *frontier, *schedule.Frontier) {
+	a := g.approach
+	id := a.seeds.pick(a.outside, func(id int32) float64 {
+		e, t, steps := &s.entries[id], a.turning[id], float64(a.steps(id))
+		weight := float64(uint64(1)<<(2*t.station)) / (steps * steps) / max(s.slowness(e), 1)
+		if len(e.newBlocks) == 0 && !e.family {
+			weight /= 32 // it has no code of its own to bring along
+		} else if e.seed.Parent == corpus.NoParent {
+			weight *= 4 // it is likely to be well formed
+		}
+		return behind(time.Duration(t.turns)*Slice, weight)
+	})
+	t := &a.turning[id]
+	t.turns++
+	return &s.entries[id], &a.frontier, &schedule.Frontier{Block: t.block, Group: g.key, Steps: a.steps(id), Attempts: 1,
+		Relevance: g.relevance, Costs: a.stations[t.station].costs}
+}
+
 // Finish corrects the charge for a turn that took this long.
 func (s *Steering) Finish(turn schedule.Turn, took time.Duration) { s.charge(turn, took-Slice) }
 
@@ -168,7 +225,9 @@ func (s *Steering) charge(turn schedule.Turn, d time.Duration) {
 		s.directed += d
 		t.group.served += float64(d) / t.weight
 		t.group.stalled += d
-		t.frontier.spent += d
+		if t.frontier.spent += d; t.frontier.goal {
+			t.group.direct += d
+		}
 	} else {
 		s.exploring += d
 	}
@@ -191,7 +250,7 @@ func (s *Steering) share(g *group, elapsed time.Duration) float64 {
 func (s *Steering) weight(id int32, favored []bool) float64 {
 	e, w := &s.entries[id], 0.04 // it differs from earlier seeds only in counts
 	switch {
-	case e.closest || int(id) < len(favored) && favored[id]:
+	case e.closest || e.family || int(id) < len(favored) && favored[id]:
 		w = 1
 	case len(e.newBlocks) > 0:
 		w = 0.25

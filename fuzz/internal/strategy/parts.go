@@ -4,11 +4,13 @@ import (
 	"slices"
 
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/callers"
 	"fgo/fuzz/internal/cut"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/findings"
 	"fgo/fuzz/internal/rng"
 	"fgo/fuzz/internal/schedule"
+	"fgo/fuzz/internal/stage"
 	"fgo/fuzz/internal/steer"
 )
 
@@ -43,6 +45,13 @@ func (o Options) cutter(own func(*engine.Env) engine.Cutter) func(*engine.Env) e
 	return own
 }
 
+func (o Options) repairer() func(*engine.Env) engine.Repairer {
+	if !o.has(checksums) {
+		return nil
+	}
+	return stage.RepairChecksums
+}
+
 type newScheduler func(schedule.Options, *rng.Rand) schedule.Scheduler
 
 func spotFuzz(hits, time bool) newScheduler {
@@ -51,7 +60,7 @@ func spotFuzz(hits, time bool) newScheduler {
 
 // steering returns auto's scheduler, which follows the open goals.
 func (o Options) steering(env *engine.Env) schedule.Scheduler {
-	options := steer.Options{IgnoreRelevance: !o.has(relevance)}
+	options := steer.Options{IgnoreRelevance: !o.has(relevance), OneFamily: !o.has(families)}
 	if o.Anneal {
 		options.Annealing = &o.Annealing
 	}
@@ -65,7 +74,7 @@ func (o Options) steering(env *engine.Env) schedule.Scheduler {
 			last = open
 			for _, i := range open.Targets {
 				t := &env.Targets[i]
-				places = append(places, steer.Place{ID: i, Blocks: t.Blocks, Calls: slices.Collect(t.Calls()), Waypoint: t.Role == target.Waypoint})
+				places = append(places, steer.Place{ID: i, Blocks: callers.Blocks(t), Calls: slices.Collect(t.Calls()), Waypoint: t.Role == target.Waypoint})
 			}
 			return places, true
 		}

@@ -25,10 +25,17 @@ const (
 	focus     = "focus"
 	variety   = "variety"
 	cuts      = "cut"
+	checksums = "checksums"
+	layers    = "layers"
+	text      = "text"
+	frames    = "frames"
+	fix       = "fix"
+	margins   = "margins"
+	families  = "families"
 )
 
 // Parts lists them.
-var Parts = []string{solve, closest, relevance, focus, variety, cuts}
+var Parts = []string{solve, closest, relevance, focus, variety, cuts, checksums, layers, text, frames, fix, margins, families}
 
 // Options are the user's choices. Each strategy reads only its own.
 type Options struct {
@@ -58,16 +65,26 @@ func auto(o Options) engine.Strategy {
 		Calibration: engine.Calibration{Runs: 1, SkipAbove: steer.Slice, Hits: engine.ExactWhenSpare},
 		Timeout:     engine.TimeoutFor,
 		Cutter:      o.cutter(cut.Auto(o.Cut.WarmUp)),
+		Repairer:    o.repairer(),
+		Openers: choose(o, []row[engine.Stage]{
+			{stage.FindChecksums, needs{checksums}},
+			{stage.OpenLayer, needs{layers}},
+		}),
 		Stages: choose(o, []row[engine.Stage]{
 			{stage.TrimGrown, nil},
 			{stage.Unblock(o.has(focus)), needs{solve}},
+			{stage.CloseMargins(o.has(focus)), needs{solve, margins}},
 			{stage.AnalyseGoal(o.has(focus)), needs{solve, variety}},
+			{stage.TurnFixCheck, needs{solve, fix}},
 			{stage.SolveLocally, needs{solve}},
 			{stage.SolveAll, needs{solve}},
-			{stage.Havoc, nil},
+			{stage.FindFrames, needs{frames}},
+			{stage.Havoc(o.has(text), o.has(frames)), nil},
 		}),
 		Feedbacks: choose(o, []row[engine.Feedback]{
 			{feedback.Edges, nil},
+			{feedback.Margins, needs{margins}},
+			{feedback.Approach, needs{families}},
 			{feedback.Operands, needs{solve}},
 			{feedback.GoalOperands, needs{variety}},
 			{feedback.GoalPaths, needs{variety}},
@@ -76,6 +93,7 @@ func auto(o Options) engine.Strategy {
 		}),
 		Jobs: choose(o, []row[engine.Job]{
 			{stage.Rescue, nil},
+			{stage.NearMisses, needs{families}},
 		}),
 	}
 }

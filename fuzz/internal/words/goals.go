@@ -30,7 +30,9 @@ func GoalFacts(r *status.Result, t status.Target) (facts []Fact) {
 	}
 	for _, c := range Present(r) {
 		if at := slices.IndexFunc(c.GoalsRelated, func(to status.Related) bool { return to.Spec == t.Spec }); at >= 0 {
-			add("related", Bug(c)+": "+Relation(c.GoalsRelated[at].Relation))
+			if f := (Fact{"related", Bug(c) + ": " + Relation(c.GoalsRelated[at].Relation)}); !slices.Contains(facts, f) {
+				facts = append(facts, f)
+			}
 		}
 	}
 	return facts

@@ -1,0 +1,115 @@
+package mutate
+
+import "slices"
+
+// Frame is a field that counts the bytes of a range: a length, or an offset if the range
+// starts where the input does.
+type Frame struct {
+	At, Width int
+	BigEndian bool
+	Range
+}
+
+// Value returns the number in the frame's field.
+func (f Frame) Value(input []byte) uint64 { return Load(input[f.At:f.At+f.Width], f.BigEndian) }
+
+// framed is a frame in an input that is being edited.
+type framed struct {
+	Frame
+	growth int
+}
+
+// frames follows some frames through insertions and deletions.
+type frames []framed
+
+func (fs frames) reset(list []Frame) frames {
+	fs = fs[:0]
+	for _, f := range list {
+		fs = append(fs, framed{Frame: f})
+	}
+	return fs
+}
+
+// moved follows an edit. Bytes that are inserted at a range's end count as part of it.
+func (fs frames) moved(e edit) frames {
+	kept := fs[:0]
+	for _, f := range fs {
+		if f.At < e.at+max(-e.delta, 0) && e.at < f.At+f.Width {
+			continue // the field itself is split or gone
+		}
+		if e.at <= f.At {
+			f.At += e.delta
+		}
+		before := f.Len()
+		f.Range = f.after([]edit{e})
+		f.growth += f.Len() - before
+		kept = append(kept, f)
+	}
+	return kept
+}
+
+// mend adds its range's growth to each field.
+func (fs frames) mend(input []byte) {
+	for _, f := range fs {
+		if f.growth != 0 {
+			Store(input[f.At:f.At+f.Width], f.Value(input)+uint64(f.growth), f.BigEndian)
+		}
+	}
+}
+
+// Grow returns a copy of an input with n zeros inserted at an offset, and its frames kept right.
+func Grow(input []byte, list []Frame, at, n int) []byte {
+	grown := slices.Insert(slices.Clone(input), at, make([]byte, n)...)
+	frames(nil).reset(list).moved(edit{at, n}).mend(grown)
+	return grown
+}
+
+// Inherit returns those frames of a parent that a child still has. If their lengths differ,
+// it finds the edit among the places where the two part.
+func Inherit(list []Frame, parent, child []byte) (best []Frame) {
+	const tries = 8
+	delta := len(child) - len(parent)
+	for at, tried := 0, 0; at <= min(len(parent), len(child)) && tried < tries && len(best) < len(list); at++ {
+		if at < min(len(parent), len(child)) && parent[at] == child[at] && delta != 0 {
+			continue
+		}
+		tried++
+		var kept []Frame
+		for _, old := range list {
+			if fs := (frames{{Frame: old}}).moved(edit{at, delta}); len(fs) > 0 && fs[0].At+old.Width <= len(child) &&
+				fs[0].End <= len(child) && fs[0].Value(child) == old.Value(parent)+uint64(fs[0].growth) {
+				kept = append(kept, fs[0].Frame)
+			}
+		}
+		if len(kept) > len(best) {
+			best = kept
+		}
+		if delta == 0 {
+			break
+		}
+	}
+	return best
+}
+
+// linkCopy appends a copy of what an offset field points to, and points a field of zeros
+// in the original at the copy. That makes a linked list one longer.
+func linkCopy(m *mutant, _, _ int) bool {
+	const width, longest = 4, 4096
+	if len(m.buf) < 4*width {
+		return false
+	}
+	bigEndian, at := m.r.Bool(), m.r.Skewed(len(m.buf)-width)&^1
+	start := Load(m.buf[at:at+width], bigEndian)
+	if start <= uint64(at) || start+width >= uint64(len(m.buf)) {
+		return false
+	}
+	record := Range{int(start), min(len(m.buf), int(start)+longest)}
+	for link, end := record.Start+m.r.Intn(min(record.Len(), 512))&^1, len(m.buf); link+width <= record.End && record.Len() <= m.room(); link += 2 {
+		if Load(m.buf[link:link+width], false) == 0 {
+			copy(m.open(end, record.Len()), m.buf[record.Start:record.End])
+			Store(m.buf[link:link+width], uint64(end), bigEndian)
+			return true
+		}
+	}
+	return false
+}
