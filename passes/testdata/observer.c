@@ -1,4 +1,4 @@
-// Stands in for the runtime. It arms every guard, and at the end writes to
+// Stands in for the runtime. It arms every guard but for margins, and at the end writes to
 // standard error what the probes did.
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +18,7 @@ __asm__(".text\n.globl __fgo_act, __fgo_compare\n"
         " incq compares(%rip)\n pop %rcx\n pop %rax\n1: ret\n");
 
 __attribute__((constructor(101))) static void arm(void) {
-  memset(__start___fgo_grd, 0xff, __stop___fgo_grd - __start___fgo_grd);
+  memset(__start___fgo_grd, 0x3f, __stop___fgo_grd - __start___fgo_grd);
 }
 
 __attribute__((destructor(101))) void report(void) {

@@ -34,6 +34,13 @@ static bool may_have_leaked(long kept) {
   return ++leakless->skipped % LOOK_EVERY == 0;
 }
 
+// The frames of functions that have returned may still hold the last pointer to a block, and
+// the look would take that for a use.
+__attribute__((noinline)) static void wipe_dead_frames(void) {
+  volatile uint64_t below[2048];
+  for (size_t i = 0; i < COUNT(below); i++) below[i] = 0;
+}
+
 // The lowest priority makes this the executable's last destructor.
 __attribute__((destructor(101))) static void look_for_leaks(void) {
   long kept = surplus;
@@ -42,6 +49,7 @@ __attribute__((destructor(101))) static void look_for_leaks(void) {
   char diverted = l->selector;
   l->selector = 0; // the look is no part of the run, but its process cannot be used again
   l->run.spent = true;
+  wipe_dead_frames();
   if (__lsan_do_recoverable_leak_check()) die_of(SIGABRT, true);
   l->selector = diverted;
   leakless->looks++;
