@@ -20,7 +20,8 @@ type build struct {
 }
 
 func (c *Config) launchOf(path string, libraryPath []string) launch.Spec {
-	return launch.Spec{Path: path, Args: c.Args, InputFile: c.InputFile, MemLimit: c.MemLimit, LibraryPath: libraryPath, Env: c.Env}
+	return launch.Spec{Path: path, Args: c.Args, InputFile: c.InputFile, MemLimit: c.MemLimit, LibraryPath: libraryPath, Env: c.Env,
+		Confined: c.Confine, Writable: c.Writable}
 }
 
 // reference returns the flag that names a build to compare with, and its path, if any.

@@ -36,6 +36,9 @@ type Config struct {
 	Baseline  string // an older build, whose own crashes are not new
 	Fixed     string // a build with the patch that Targets holds the old side of
 
+	Confine  bool // the program may write only to its scratch folders and to Writable
+	Writable []string
+
 	Targets        []target.Entry
 	DistanceFile   string
 	AllowNoTargets bool
@@ -93,6 +96,7 @@ func (c *Config) check() error {
 	c.Strategy, c.Executor = cmp.Or(c.Strategy, auto), cmp.Or(c.Executor, auto)
 	c.Workers, c.MaxInput = cmp.Or(c.Workers, 1), cmp.Or(c.MaxInput, executor.DefaultMaxInput)
 	problems := []error{
+		c.launchOf(c.Program, nil).CheckConfinement(),
 		oneOf("--strategy", c.Strategy, strategy.Names()),
 		oneOf("--executor", c.Executor, []string{auto, "fork", "restore"}),
 	}

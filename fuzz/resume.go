@@ -47,6 +47,8 @@ type savedAim struct {
 	Sanitized string         `json:"sanitized,omitempty"`
 	Baseline  string         `json:"baseline,omitempty"`
 	Fixed     string         `json:"fixed,omitempty"`
+	Confine   bool           `json:"confine,omitempty"`
+	Writable  []string       `json:"writable,omitempty"`
 	Match     target.Match   `json:"match,omitempty"`
 	MaxInput  int            `json:"max_input,omitempty"`
 	Timeout   time.Duration  `json:"timeout_ns,omitempty"` // if -t gave one
@@ -67,6 +69,13 @@ func (s savedAim) missing(config *Config) (warnings []string) {
 	return warnings
 }
 
+// keepConfinement has a resumed campaign confined as it was.
+func (s savedAim) keepConfinement(config *Config) {
+	if config.Confine = config.Confine || s.Confine; len(config.Writable) == 0 {
+		config.Writable = s.Writable
+	}
+}
+
 func readSavedAim(dir string) (saved savedAim, err error) {
 	path := filepath.Join(dir, aimFile)
 	text, err := os.ReadFile(path)
@@ -82,9 +91,13 @@ func readSavedAim(dir string) (saved savedAim, err error) {
 func (c *campaign) saveAim(unknownLibraries ...string) error {
 	saved := savedAim{Format: aimFormat, Entries: c.subject.entries, Libraries: unknownLibraries,
 		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline, Fixed: c.config.Fixed, Match: c.config.Match,
-		MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
+		Confine: c.config.Confine, MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
 	if c.config.InputFile != "" {
 		saved.InputFile, _ = filepath.Abs(c.config.InputFile) // without it, a resume asks for the file's removal
+	}
+	for _, path := range c.config.Writable {
+		path, _ = filepath.Abs(path) // a resume refuses an empty one
+		saved.Writable = append(saved.Writable, path)
 	}
 	for _, module := range c.subject.Program.Modules {
 		if module.Opened {

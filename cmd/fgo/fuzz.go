@@ -46,6 +46,12 @@ Examples:
 	}
 }
 
+// The flags that replay and minimize have too.
+const (
+	confineUsage  = "let the program write only to its scratch folder, start no other program and connect to nothing"
+	writableUsage = "let a confined program write to this `FILE` or folder too"
+)
+
 func fuzzFlags() (flags []cli.Flag) {
 	var category string
 	text := func(name, usage string) {
@@ -84,6 +90,8 @@ func fuzzFlags() (flags []cli.Flag) {
 	text("executor", "run inputs in this `MODE`: auto, fork or restore (default: auto)")
 	text("sanitized", "check chosen inputs in this `PROGRAM`, a build with sanitizers")
 	list("library", "add to the graph a library `FILE` that the program opens on no seed")
+	toggle("confine", confineUsage)
+	list("writable", writableUsage)
 
 	category = "Working together"
 	text("j", "run `N` workers (default: 1)")
@@ -150,6 +158,7 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 		SkipDeterministic: c.Bool("d") || c.IsSet("S"), Cooling: c.String("z"), Exploitation: v.duration("c", time.Minute),
 		CutPercent: v.number("P"), CutWarmUp: v.duration("e", time.Minute), CutRule: c.String("cut-rule"),
 		HitWeight: v.number("hit-weight"), UpdateThreshold: v.number("update-threshold"), Without: c.StringSlice("without"),
+		Confine: c.Bool("confine"), Writable: c.StringSlice("writable"),
 		Repeatable: c.Bool("repeatable"), CommandLine: os.Args, Progress: os.Stderr, Summary: os.Stdout,
 	}
 	if seeds := c.StringSlice("i"); len(seeds) > 0 {

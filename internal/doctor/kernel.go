@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"fgo/internal/confine"
 )
 
 const (
@@ -24,6 +26,7 @@ func kernelChecks() []check {
 		{name: "futex", run: checkFutex},
 		{name: "/proc", run: checkProc},
 		{name: "syscall dispatch", run: checkDispatch},
+		{name: "Landlock", run: checkConfinement},
 		{name: "core_pattern", run: func() finding {
 			var limit unix.Rlimit
 			_ = unix.Getrlimit(unix.RLIMIT_CORE, &limit) // cannot fail for this resource
@@ -77,6 +80,17 @@ func checkDispatch() finding {
 		return finding{warning, "the restore executor cannot work (" + err.Error() + ")" + slowerRuns, "use Linux 5.11 or later, and " + sandboxRemedy}
 	}
 	return finding{level: passed, detail: "the restore executor can catch system calls"}
+}
+
+func checkConfinement() finding {
+	open, err := confine.Check()
+	if err != nil {
+		return finding{warning, "--confine cannot work: " + err.Error(), "use Linux 6.2 or later with Landlock on, and " + sandboxRemedy}
+	}
+	if open != "" {
+		open = "; this kernel does not stop " + open
+	}
+	return finding{level: passed, detail: "--confine works" + open}
 }
 
 // judgeCorePattern knows that fgo sets the core size limit to 1, the only value

@@ -5,6 +5,8 @@ package channel
 
 import (
 	"os/exec"
+	"path/filepath"
+	"slices"
 
 	"fgo/fuzz/internal/launch"
 )
@@ -21,20 +23,54 @@ type Channel interface {
 type Input struct {
 	Channel
 	*File
+	Scratch *Scratch
 }
 
 // Open returns the input of a program. Its file is made in dir, unless it has a fixed path.
-func Open(spec launch.Spec, traits launch.Traits, dir string) (Input, error) {
-	file, err := newFile(spec, dir)
+func Open(spec launch.Spec, traits launch.Traits, dir string) (in Input, err error) {
+	if spec.Confined {
+		if in.Scratch, err = newScratch(dir); err != nil {
+			return Input{}, err
+		}
+		dir = in.Scratch.path
+	}
+	if err = in.Scratch.Empty(); err == nil {
+		in.File, err = newFile(spec, dir)
+	}
+	if err == nil {
+		in.Channel, err = choose(spec, traits, in.File)
+	}
 	if err != nil {
+		in.Close()
 		return Input{}, err
 	}
-	channel, err := choose(spec, traits, file)
-	if err != nil {
-		file.Close()
-		return Input{}, err
+	return in, nil
+}
+
+// Attach also tells a confined program of its scratch folder. The command must have its environment.
+func (in Input) Attach(command *exec.Cmd) {
+	if in.Channel.Attach(command); in.Scratch != nil {
+		command.Env = append(slices.Clip(command.Env), "TMPDIR="+in.Scratch.path)
 	}
-	return Input{channel, file}, nil
+}
+
+// Writable lists what a confined program may change.
+func (in Input) Writable() []string {
+	if in.Scratch == nil {
+		return nil
+	}
+	if filepath.Dir(in.Path()) == in.Scratch.path {
+		return []string{in.Scratch.path}
+	}
+	return []string{in.Scratch.path, in.Path()}
+}
+
+// Close removes the file and the scratch folder.
+func (in Input) Close() {
+	if in.File != nil {
+		in.File.Close()
+	}
+	in.Scratch.close()
 }
 
 // choose has the table of channels. The first that fits a program is its channel.

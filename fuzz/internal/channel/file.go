@@ -14,6 +14,8 @@ import (
 	"fgo/fuzz/internal/launch"
 )
 
+const inputName = ".cur_input"
+
 // File holds the input of a program's next run. The program may change, replace
 // or delete it.
 type File struct {
@@ -28,7 +30,7 @@ type File struct {
 func newFile(spec launch.Spec, dir string) (f *File, err error) {
 	f = &File{path: spec.InputFile, fd: -1}
 	if f.path == "" {
-		f.path = filepath.Join(dir, ".cur_input")
+		f.path = filepath.Join(dir, inputName)
 	}
 	if f.path, err = filepath.Abs(f.path); err != nil {
 		return nil, err

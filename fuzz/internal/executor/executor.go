@@ -155,9 +155,7 @@ func Start(config Config) (_ *Executor, err error) {
 // Close ends the program's processes and frees the shared memory.
 func (e *Executor) Close() {
 	e.server.stop()
-	if e.server.input.File != nil {
-		e.server.input.Close()
-	}
+	e.server.input.Close()
 	if e.memory != nil {
 		e.memory.close()
 	}

@@ -5,6 +5,9 @@ import "fgo/rt"
 // deliver puts the input where the program will look for it. A restoring child
 // simulates reads of the file, so the file need only exist.
 func (e *Executor) deliver(input []byte, mode Mode) error {
+	if err := e.server.input.Scratch.Sweep(); err != nil {
+		return err
+	}
 	c := e.memory.control
 	shared := e.server.features&rt.FeatureSharedInput != 0
 	if shared || mode == Restore {

@@ -82,6 +82,9 @@ func (s *server) gone() bool { return s.current == nil || s.current.dead.Load() 
 
 func (s *server) start() error {
 	for attempt := 1; ; attempt++ {
+		if err := s.input.Scratch.Empty(); err != nil {
+			return err
+		}
 		m := s.memory
 		*m.control = m.initial
 		if s.startEarly {
@@ -99,6 +102,7 @@ func (s *server) start() error {
 			if s.features = m.control.Features; m.initial.StartCall != 0 {
 				s.prefix = slices.Clone(m.counters)
 			}
+			s.input.Scratch.Keep()
 			return s.limit()
 		}
 		err := s.explainFailedStart()
@@ -153,7 +157,10 @@ func (s *server) spawn() error {
 		// one is kept for as long as the process lives.
 		runtime.LockOSThread()
 		s.config.CPU.Bind()
-		err := launch.Start(command, s.config.CountWork)
+		err := s.config.Launch.Confine(s.input.Writable()...)
+		if err == nil {
+			err = launch.Start(command, s.config.CountWork)
+		}
 		p.process = command.Process
 		if started <- err; err != nil {
 			return

@@ -18,6 +18,8 @@ type Spec struct {
 	MemLimit    uint64   // bytes of address space; 0 is no limit
 	LibraryPath []string // folders to search for shared libraries first
 	Env         []string // NAME=value pairs that override this process's environment
+	Confined    bool     // see Confine
+	Writable    []string // where a confined program may write, beside its scratch folder
 
 	pins []*pin // see Pin
 }

@@ -104,7 +104,7 @@ func (s Spec) Redirect(env []string) (path string, _ []string, err error) {
 	var preload []string
 	for _, p := range s.pins {
 		switch library := p.path != s.Path && p.replaced(); {
-		case p.overwritten(), library && !p.preloads:
+		case p.overwritten(), library && !p.preloads, s.Confined && p.replaced(): // Landlock hides this process's descriptors
 			return "", nil, fmt.Errorf("%s was rebuilt while fgo was running it, so its crashes cannot be judged; "+
 				"start again, or resume a campaign with -i -", p.path)
 		case library:

@@ -32,6 +32,8 @@ type Options struct {
 	Entries   []target.Entry // optional
 	Match     target.Match   // what counts as the bug of a report among the entries
 	Log       io.Writer      // for warnings
+	Confine   bool           // the program may write only to its scratch folder and to Writable
+	Writable  []string
 
 	TargetFiles []string // what the entries were read from, so that no output replaces it
 }
@@ -109,7 +111,10 @@ func configure(o Options) (triage.Config, error) {
 		}
 		path = "./" + o.Command[0]
 	}
-	c.Launch = launch.Spec{Path: path, Args: o.Command[1:], InputFile: o.InputFile, MemLimit: o.MemLimit}
+	c.Launch = launch.Spec{Path: path, Args: o.Command[1:], InputFile: o.InputFile, MemLimit: o.MemLimit, Confined: o.Confine, Writable: o.Writable}
+	if err := c.Launch.CheckConfinement(); err != nil {
+		return c, err
+	}
 	program, err := analysis.Load(path)
 	if err == nil {
 		c.Program, c.Launch.Path, c.Launch.LibraryPath = program, program.Path, program.LibraryPath

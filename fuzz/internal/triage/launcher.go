@@ -66,9 +66,7 @@ func (l *launcher) environ(extra launch.Mode) []string {
 
 // Close removes the scratch folder and the input's file.
 func (l *launcher) Close() error {
-	if l.input.File != nil {
-		l.input.Close()
-	}
+	l.input.Close()
 	return os.RemoveAll(l.dir)
 }
 

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fgo/fuzz/internal/launch"
+	"fgo/internal/confine"
 )
 
 const (
@@ -65,6 +66,9 @@ func (l *launcher) command(input []byte, mode launch.Mode) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := l.input.Scratch.Empty(); err != nil {
+		return nil, err
+	}
 	if err := l.input.Deliver(input); err != nil {
 		return nil, err
 	}
@@ -74,7 +78,7 @@ func (l *launcher) command(input []byte, mode launch.Mode) (*exec.Cmd, error) {
 		cmd.Path = "./" + path // the file that was inspected, not one in PATH
 		cmd.Args[0] = cmd.Path
 	}
-	if l.spec.MemLimit > 0 { // Go cannot set a limit between fork and exec
+	if l.spec.MemLimit > 0 && !l.spec.Confined { // Go cannot set a limit between fork and exec
 		kibibytes := strconv.FormatUint(l.spec.MemLimit>>10, 10)
 		cmd.Args = append([]string{"/bin/sh", "-c", `ulimit -v "$0"; exec "$@"`, kibibytes, cmd.Path}, cmd.Args[1:]...)
 		cmd.Path = cmd.Args[0]
@@ -91,9 +95,23 @@ func (l *launcher) execute(ctx context.Context, input []byte, v variation) (end 
 	if err != nil {
 		return end, err
 	}
+	if !l.spec.Confined {
+		return l.run(ctx, cmd, v)
+	}
+	confine.Apart(func() {
+		if err = l.spec.Confine(append(l.input.Writable(), filepath.Dir(l.logPrefix()))...); err != nil {
+			err = fmt.Errorf("cannot start %s: %w", l.spec.Path, err)
+		} else {
+			end, err = l.run(ctx, cmd, v)
+		}
+	})
+	return end, err
+}
+
+func (l *launcher) run(ctx context.Context, cmd *exec.Cmd, v variation) (end ending, err error) {
 	var output tail
 	cmd.Stderr, cmd.WaitDelay = &output, drainGrace
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL, Ptrace: l.spec.Confined && l.spec.MemLimit > 0}
 	lifeline, holder, err := os.Pipe()
 	if err != nil {
 		return end, err
@@ -110,6 +128,11 @@ func (l *launcher) execute(ctx context.Context, input []byte, v variation) (end 
 	}
 	pid := cmd.Process.Pid
 	tieGroup(lifeline, pid)
+	if cmd.SysProcAttr.Ptrace {
+		if err := limitTraced(pid, l.spec.MemLimit); err != nil {
+			return end, errors.Join(fmt.Errorf("cannot set the memory limit: %w; use -m none", err), cmd.Process.Kill(), cmd.Wait())
+		}
+	}
 	end.timedOut = l.await(ctx, pid)
 	end.time = time.Since(started)
 	_ = unix.Kill(-pid, unix.SIGKILL) // the unreaped leader keeps the group's id from being reused
@@ -119,6 +142,15 @@ func (l *launcher) execute(ctx context.Context, input []byte, v variation) (end 
 	end.status, end.output = cmd.ProcessState.Sys().(syscall.WaitStatus), output.String()
 	err = l.takeLogs(pid, &end)
 	return end, errors.Join(ctx.Err(), err)
+}
+
+// limitTraced limits the memory of a process that stops as it starts, and lets it go.
+// A confined thread cannot have the shell do that.
+func limitTraced(pid int, limit uint64) error {
+	for unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
+		continue
+	}
+	return errors.Join(unix.Prlimit(pid, unix.RLIMIT_AS, &unix.Rlimit{Cur: limit, Max: limit}, nil), unix.PtraceDetach(pid))
 }
 
 // tieGroup has the kernel kill a process group when the other end of a pipe

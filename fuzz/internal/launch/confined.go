@@ -1,0 +1,58 @@
+package launch
+
+import (
+	"debug/elf"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"fgo/internal/confine"
+)
+
+// CheckConfinement refuses --confine and --writable where they cannot work.
+func (s Spec) CheckConfinement() error {
+	if !s.Confined && len(s.Writable) > 0 {
+		return fmt.Errorf("--writable makes an exception to --confine; give both")
+	} else if !s.Confined {
+		return nil
+	}
+	for _, path := range s.Writable {
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("--writable: %w; make it first, or name its folder", err)
+		}
+	}
+	if _, err := confine.Check(); err != nil {
+		return fmt.Errorf("cannot confine the program: %w; to run it with all your rights, leave out --confine", err)
+	}
+	return nil
+}
+
+// Confine confines the calling thread for good, if the Spec asks for that. The program that
+// it then starts may write to the given paths and to the user's.
+func (s Spec) Confine(scratch ...string) error {
+	if !s.Confined {
+		return nil
+	}
+	if err := confine.Thread(slices.Concat(scratch, s.Writable, []string{os.DevNull}), append(loaderOf(s.Path), s.Path)); err != nil {
+		return fmt.Errorf("cannot confine it: %w", err)
+	}
+	return nil
+}
+
+// loaderOf returns a program's dynamic loader, if it has one. The kernel executes that too.
+func loaderOf(path string) []string {
+	file, err := elf.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close() //nolint:errcheck // only read
+	for _, segment := range file.Progs {
+		if segment.Type == elf.PT_INTERP {
+			name, _ := io.ReadAll(segment.Open())
+			return []string{strings.TrimRight(string(name), "\x00")}
+		}
+	}
+	return nil
+}
