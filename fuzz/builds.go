@@ -122,6 +122,22 @@ func (r *replayers) close() {
 	}
 }
 
+// checkShared refuses a reference build that runs the very code which a patch changes, and
+// returns sentences on other code that it shares.
+func (r *replayers) checkShared(c *Config) (notes []string, err error) {
+	for _, build := range []*triage.Runner{r.plain, r.sanitized} {
+		if build == nil || r.reference == nil {
+			continue
+		}
+		more, err := build.CheckShared(r.reference)
+		if flag, _ := c.reference(); err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		notes = append(notes, more...)
+	}
+	return notes, nil
+}
+
 // check refuses builds that cannot give the verdicts asked for. Without line
 // tables a crash cannot be placed, which is an error only if one must be.
 func (r *replayers) check(c *Config, mustPlace bool) (warning string, err error) {

@@ -132,7 +132,7 @@ func (c *campaign) wire(ctx context.Context, dictionary [][]byte) {
 	}
 	c.findings = findings.New(findings.Config{Targets: c.subject.Targets, Slots: c.subject.Slots(), Until: config.until(c.subject.Directed()),
 		FailOn: config.FailOn, Met: func() { c.control.Stop(status.GoalMet) }, Store: c.dir, Peers: c.peers.ofFindings()})
-	c.gate = &gate{failOn: config.FailOn}
+	c.gate = &gate{failOn: config.FailOn, untested: c.subject.untested}
 	c.gate.noteLimits(c.subject)
 	options := config.strategyOptions()
 	c.cutModel = options.Law
@@ -198,7 +198,7 @@ func (c *campaign) finish(m *monitor) (Outcome, error) {
 	}
 	state, err := c.control.State()
 	return Outcome{
-		Interrupted: state == status.Interrupted,
+		Interrupted: state == status.Interrupted || r.Gate != nil && r.Gate.Outcome == status.GateIncomplete && c.control.Interrupted(),
 		Missed:      state == status.Budget && c.config.Until != "" || r.Gate != nil && r.Gate.Outcome != status.GatePassed && r.Gate.Outcome != status.GateFailed,
 		Failed:      c.findings.FailsGate(),
 	}, err

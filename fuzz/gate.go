@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
@@ -15,8 +16,12 @@ import (
 	"fgo/internal/textfile"
 )
 
-// longestSeed is how long a gate waits for one seed.
-const longestSeed = 30 * time.Second
+const (
+	// longestSeed is how long a gate waits for one seed.
+	longestSeed = 30 * time.Second
+	// longestReplays is how long it spends on a fresh process for seeds that have run whole.
+	longestReplays = 10 * time.Second
+)
 
 // gate keeps what a campaign has left untested, which a pass must not hide.
 type gate struct {
@@ -80,6 +85,50 @@ func (g *gate) judge(r *status.Result, failed bool) {
 		r.Gate.Outcome = status.GateIncomplete
 	case g.failOn.Has(status.OnUnreached) && (n.Reached < n.Goals || r.Verdict == status.Undirected):
 		r.Gate.Outcome = status.GateUnreached
+	}
+}
+
+// seedRuns is how the executor fared with the seeds, and on a resume with the queue.
+type seedRuns struct {
+	exited     []outdir.Seed
+	unfinished []outdir.Seed // they came to no end and to no crash, in some build
+	leftOut    int           // the seeds that were warned of
+}
+
+// sortSeed files a seed by its run.
+func (w *worker) sortSeed(seed outdir.Seed, ended executor.Status) {
+	switch {
+	case w.objective.SanitizerLagged() || ended != executor.Exited && ended != executor.Crashed:
+		w.seeds.unfinished = append(w.seeds.unfinished, seed)
+	case ended == executor.Exited && w.campaign.gate.failOn.SeeksBugs():
+		w.seeds.exited = append(w.seeds.exited, seed)
+	}
+	w.checkWaited(seed.Path, ended)
+}
+
+// checkWaited keeps a gate for hangs from passing if the time ran out during an input's run.
+func (w *worker) checkWaited(path string, ended executor.Status) {
+	if c := w.campaign; ended == executor.Lost && c.control.Hurried() && c.gate.failOn.Has(status.OnHang) {
+		c.gate.block("There was no time to see whether %s hangs; raise -V, or lower -t.", textfile.Printable(path))
+	}
+}
+
+// runFresh gives the seeds that the executor got through a fresh process each, for as long as
+// that can be spared. A crash may depend on what a fork server changes, such as the heap's layout.
+func (w *worker) runFresh(seeds []outdir.Seed) {
+	c, began, limit := w.campaign, w.Now(), longestReplays
+	if c.config.MaxTime > 0 {
+		limit = min(limit, c.config.MaxTime/4)
+	}
+	for i, seed := range seeds {
+		switch {
+		case c.findings.FailsGate() || c.control.Interrupted():
+			return
+		case w.Now()-began > limit || c.control.Hurried():
+			c.gate.note("%s of %s ran only under the fork server, and in no fresh process.", words.Number(len(seeds)-i), words.Count(len(seeds), "seed"))
+			return
+		}
+		w.objective.RunWhole(seed.Data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}}, max(c.engine.Timeouts.Hang(), triage.DefaultTimeout), w.Evaluator)
 	}
 }
 

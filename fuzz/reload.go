@@ -10,6 +10,7 @@ import (
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
+	"fgo/fuzz/internal/words"
 )
 
 // reload runs again all that the folder holds. The program may have been
@@ -80,7 +81,8 @@ func (w *worker) reloadQueue(queue []outdir.Entry) {
 			w.warnOfBudget(fmt.Sprintf("the budget ran out after %d of the queue's %d inputs, so this result is incomplete; resume with a higher -E or -V", i, len(queue)))
 			return
 		}
-		w.offer(entry.Data, engine.Origin{Saved: &entry, Queued: true})
+		o := w.offer(entry.Data, engine.Origin{Saved: &entry, Queued: true})
+		w.sortSeed(outdir.Seed{Path: filepath.Join(w.campaign.dir.Path(), entry.Path), Name: "earlier-input", Data: entry.Data}, o.Status)
 	}
 	w.campaign.before.unloaded.Store(false)
 }
@@ -90,12 +92,16 @@ func (w *worker) reloadQueue(queue []outdir.Entry) {
 func (w *worker) reloadHangs(hangs []outdir.Entry) {
 	const glimpse = 5 * engine.LeastTimeout
 	c := w.campaign
-	for _, entry := range hangs {
+	judges := c.gate.failOn.Has(status.OnHang)
+	for i, entry := range hangs {
 		if w.Stopped() {
+			if judges && !c.findings.FailsGate() {
+				c.gate.block("%s from the folder hangs did not run again; resume with a higher -E or -V.", words.Count(len(hangs)-i, "input"))
+			}
 			return
 		}
-		if c.gate.failOn.Has(status.OnHang) {
-			w.offer(entry.Data, engine.Origin{Saved: &entry})
+		if judges {
+			w.checkWaited(filepath.Join(c.dir.Path(), entry.Path), w.offer(entry.Data, engine.Origin{Saved: &entry}).Status)
 		} else if o := w.runSaved(&entry, w.Exec.Uncut(min(glimpse, c.engine.Timeouts.Hang()))); o.Status == executor.TimedOut {
 			c.findings.Hung.Add(o.Counters)
 			c.findings.TimedOut.Add(o.Counters)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -49,6 +50,7 @@ type savedAim struct {
 	Fixed     string         `json:"fixed,omitempty"`
 	Confine   bool           `json:"confine,omitempty"`
 	Writable  []string       `json:"writable,omitempty"`
+	FailOn    []string       `json:"fail_on,omitempty"`
 	Match     target.Match   `json:"match,omitempty"`
 	MaxInput  int            `json:"max_input,omitempty"`
 	Timeout   time.Duration  `json:"timeout_ns,omitempty"` // if -t gave one
@@ -60,6 +62,7 @@ func (s savedAim) missing(config *Config) (warnings []string) {
 		{"-f", s.InputFile, config.InputFile, "the program may get no input"},
 		{"--sanitized", s.Sanitized, config.Sanitized, "bugs that only that build shows count as gone"},
 		{"--baseline", s.Baseline, config.Baseline, "every bug counts as new"},
+		{"--fail-on", strings.Join(s.FailOn, ","), strings.Join(config.FailOn, ","), "no finding changes the exit status"},
 		{"--fixed", s.Fixed, config.Fixed, "only a crash in the patched code meets a goal"},
 	} {
 		if f.then != "" && f.now == "" {
@@ -91,7 +94,7 @@ func readSavedAim(dir string) (saved savedAim, err error) {
 func (c *campaign) saveAim(unknownLibraries ...string) error {
 	saved := savedAim{Format: aimFormat, Entries: c.subject.entries, Libraries: unknownLibraries,
 		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline, Fixed: c.config.Fixed, Match: c.config.Match,
-		Confine: c.config.Confine, MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
+		Confine: c.config.Confine, FailOn: c.config.FailOn, MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
 	if c.config.InputFile != "" {
 		saved.InputFile, _ = filepath.Abs(c.config.InputFile) // without it, a resume asks for the file's removal
 	}

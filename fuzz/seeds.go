@@ -64,7 +64,8 @@ func (w *worker) load(given *outdir.Seeds) error {
 	if !w.offerSeeds(given) {
 		return nil
 	}
-	if c.gate.endSeeds() {
+	// The queue cannot stand for a seed that needed a process of its own, so a resumed gate reads the seeds again.
+	if c.gate.endSeeds() && (!c.gate.failOn.SeeksBugs() || len(w.seeds.unfinished)+len(given.Partial) == 0) {
 		c.control.Failed(c.dir.SeedsDone())
 	}
 	c.findings.CheckEnd(true)
@@ -87,24 +88,24 @@ func (w *worker) load(given *outdir.Seeds) error {
 }
 
 // offerSeeds runs the user's seeds, and reports whether the campaign lasted for all. A gate
-// then gives those that did not run whole another chance.
+// then gives them fresh processes, first those that did not run whole.
 func (w *worker) offerSeeds(seeds *outdir.Seeds) bool {
 	c, ran := w.campaign, 0
-	var unfinished []outdir.Seed
 	for ; ran < len(seeds.List) && !w.Stopped(); ran++ {
-		if seed := seeds.List[ran]; !w.offerSeed(seed) {
-			unfinished = append(unfinished, seed)
-		}
+		w.sortSeed(seeds.List[ran], w.offerSeed(seeds.List[ran]))
 	}
 	if ran < len(seeds.List) {
 		w.warnOfBudget(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", ran, len(seeds.List)))
 	}
 	if c.gate.failOn.SeeksBugs() {
-		w.runWhole(append(unfinished, seeds.Partial...))
+		w.runWhole(slices.Concat(w.seeds.unfinished, seeds.Partial))
+		if !c.habits.standIn {
+			w.runFresh(w.seeds.exited)
+		}
 		if len(seeds.Unread) > 0 {
 			c.gate.block("%s could not be read, such as %s.", words.Count(len(seeds.Unread), "seed"), textfile.Printable(seeds.Unread[0]))
 		}
-	} else if len(unfinished) > 0 && c.control.Hurried() {
+	} else if len(w.seeds.unfinished) > 0 && c.control.Hurried() {
 		return false
 	}
 	return ran == len(seeds.List) && !c.before.unloaded.Load() && !c.control.Interrupted()
@@ -186,8 +187,8 @@ func (w *worker) hangTimeout(samples [][]byte) time.Duration {
 	return longestTimeout
 }
 
-// offerSeed reports whether the seed ran to its end, or to a crash.
-func (w *worker) offerSeed(seed outdir.Seed) (finished bool) {
+// offerSeed returns how the seed's run ended.
+func (w *worker) offerSeed(seed outdir.Seed) executor.Status {
 	name := textfile.Printable(cmp.Or(seed.Path, seed.Name))
 	r := w.offer(seed.Data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}, Queued: true})
 	switch {
@@ -203,14 +204,14 @@ func (w *worker) offerSeed(seed outdir.Seed) (finished bool) {
 	case r.Status == executor.Lost:
 		w.warnOfSeed(fmt.Sprintf("the seed %s wrecks the fork server or its counters, so it is left out", name))
 	}
-	return !w.objective.SanitizerLagged() && (r.Status == executor.Exited || r.Status == executor.Crashed)
+	return r.Status
 }
 
 // warnOfSeed reports a seed that is left out. Only the first few go into the
 // result, which must have room for other warnings.
 func (w *worker) warnOfSeed(line string) {
 	const most = 10
-	if w.badSeeds++; w.badSeeds <= most {
+	if w.seeds.leftOut++; w.seeds.leftOut <= most {
 		w.Control.Warn(line)
 		return
 	}

@@ -28,6 +28,7 @@ type subject struct {
 	engine.Subject
 	entries  []target.Entry // what the targets were made from
 	warnings []string       // from reading all this
+	untested []string       // what comparing the builds cannot show
 	nothing  bool           // the targets were sound, and named no code
 
 	plain, sanitized *build      // the second is nil unless given
@@ -148,6 +149,9 @@ func (p *preparation) loadSubject() (_ *subject, err error) {
 		return nil, err
 	}
 	defer replayers.close()
+	if s.untested, err = replayers.checkShared(config); err != nil {
+		return nil, err
+	}
 	warning, err := replayers.check(config, config.Until == untilCrash && s.Directed())
 	if warning != "" {
 		s.warnings = append(s.warnings, warning)

@@ -23,7 +23,7 @@ type worker struct {
 	campaign  *campaign
 	executor  *executor.Executor
 	objective *objective.Objective
-	badSeeds  int // that it has left out
+	seeds     seedRuns
 }
 
 // withWorker runs job with a new worker, on a thread and a core of its own.
@@ -127,7 +127,10 @@ func (w *worker) settleHangs() {
 		return
 	}
 	w.Control.Enter(engine.Judging)
-	if left := w.objective.Hangs.Settle(w.Evaluator); left > 0 && len(w.campaign.findings.Hangs()) == 0 {
+	switch c, left := w.campaign, w.objective.Hangs.Settle(w.Evaluator); {
+	case c.gate.failOn.Has(status.OnHang) && c.control.Interrupted() && !c.findings.FailsGate():
+		c.gate.block("The signal came before every slow input had had its full time.")
+	case left > 0 && len(c.findings.Hangs()) == 0:
 		w.campaign.gate.note("%s ran long, and there was no time to see whether that is a hang.", words.Count(left, "input"))
 	}
 }

@@ -220,6 +220,10 @@ func (r *Runner) Has(ctx context.Context, input []byte, crash *Crash) (bool, err
 		if ours := cmp.Or(outcome.Crash, outcome.Hang); ours != nil && crash.sameBug(ours) {
 			return true, nil
 		}
+		// With neither fgo's runtime nor a sanitizer, a build shows only its signal.
+		if ours := outcome.Crash; ours != nil && r.config.Program == nil && !r.traits.Sanitized() && ours.Signal == crash.Signal && len(ours.stack) == 0 {
+			return true, nil
+		}
 		if outcome.Status == TimedOut {
 			break
 		}

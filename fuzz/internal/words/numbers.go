@@ -58,6 +58,9 @@ func Count[N int | uint64](n N, noun string) string {
 
 // Amount writes x with three significant digits, or whole from 100 on.
 func Amount(x float64) string {
+	if x > 0 && x < 0.001 {
+		return "<0.001"
+	}
 	if x >= 100 && x < math.MaxInt64 {
 		return Number(uint64(math.Round(x)))
 	}

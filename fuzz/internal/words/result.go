@@ -232,7 +232,8 @@ func Effort(r *status.Result) string {
 		status.Interrupted: "Interrupted after",
 		status.Failed:      "An error ended the campaign after",
 	}[r.State]
-	if ending == "" {
+	noGoalMet := r.Verdict == status.NoTargets || r.Gate != nil && r.Gate.Outcome == status.GateFailed && r.Verdict != status.Crashed
+	if ending == "" || r.State == status.GoalMet && noGoalMet {
 		ending = "Ended after"
 	}
 	s := fmt.Sprintf("%s %s and %s", ending, Duration(r.ElapsedS), Count(r.Execs, "run"))

@@ -13,7 +13,7 @@ func TestNumbers(t *testing.T) {
 		{Duration(7.456), "7.46 s"}, {Duration(59.7), "1 min 00 s"}, {Duration(7260), "2 h 01 min"},
 		{Clock(59.9), "0:59"}, {Clock(3661), "1:01:01"},
 		{Number(999), "999"}, {Number(-100), "-100"}, {Number(1234567), "1,234,567"}, {Count(1, "run"), "1 run"}, {Count(0, "run"), "0 runs"},
-		{Amount(14.666), "14.7"}, {Amount(12345.6), "12,346"},
+		{Amount(2.58e-14), "<0.001"}, {Amount(14.666), "14.7"}, {Amount(12345.6), "12,346"},
 		{Percent(0), "0%"}, {Percent(1e-6), "<0.1%"}, {Percent(0.255), "25.5%"}, {Percent(0.99999), ">99.9%"}, {Percent(1), "100%"},
 		{Path("/a", "/a/b/c.c", 3), "b/c.c:3"}, {Path("/a", "/ab/c.c", 0), "/ab/c.c"}, {Path("", "", 3), ""},
 	} {
