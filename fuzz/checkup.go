@@ -49,6 +49,9 @@ func (j *checkup) Run(e *engine.Evaluator) {
 		}
 	}
 	e.Control.Warn("every input takes the same path; check that the program reads its input (@@ for a file, else standard input)")
+	if len(c.gate.failOn) > 0 {
+		c.gate.note("Every input took the same path, so the program may not have read any.")
+	}
 }
 
 // outputOn returns the last lines that the program prints to standard error.
