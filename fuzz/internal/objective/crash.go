@@ -22,6 +22,8 @@ func (j *Objective) mayReplay(o engine.Observation, e *engine.Evaluator) bool {
 	switch {
 	case o.From.Given != nil: // a seed or an import
 		return true
+	case o.From.Queued && j.reach.FailOn.SeeksBugs(): // the queue is a resumed gate's seeds
+		return true
 	case j.Reference != nil && j.Builds.Sanitized == nil: // referenceSurvives picks the ones that matter
 	case o.AtGoal && j.entersOpen(o.Counters):
 		return e.Budget.Allows(engine.ReplayGoalCrash)
