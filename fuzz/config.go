@@ -69,6 +69,7 @@ type Config struct {
 	CutPercent        *float64
 	CutWarmUp         *time.Duration
 	CutRule           string
+	CutDraw           string
 	HitWeight         *float64
 	UpdateThreshold   *float64
 	Without           []string // parts of the auto strategy to leave out
@@ -188,7 +189,7 @@ func (c *Config) until(directed bool) findings.Until {
 func (c *Config) strategyOptions() strategy.Options {
 	o := strategy.Options{Without: c.Without, Anneal: c.Cooling != "" || c.Exploitation != nil}
 	o.Options, _ = c.scheduleOptions()
-	if c.Strategy == "fgo" || c.Strategy == auto && (c.CutPercent != nil || c.CutRule != "") {
+	if c.Strategy == "fgo" || c.Strategy == auto && (c.CutPercent != nil || c.CutRule != "" || c.CutDraw != "") {
 		o.Law = &cut.Model{Policy: o.Cut}
 	}
 	return o
@@ -207,6 +208,12 @@ func (c *Config) scheduleOptions() (o schedule.Options, err error) {
 	}
 	if c.CutRule != "" {
 		if o.Cut.Rule, err = schedule.ParseCutRule(c.CutRule); err != nil {
+			return o, err
+		}
+	}
+	// A run meets thousands of blocks without a distance, so a draw at each would end them all.
+	if o.Cut.PerRun = c.CutDraw == "run" || c.CutDraw == "" && o.Cut.Rule == schedule.CutNoDistance; c.CutDraw != "" {
+		if err = oneOf("--cut-draw", c.CutDraw, []string{"block", "run"}); err != nil {
 			return o, err
 		}
 	}
@@ -236,6 +243,7 @@ func (c *Config) ignoredFlags() (flags []string) {
 	}{
 		{"-z", c.Cooling != "", anneals}, {"-c", c.Exploitation != nil, anneals},
 		{"-P", c.CutPercent != nil, cuts}, {"-e", c.CutWarmUp != nil, cuts}, {"--cut-rule", c.CutRule != "", cuts},
+		{"--cut-draw", c.CutDraw != "", cuts},
 		{"--hit-weight", c.HitWeight != nil, c.Strategy == "spotfuzz"},
 		{"--update-threshold", c.UpdateThreshold != nil, spotfuzz},
 		{"--without", len(c.Without) > 0, c.Strategy == auto},

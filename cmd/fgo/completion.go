@@ -27,6 +27,7 @@ var completionChoices = map[string]string{
 	"report format":   "html markdown sarif",
 	"fuzz until":      "reached crash",
 	"fuzz strategy":   "auto afl aflgo fgo spotfuzz spotfuzz-h spotfuzz-t",
+	"fuzz cut-draw":   "block run",
 	"fuzz cut-rule":   "dead no-distance",
 	"fuzz executor":   "auto fork restore",
 	"fuzz z":          "exp log lin quad",

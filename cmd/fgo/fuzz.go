@@ -106,9 +106,10 @@ func fuzzFlags() (flags []cli.Flag) {
 	toggle("d", "skip AFL's deterministic stage")
 	text("z", "anneal on this `SCHEDULE`: exp, log, lin or quad (default: exp)")
 	text("c", "be cold after `TIME`, with s, m, h or d; minutes without a unit (default: 10m)")
-	text("P", "end a run at each armed block with this chance in `PERCENT` (default: 10)")
+	text("P", "end a run at an armed block with this chance in `PERCENT` (default: 10)")
 	text("e", "cut no run for the first `TIME`, written as for -c")
 	text("cut-rule", "arm blocks by `RULE`: dead or no-distance (default: no-distance for fgo, else dead)")
+	text("cut-draw", "draw -P's chance `WHEN`: at each armed block, or once for a run (default: run for no-distance, else block)")
 	text("hit-weight", "give hits this `SHARE` of spotfuzz's coefficient (default: 0.65)")
 	text("update-threshold", "redo spotfuzz's ratios when this `SHARE` of edges has changed (default: 0.25)")
 	list("without", "leave a `PART` out of auto: solve, closest, relevance, focus, variety, cut, checksums, layers, text, frames, fix, margins or families")
@@ -156,7 +157,7 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 		Until: c.String("until"), FailOnCrash: c.Bool("fail-on-crash"), MaxRuns: v.count("E"),
 		Strategy: c.String("strategy"), Executor: c.String("executor"), Workers: int(v.count("j")), RandomSeed: v.seed("s"),
 		SkipDeterministic: c.Bool("d") || c.IsSet("S"), Cooling: c.String("z"), Exploitation: v.duration("c", time.Minute),
-		CutPercent: v.number("P"), CutWarmUp: v.duration("e", time.Minute), CutRule: c.String("cut-rule"),
+		CutPercent: v.number("P"), CutWarmUp: v.duration("e", time.Minute), CutRule: c.String("cut-rule"), CutDraw: c.String("cut-draw"),
 		HitWeight: v.number("hit-weight"), UpdateThreshold: v.number("update-threshold"), Without: c.StringSlice("without"),
 		Confine: c.Bool("confine"), Writable: c.StringSlice("writable"),
 		Repeatable: c.Bool("repeatable"), CommandLine: os.Args, Progress: os.Stderr, Summary: os.Stdout,

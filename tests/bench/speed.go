@@ -33,7 +33,7 @@ func speedRows() []speedRow {
 		{"sanitized", mainSubjects, arm{name: "sanitized", variant: "fgo", helper: "fgo-asan"}, aflASan, false, 1},
 		{"asan", mainSubjects, arm{name: "asan", variant: "fgo-asan"}, aflASan, false, 1},
 		{"workers", mainSubjects, fgo("j2", "-j 2"), fgo("j1", "-j 1"), false, 2},
-		{"cut", []string{"dead_tail"}, fgo("p10", "--strategy fgo -e 0s -P 10"), fgo("p0", "--strategy fgo -e 0s -P 0"), true, 1},
+		{"cut", []string{"dead_tail"}, fgo("p10", "--strategy fgo --cut-draw block -e 0s -P 10"), fgo("p0", "--strategy fgo --cut-draw block -e 0s -P 0"), true, 1},
 	}
 }
 

@@ -24,7 +24,8 @@ type fgo struct {
 	tries       int
 }
 
-// FGo cuts by the paper's law: each armed block that a run executes ends it with one probability.
+// FGo cuts by the paper's law: each armed block that a run executes ends it with one
+// probability, or the first does.
 func FGo(model *Model) func(*engine.Env) engine.Cutter {
 	return func(env *engine.Env) engine.Cutter {
 		c := &fgo{policy: model.Policy, model: model, rand: env.Rand}
@@ -49,13 +50,24 @@ func (c *fgo) Try(input []byte, from engine.Origin, o executor.Options, e *engin
 	if c.probability == 0 {
 		return e.Judge(e.Run(input, from, o))
 	}
-	o.Countdown = c.rand.Geometric(c.probability)
+	o.Countdown = c.draw()
 	run := e.Run(input, from, o)
 	kept := e.Judge(run)
 	if c.tries++; c.tries%sampleEvery == 1 && (run.Status == executor.Exited || run.Status == executor.Cut) {
 		c.sample(input, from, e)
 	}
 	return kept
+}
+
+// draw returns a run's countdown.
+func (c *fgo) draw() uint32 {
+	switch {
+	case !c.policy.PerRun:
+		return c.rand.Geometric(c.probability)
+	case c.rand.Float64() < c.probability:
+		return 1
+	}
+	return 0
 }
 
 // sample measures an input for the model: whole, counted, as the law runs it, and cut at
@@ -77,7 +89,7 @@ func (c *fgo) sample(input []byte, from engine.Origin, e *engine.Evaluator) {
 			s.unarmed += float64(hits)
 		}
 	}
-	s.uncut, s.asRun = quickest(input, 0, e).Time, quickest(input, c.rand.Geometric(c.probability), e).Time
+	s.uncut, s.asRun = quickest(input, 0, e).Time, quickest(input, c.draw(), e).Time
 	e.Exec.Runner.Arm(bytes.Repeat([]byte{rt.ActStop}, len(c.guards)))
 	empty := quickest(input, longest, e)
 	e.Exec.Arm(c.guards)
@@ -126,7 +138,8 @@ func (m *Model) add(s sums) {
 func (m *Model) Figures(counts engine.Counts) *status.Cut {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	cut := &status.Cut{Rule: m.Policy.Rule.String(), P: m.Policy.Probability, Share: float64(counts.Cut) / float64(max(counts.Runs, 1))}
+	cut := &status.Cut{Rule: m.Policy.Rule.String(), Draw: map[bool]string{false: "block", true: "run"}[m.Policy.PerRun],
+		P: m.Policy.Probability, Share: float64(counts.Cut) / float64(max(counts.Runs, 1))}
 	if m.samples == 0 {
 		return cut
 	}
@@ -135,7 +148,7 @@ func (m *Model) Figures(counts engine.Counts) *status.Cut {
 	cut.R, cut.U, cut.T1S = new(m.total.unarmed/m.samples), new(m.total.armed/m.samples), new(t1.Seconds())
 	if t2 > 0 { // otherwise the program's own time is lost in the noise
 		cut.T2S = new(t2.Seconds())
-		cut.PredictedSpeedup = new(schedule.SpeedUp(schedule.SavedShare(m.Policy.Probability, *cut.R, *cut.U), t1, t2))
+		cut.PredictedSpeedup = new(schedule.SpeedUp(m.Policy.SavedShare(*cut.R, *cut.U), t1, t2))
 	}
 	cut.MeasuredSpeedup = new(float64(m.total.uncut) / float64(max(m.total.asRun, 1)))
 	return cut

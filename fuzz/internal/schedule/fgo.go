@@ -40,6 +40,18 @@ type Cut struct {
 	Probability float64       // from 0 to 1, for each armed block that a run executes
 	WarmUp      time.Duration // nothing is cut before this
 	Rule        CutRule
+	// PerRun draws once for a run, which then ends at its first armed block or not at all.
+	// That is what the paper's listing does.
+	PerRun bool
+}
+
+// SavedShare returns the share of the program's time that the policy saves, for runs of r
+// blocks that are not armed and u that are.
+func (c Cut) SavedShare(r, u float64) float64 {
+	if c.PerRun {
+		return c.Probability * SavedShare(1, r, u)
+	}
+	return SavedShare(c.Probability, r, u)
 }
 
 // At returns the probability that holds at a time of the campaign.

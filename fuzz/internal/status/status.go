@@ -214,6 +214,7 @@ type Related struct {
 // Cut holds the figures of FGo's cut-the-loss model.
 type Cut struct {
 	Rule  string  `json:"rule"`  // dead or no-distance
+	Draw  string  `json:"draw"`  // block or run
 	Share float64 `json:"share"` // of all runs, 0 to 1
 	P     float64 `json:"p"`     // chance that an armed block ends the run, 0 to 1
 	// R and U are the mean numbers of unarmed and armed blocks in an uncut run.
