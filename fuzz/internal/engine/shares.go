@@ -47,6 +47,8 @@ var (
 
 	// Solving all of a seed's comparisons finds most new code at first, and little later.
 	SolveAll = Share{solving, 0.3}
+	// Once every goal is reached, new code is worth less than more runs at the goals.
+	SolveAllAfterReach = Share{solving, 0.15}
 	// A frontier block's first seed is always solved. Later ones mostly fail the same way.
 	Unblock = Share{unblocking, 0.15}
 	// A seed that misses a reached goal mostly needs the same few values as those that reach it.

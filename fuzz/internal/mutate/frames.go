@@ -98,13 +98,19 @@ func linkCopy(m *mutant, _, _ int) bool {
 	if len(m.buf) < 4*width {
 		return false
 	}
-	bigEndian, at := m.r.Bool(), m.r.Skewed(len(m.buf)-width)&^1
-	start := Load(m.buf[at:at+width], bigEndian)
-	if start <= uint64(at) || start+width >= uint64(len(m.buf)) {
-		return false
+	var bigEndian bool
+	var record Range
+	for tries := 32; record.Len() == 0; tries-- {
+		if tries == 0 {
+			return false
+		}
+		at := m.r.Skewed(len(m.buf)-width) &^ 1
+		bigEndian = m.r.Bool()
+		if start := Load(m.buf[at:at+width], bigEndian); start > uint64(at) && start+width < uint64(len(m.buf)) {
+			record = Range{int(start), min(len(m.buf), int(start)+longest)}
+		}
 	}
-	record := Range{int(start), min(len(m.buf), int(start)+longest)}
-	for link, end := record.Start+m.r.Intn(min(record.Len(), 512))&^1, len(m.buf); link+width <= record.End && record.Len() <= m.room(); link += 2 {
+	for link, end := record.Start+m.r.Intn(min(record.Len(), 256))&^1, len(m.buf); link+width <= record.End && record.Len() <= m.room(); link += 2 {
 		if Load(m.buf[link:link+width], false) == 0 {
 			copy(m.open(end, record.Len()), m.buf[record.Start:record.End])
 			Store(m.buf[link:link+width], uint64(end), bigEndian)

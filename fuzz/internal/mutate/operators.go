@@ -61,7 +61,7 @@ var structureOperators = [...]operator{
 
 var (
 	binaryTable    = expand(operators[:], func(op operator) int { return op.binary })
-	linkingTable   = append(expand([]operator{{"link copy", 16, 0, linkCopy}}, func(op operator) int { return op.binary }), binaryTable...)
+	linkingTable   = append(expand([]operator{{"link copy", 6, 0, linkCopy}}, func(op operator) int { return op.binary }), binaryTable...)
 	textTable      = expand(operators[:], func(op operator) int { return op.text })
 	structureTable = expand(structureOperators[:], func(op operator) int { return op.text })
 )

@@ -5,18 +5,26 @@ import (
 
 	"fgo/analysis"
 	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/findings"
 	"fgo/fuzz/internal/solve"
 )
 
-type solveAll struct{ solver }
+type solveAll struct {
+	solver
+	open func() *findings.Open
+}
 
 // SolveAll tries, once for a seed, to turn every comparison that has a side not yet seen.
 // It passes over a seed that runs no new block, unless the turn is directed.
-func SolveAll(env *engine.Env) engine.Stage { return &solveAll{newSolver(env)} }
+func SolveAll(env *engine.Env) engine.Stage { return &solveAll{newSolver(env), env.Open} }
 
 func (s *solveAll) Run(t *engine.Turn, e *engine.Evaluator) {
 	const least, most = 400, 4000 // runs
-	if len(t.NewBlocks) == 0 && t.Frontier == nil || !e.Budget.Allows(engine.SolveAll) || !s.learned.claimSeed(t.Part()) {
+	share := engine.SolveAll
+	if !s.subject.Anywhere() && len(s.open().Unreached) == 0 {
+		share = engine.SolveAllAfterReach
+	}
+	if len(t.NewBlocks) == 0 && t.Frontier == nil || !e.Budget.Allows(share) || !s.learned.claimSeed(t.Part()) {
 		return
 	}
 	defer e.Budget.Charge(engine.SolveAll, e.Now())
