@@ -7,6 +7,7 @@
 package corpus
 
 import (
+	"sort"
 	"sync/atomic"
 	"time"
 
@@ -94,10 +95,15 @@ func (q *Queue) Donor(r *rng.Rand) (data []byte, id int) {
 	return seeds[id].Bytes(), id
 }
 
-// EarlyDonor returns the bytes of a random seed, the likelier the older it is, or nil.
+// EarlyDonor returns the bytes of a random seed, or nil. Half are of those that the queue
+// began with, and the rest the likelier the older they are.
 func (q *Queue) EarlyDonor(r *rng.Rand) []byte {
-	if seeds := q.Seeds(); len(seeds) > 0 {
-		return seeds[r.Skewed(len(seeds))].Bytes()
+	seeds := q.Seeds()
+	if len(seeds) == 0 {
+		return nil
 	}
-	return nil
+	if given := sort.Search(len(seeds), func(i int) bool { return seeds[i].Parent != NoParent }); given > 0 && r.Bool() {
+		return seeds[r.Intn(given)].Bytes()
+	}
+	return seeds[r.Skewed(len(seeds))].Bytes()
 }

@@ -104,7 +104,7 @@ func (m *Mutator) Start(input []byte, style Style) {
 	}
 	if m.out.text = IsText(m.input); m.out.text {
 		if m.table = textTable; style.KeepStructure {
-			m.table = structureTable
+			m.table, m.style.Stacking, m.out.stacking = structureTable, Gentle, Gentle
 		}
 	}
 }
