@@ -48,6 +48,7 @@ func TestEachPartSolvesItsPuzzle(t *testing.T) {
 		"frames":    {"frames", "reached", 260, "-g"},
 		"links":     {"frames", "reached", 8000, "-g"},
 		"margins":   {"margins", "crash", 2200, "-fsanitize=address"},
+		"stretch":   {"text", "crash", 15, "-fsanitize=address"},
 		"families":  {"families", "crash", 1000, "-g"},
 	} {
 		t.Run(name, func(t *testing.T) {

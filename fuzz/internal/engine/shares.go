@@ -55,6 +55,8 @@ var (
 	Approach = Share{approaching, 0.1}
 	// Margins are the only guide that there is once a goal is reached.
 	CloseMargins = Share{closingMargins, 0.15}
+	// Growing each word of a text takes a run, and most texts have one or two dozen.
+	Stretch = Share{stretching, 0.1}
 	// A fix's own check says what the bug needs.
 	TurnFixCheck = Share{turningFix, 0.15}
 	// Local coverage begins only where a frontier block has stalled, so it may have more.
@@ -87,6 +89,7 @@ const (
 	unblocking
 	approaching
 	closingMargins
+	stretching
 	turningFix
 	findingFrames
 	solvingLocally

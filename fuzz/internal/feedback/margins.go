@@ -125,7 +125,7 @@ func (f *margins) Novel(o engine.Observation) bool { return f.scan(o, false) }
 
 func (f *margins) Commit(o engine.Observation) schedule.Reasons {
 	if f.scan(o, true) {
-		return schedule.Closest
+		return schedule.Closest | schedule.Promising
 	}
 	return 0
 }

@@ -1,6 +1,9 @@
 package mutate
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // The operators of this file keep text well formed. A word is a run of letters, digits and
 // underscores. A fragment is a line, a quoted string, a pair of brackets with all that is
@@ -9,7 +12,7 @@ import "bytes"
 // mostGrowth bounds the bytes that one of them adds.
 const mostGrowth = hugeBlock
 
-const longestFragment = 8 << 10
+const longestFragment, mostCopies = 8 << 10, 64
 
 func isWordByte(b byte) bool { return b == '_' || b-'0' < 10 || b|0x20-'a' < 26 }
 
@@ -37,7 +40,7 @@ func (m *mutant) someCount(bits int) int {
 // renameWord replaces every copy of a word, since names mostly must agree: by a far longer
 // one, or by another word.
 func renameWord(m *mutant, lo, hi int) bool {
-	const longest, mostCopies = 13, 64 // bits of a grown word's length
+	const longest = 13 // bits of a grown word's length
 	if hi == lo {
 		return false
 	}
@@ -67,6 +70,29 @@ func renameWord(m *mutant, lo, hi int) bool {
 		m.replace(copies[i], len(old), name)
 	}
 	return true
+}
+
+// Words returns the first distinct words of a text.
+func Words(text []byte, most int) (words [][]byte) {
+	for at := 0; at < len(text) && len(words) < most; at++ {
+		start, end := wordAt(text, at)
+		if word := text[start:end]; len(word) > 0 && !slices.ContainsFunc(words, func(w []byte) bool { return bytes.Equal(w, word) }) {
+			words = append(words, word)
+		}
+		at = max(at, end)
+	}
+	return words
+}
+
+// Stretch returns a copy of a text in which each copy of a word has n more of its last
+// letter, or as many as fit in limit bytes.
+func Stretch(text, word []byte, n, limit int) (stretched []byte) {
+	copies, from := findCopies(text, word, make([]int, 0, mostCopies)), 0
+	for _, at := range copies {
+		more := bytes.Repeat(word[len(word)-1:], max(min(n, (limit-len(text))/len(copies)), 0))
+		stretched, from = append(append(stretched, text[from:at+len(word)]...), more...), at+len(word)
+	}
+	return append(stretched, text[from:]...)
 }
 
 // findCopies appends the offsets of a whole word, or returns none if places has no room for all.

@@ -73,6 +73,7 @@ func auto(o Options) engine.Strategy {
 		Stages: choose(o, []row[engine.Stage]{
 			{stage.TrimGrown, nil},
 			{stage.Unblock(o.has(focus)), needs{solve}},
+			{stage.Stretch, needs{text, margins}},
 			{stage.CloseMargins(o.has(focus)), needs{solve, margins}},
 			{stage.AnalyseGoal(o.has(focus)), needs{solve, variety}},
 			{stage.TurnFixCheck, needs{solve, fix}},
