@@ -13,6 +13,11 @@ func (p *Program) Routed(b BlockID) bool {
 	return b >= 0 && int(b) < len(p.Blocks) && p.graph().routed[b]
 }
 
+// MayRun reports whether any possible call, however unlikely, leads to b's function.
+func (p *Program) MayRun(b BlockID) bool {
+	return p.Routed(b) || p.wide == nil || p.wide.reached[p.Blocks[b].Func]
+}
+
 // Route returns a shortest chain of calls from an entry to the goal, or nil if
 // there is none. It starts at the first entry if it can.
 func (p *Program) Route(goal BlockID) []Hop {

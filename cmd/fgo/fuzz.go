@@ -127,7 +127,10 @@ func runFuzz(c *cli.Context) error {
 	}
 	// A campaign outlives the reader of its log. Ignoring the signal would pass that on to the program.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	outcome, err := fuzz.Run(c.Context, config)
+	return statusOf(fuzz.Run(c.Context, config))
+}
+
+func statusOf(outcome fuzz.Outcome, err error) error {
 	switch {
 	case outcome.Failed:
 		if err != nil {

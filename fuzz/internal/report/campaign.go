@@ -36,8 +36,11 @@ type instance struct {
 	insight *explain.Insight // empty if it has none
 }
 
-// Load reads the campaign in dir, which is an instance or the parent of some.
+// Load reads the campaign in dir, which is an instance, the parent of some, or the output of fgo ci.
 func Load(dir string) (*Campaign, error) {
+	if r, err := status.Load(dir); err == nil && len(r.Harnesses) > 0 {
+		return loadHarnesses(dir, r), nil
+	}
 	paths, err := outdir.Instances(dir)
 	if err != nil {
 		return nil, err

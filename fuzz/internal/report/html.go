@@ -77,7 +77,7 @@ type pageBug struct {
 // HTML writes the report as one page that loads nothing and runs no script.
 func (c *Campaign) HTML(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"text": textfile.Printable, "position": words.Position, "count": words.Count[int],
+		"harness": words.Harness, "text": textfile.Printable, "position": words.Position, "count": words.Count[int],
 		"verdict": words.Verdict, "target": words.Target, "progress": words.Progress,
 		"path": func(file string, line int) string { return words.Path(c.result.WorkDir, file, line) },
 	}).Parse(pageTemplate)
@@ -192,6 +192,9 @@ func tiles(r *status.Result) []words.Fact {
 
 func (c *Campaign) setup() []words.Fact {
 	r := &c.result
+	if len(r.Harnesses) > 0 {
+		return facts("harnesses", r.Program, "run in", r.WorkDir, "output", c.dir, "workers", words.Number(r.Workers), "coverage", words.Coverage(r))
+	}
 	command := shell.Join(append([]string{r.Program}, r.Args...)...)
 	executor, stability := r.Executor, ""
 	if r.ExecutorReason != "" {

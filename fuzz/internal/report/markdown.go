@@ -25,6 +25,10 @@ const maxFrames = 12
 // Markdown writes a summary that fits in a comment on a pull request.
 func (c *Campaign) Markdown(w io.Writer) error {
 	r := &c.result
+	if len(r.Harnesses) > 0 {
+		_, err := io.WriteString(w, c.comment())
+		return err
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "## fgo: %s\n\n%s\n\n", prose(words.Verdict(r.Verdict)), prose(words.Headline(r)))
 	for _, caveat := range words.Caveats(r) {

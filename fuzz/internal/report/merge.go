@@ -175,10 +175,12 @@ func standing(t status.Target) []float64 {
 		return []float64{1, orMax(t.ReachedS)}
 	case t.Blocker != nil && t.Blocker.At != nil:
 		return []float64{2, orMax(t.ClosestDistance), float64(t.Blocker.Steps)}
+	case t.Blocker != nil && t.Blocker.Kind == status.NoRoute:
+		return []float64{4}
 	case t.Resolution != status.Unresolved:
 		return []float64{3}
 	}
-	return []float64{4}
+	return []float64{5}
 }
 
 func (c *Campaign) addInsight(o *explain.Insight) {

@@ -29,6 +29,12 @@ func Summary(w io.Writer, r *status.Result, dir string) error {
 		s.line("%s", caveat)
 	}
 	s.line("%s Covered %s.", words.Effort(r), words.Coverage(r))
+	for i, h := range r.Harnesses {
+		if i == 0 {
+			s.heading("Harnesses")
+		}
+		s.line("  %s: %s", h.Name, words.Harness(h))
+	}
 	s.table()
 	s.goals()
 	s.bugs()

@@ -52,6 +52,8 @@ type Result struct {
 	Fixed     string   `json:"fixed"`    // the build that --fixed names
 	Resume    string   `json:"resume"`   // a shell command that goes on with the campaign
 
+	Harnesses []Harness `json:"harnesses,omitempty"` // only in the result of fgo ci
+
 	Program        string   `json:"program"`
 	Args           []string `json:"args"` // after the program's name, with @@ as it was typed
 	WorkDir        string   `json:"work_dir"`
