@@ -1,8 +1,8 @@
 // Package report turns a campaign's folder into something to read: an HTML
 // page, Markdown or SARIF for a pull request, or a list of hot-spots.
 //
-// It reads result.json and insight.json and nothing else, so a folder can be
-// reported on another machine. Several -M and -S instances read as one campaign.
+// It needs only result.json and insight.json, so a folder can be reported on another
+// machine; SARIF also reads the source, if that is there. Several -M and -S instances read as one campaign.
 package report
 
 import (

@@ -16,9 +16,8 @@ import (
 )
 
 const (
-	sarifSchema    = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-	sourceRootID   = "SRCROOT"
-	notReachedRule = "goal-not-reached"
+	sarifSchema  = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+	sourceRootID = "SRCROOT"
 )
 
 // SARIF writes a SARIF 2.1 log with a result for each bug, hang, warning and goal not
@@ -36,13 +35,14 @@ func (c *Campaign) SARIF(w io.Writer, root string) error {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(sarif.LevelNote).WithMessage(message(caveat)))
 	}
 	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(sarif.NewToolComponent().WithName("fgo"))).AddInvocation(invocation)
+	run.WithColumnKind("utf16CodeUnits")
 	run.OriginalUriBaseIds = map[string]sarif.ArtifactLocation{
 		sourceRootID: *sarif.NewSimpleArtifactLocation(fileURI(strings.TrimSuffix(root, "/") + "/")),
 	}
 	run.Properties = &sarif.PropertyBag{Properties: sarif.Properties{
 		"verdict": r.Verdict, "state": r.State, "execs": r.Execs, "elapsedSeconds": r.ElapsedS,
 	}}
-	log := sarifLog{c, root, run}
+	log := sarifLog{c, root, run, map[string]*scannedFile{}}
 	for _, crash := range words.Present(r) {
 		log.addBug(crash, words.BugNotes(r, crash))
 	}
@@ -71,12 +71,60 @@ type sarifLog struct {
 	campaign *Campaign
 	root     string
 	run      *sarif.Run
+	files    map[string]*scannedFile
 }
 
-// add starts a result of a rule.
-func (s *sarifLog) add(rule, description string) *sarif.Result {
-	s.run.AddRule(rule).WithDescription(*message(description).Text)
-	return s.run.CreateResultForRule(rule)
+// rule is a kind of result, with the texts that a forge shows for it.
+type rule struct{ id, short, more, help string }
+
+var (
+	notReached = rule{"goal-not-reached", "The fuzzer did not reach this line, so it is untested.",
+		"That is no proof that no input can.", "Add a seed or a harness that runs this code, or give fgo more time."}
+	notConfirmed = rule{"warning-not-confirmed", "The line of an analyser's warning ran, and no crash confirmed it.",
+		"That is no proof that the warning is false.", "Check that the build has the sanitizer for this kind of bug, or give fgo more time."}
+	confirmed = rule{"warning-confirmed", "A crash confirms an analyser's warning.",
+		"An input makes the program fail there, in a way that fits the warning.", "Fix the bug; the crash has a result of its own, with the command that reproduces it."}
+)
+
+func bugRule(kind string) rule {
+	return rule{kind, "An input makes the program fail: " + kind + ".", "The fuzzer has saved the input, and the result has its stack.",
+		"Run the command in the result's message to see the failure. After a fix, keep the input as a seed."}
+}
+
+// add starts a result of a rule, at a place or else at the program.
+func (s *sarifLog) add(r rule, function, file string, line int) *sarif.Result {
+	text := func(text string) *sarif.MultiformatMessageString {
+		return &sarif.MultiformatMessageString{Text: message(text).Text}
+	}
+	s.run.AddRule(r.id).WithShortDescription(text(r.short)).WithFullDescription(text(r.short + " " + r.more)).WithHelp(text(r.help))
+	result := s.run.CreateResultForRule(r.id).AddLocation(s.location(function, cmp.Or(file, s.campaign.result.Program), line))
+	result.PartialFingerprints = map[string]string{}
+	if f := s.source(file); f.has(line) {
+		result.PartialFingerprints["primaryLocationLineHash"] = f.hashes[line-1]
+	}
+	return result
+}
+
+// source reads a file, if it lies under the root.
+func (s *sarifLog) source(file string) *scannedFile {
+	rel := s.relative(file)
+	if s.files[rel] == nil {
+		s.files[rel] = readScannedFile(filepath.Join(s.root, rel))
+	}
+	return s.files[rel]
+}
+
+// addFlow repeats a stack as a code flow, which GitHub shows: outermost first, and only frames with a line.
+func (s *sarifLog) addFlow(result *sarif.Result, frames []status.Frame) {
+	flow := sarif.NewThreadFlow()
+	for _, f := range slices.Backward(frames) {
+		if f.File != "" && f.Line > 0 {
+			flow.AddLocation(sarif.NewThreadFlowLocation().WithLocation(s.location(f.Function, f.File, f.Line).WithMessage(message(cmp.Or(f.Function, "??")))))
+		}
+	}
+	if len(flow.Locations) > 0 {
+		result.AddCodeFlow(sarif.NewCodeFlow().AddThreadFlow(flow))
+	}
 }
 
 func (s *sarifLog) addBug(crash status.Crash, notes []string) *sarif.Result {
@@ -89,10 +137,8 @@ func (s *sarifLog) addBug(crash status.Crash, notes []string) *sarif.Result {
 	if i := slices.IndexFunc(crash.Frames, func(f status.Frame) bool { return s.relative(f.File) != "" }); i >= 0 {
 		site = crash.Frames[i]
 	}
-	kind := cmp.Or(crash.Kind, "crash")
-	result := s.add(kind, "An input makes the program fail: "+kind+".").WithLevel(sarif.LevelError).WithMessage(message(text)).
-		AddLocation(s.location(site.Function, cmp.Or(site.File, s.campaign.result.Program), site.Line)).
-		WithPartialFingerprints(map[string]string{"fgoBug/v1": crash.ID})
+	result := s.add(bugRule(cmp.Or(crash.Kind, "crash")), site.Function, site.File, site.Line).WithLevel(sarif.LevelError).WithMessage(message(text))
+	result.PartialFingerprints["fgoBug/v1"] = crash.ID
 	result.Properties = &sarif.PropertyBag{Properties: sarif.Properties{
 		"input": s.campaign.path(&crash.Input), "reproduce": crash.Reproduce, "flaky": crash.Flaky, "new": crash.New,
 	}}
@@ -104,19 +150,18 @@ func (s *sarifLog) addBug(crash status.Crash, notes []string) *sarif.Result {
 		for _, f := range crash.Frames {
 			stack.AddFrame(sarif.NewStackFrame().WithLocation(s.location(f.Function, f.File, f.Line)))
 		}
-		result.AddStack(stack)
+		s.addFlow(result.AddStack(stack), crash.Frames)
 	}
 	return result
 }
 
 // addClaim gives a warning whose line ran its outcome.
 func (s *sarifLog) addClaim(t status.Target) {
-	rule, description, level := "warning-not-confirmed", "The line of an analyser's warning ran, and no crash confirmed it.", sarif.LevelNote
+	rule, level := notConfirmed, sarif.LevelNote
 	if t.Status == status.TargetCrashed {
-		rule, description, level = "warning-confirmed", "A crash confirms an analyser's warning.", sarif.LevelError
+		rule, level = confirmed, sarif.LevelError
 	}
-	s.add(rule, description).WithLevel(level).AddLocation(s.location(t.Function, t.File, t.Line)).
-		WithMessage(message(words.Target(t) + "." + s.facts(t)))
+	s.add(rule, t.Function, t.File, t.Line).WithLevel(level).WithMessage(message(words.Target(t) + "." + s.facts(t)))
 }
 
 func (s *sarifLog) facts(t status.Target) (text string) {
@@ -128,8 +173,7 @@ func (s *sarifLog) facts(t status.Target) (text string) {
 
 func (s *sarifLog) addGoal(t status.Target) {
 	text := "No input reached " + words.Target(t) + "."
-	result := s.add(notReachedRule, "The fuzzer did not reach this line, so it is untested.").
-		WithLevel(sarif.LevelNote).AddLocation(s.location(t.Function, t.File, t.Line))
+	result := s.add(notReached, t.Function, t.File, t.Line).WithLevel(sarif.LevelNote)
 	if b := t.Blocker; b != nil {
 		if b.At != nil {
 			text += " Runs stop at " + words.In(words.Position(b.At.File, b.At.Line), b.At.Function) + "."
@@ -168,7 +212,8 @@ func (s *sarifLog) location(function, file string, line int) *sarif.Location {
 	}
 	physical := sarif.NewPhysicalLocation().WithArtifactLocation(artifact)
 	if line > 0 {
-		physical.Region = sarif.NewRegion().WithStartLine(line)
+		start, end := s.source(file).columns(line)
+		physical.Region = sarif.NewRegion().WithStartLine(line).WithStartColumn(start).WithEndLine(line).WithEndColumn(end)
 	}
 	return location.WithPhysicalLocation(physical)
 }
