@@ -9,6 +9,10 @@ import (
 // that calls it.
 const callWeight = 10
 
+// mostAnchors is how many anchors of one function count singly. The time for that grows
+// with their number times the function's size, so more count as 64 groups.
+const mostAnchors = 2048
+
 // Aim measures the program against the goal blocks.
 //
 // A function's distance is the harmonic mean, over the goal functions that it
@@ -94,10 +98,13 @@ func (s *search) offer(node int32, sources uint64) {
 	s.fresh[node] |= sources
 }
 
+// bitOf returns the bit of the ith of n sources. More than a word's worth share bits with their neighbours.
+func bitOf(i, n int) int { return i * searchWidth / max(n, searchWidth) }
+
 // run calls step whenever sources first reach a node; step offers its neighbours.
 func (s *search) run(sources []int32, step func(a arrival, hops int)) {
 	for i, node := range sources {
-		s.offer(node, 1<<i)
+		s.offer(node, 1<<bitOf(i, len(sources)))
 	}
 	for hops := 0; len(s.next) > 0; hops++ {
 		s.now = s.now[:0]
@@ -219,7 +226,17 @@ func (p *Program) blockDistances(goals []BlockID, funcs []float64) []float64 {
 			}
 		}
 		means = append(means[:0], make([]harmonicMean, f.Size)...)
-		for batch := range slices.Chunk(anchors, searchWidth) {
+		width := searchWidth
+		if len(anchors) > mostAnchors {
+			width = len(anchors)
+		}
+		for batch := range slices.Chunk(anchors, width) {
+			var least [searchWidth]float64 // of the anchors with each bit
+			for i, anchor := range batch {
+				if bit := bitOf(i, len(batch)); i == 0 || bit != bitOf(i-1, len(batch)) || distances[anchor] < least[bit] {
+					least[bit] = distances[anchor]
+				}
+			}
 			s.run(batch, func(a arrival, hops int) {
 				for _, pred := range g.preds.out(a.node) {
 					s.offer(pred, a.sources)
@@ -230,7 +247,7 @@ func (p *Program) blockDistances(goals []BlockID, funcs []float64) []float64 {
 				m := &means[a.node-int32(f.Entry)]
 				for rest := a.sources; rest != 0; rest &= rest - 1 {
 					m.count++
-					m.reciprocals += 1 / (float64(hops) + distances[batch[bits.TrailingZeros64(rest)]])
+					m.reciprocals += 1 / (float64(hops) + least[bits.TrailingZeros64(rest)])
 				}
 			})
 		}

@@ -190,7 +190,12 @@ func (w *worker) hangTimeout(samples [][]byte) time.Duration {
 // offerSeed returns how the seed's run ended.
 func (w *worker) offerSeed(seed outdir.Seed) executor.Status {
 	name := textfile.Printable(cmp.Or(seed.Path, seed.Name))
-	r := w.offer(seed.Data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}, Queued: true})
+	// Seeds that cover the same code may differ in values, which is worth a few places in the
+	// queue. AFL keeps all, and a resumed gate needs them.
+	const keptAnyway = 256
+	c := w.campaign
+	queued := c.engine.Corpus.Queue.Len() < keptAnyway || c.config.Strategy != auto || len(c.config.FailOn) > 0
+	r := w.offer(seed.Data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}, Queued: queued})
 	switch {
 	case w.Control.Interrupted() || w.Exec.Broken():
 	case r.Status == executor.Lost && w.Control.Hurried():

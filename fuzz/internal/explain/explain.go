@@ -27,6 +27,9 @@ const (
 // for; with more, they take turns. On readelf 1,000 searches took up to 0.6 s.
 const searchesPerCall = 64
 
+// visitsPerCall bounds the blocks that those searches meet, and so their time.
+const visitsPerCall = 2 << 20
+
 // Goal is a resolved goal.
 type Goal struct {
 	Spec   string // as in status.Target
@@ -51,6 +54,7 @@ type Explainer struct {
 	annotations int // calls of Annotate
 	search      *searcher
 	sources     *sources
+	lines       map[sourceLine][]analysis.BlockID // of the functions that lineRan has been asked about
 }
 
 type goal struct {
@@ -72,7 +76,7 @@ type nearBlock struct {
 func New(program *analysis.Program, distances *analysis.Distances, goals []Goal) *Explainer {
 	e := &Explainer{
 		program: program, distances: distances, goals: map[string]*goal{},
-		search: &searcher{program: program}, sources: newSources(program),
+		search: &searcher{program: program}, sources: newSources(program), lines: map[sourceLine][]analysis.BlockID{},
 	}
 	for _, g := range goals {
 		if len(g.Blocks) == 0 {
@@ -92,6 +96,7 @@ func New(program *analysis.Program, distances *analysis.Distances, goals []Goal)
 func (e *Explainer) Annotate(targets []status.Target, run Coverage) {
 	aims, turns := 0, 1+len(e.goals)/searchesPerCall
 	e.annotations++
+	e.search.visits = 0
 	for i := range targets {
 		t := &targets[i]
 		g := e.goals[t.Spec]
@@ -102,7 +107,14 @@ func (e *Explainer) Annotate(targets []status.Target, run Coverage) {
 			t.Blocker, t.ClosestDistance = nil, new(0.0)
 			continue
 		}
-		t.Blocker = e.blocker(e.wayTo(g, run, (i+e.annotations)%turns == 0), run)
+		anew := (i+e.annotations)%turns == 0
+		if e.search.visits > visitsPerCall {
+			if anew = false; !g.way.holds(run) {
+				t.Blocker = nil // a later call gets to it
+				continue
+			}
+		}
+		t.Blocker = e.blocker(e.wayTo(g, run, anew), run)
 		if len(t.Callers) > 0 && slices.ContainsFunc(g.blocks, run.Ran) {
 			if t.Blocker.Kind == status.Unconfirmed {
 				t.Blocker.Kind, t.Blocker.Message = status.OtherPath, ""
@@ -117,14 +129,10 @@ func (e *Explainer) Annotate(targets []status.Target, run Coverage) {
 	}
 }
 
-// wayTo returns the way to g, or to the first of its calls that has not run. It searches anew if asked to, and whenever the
-// last answer no longer holds because a run got further along it.
+// wayTo returns the way to g, or to the first of its calls that has not run. It searches
+// anew if asked to, and whenever the last answer no longer holds.
 func (e *Explainer) wayTo(g *goal, run Coverage, anew bool) way {
-	ahead := g.way.blocks
-	if g.way.ran {
-		ahead = ahead[1:]
-	}
-	if anew || g.way.blocks == nil || slices.ContainsFunc(ahead, run.Ran) {
+	if anew || !g.way.holds(run) {
 		next := g.blocks
 		if at := slices.IndexFunc(g.calls, func(call []analysis.BlockID) bool { return !slices.ContainsFunc(call, run.Ran) }); at >= 0 {
 			next = g.calls[at]

@@ -64,7 +64,7 @@ func (e *Explainer) lastPlace(b analysis.BlockID) *status.Place {
 func (e *Explainer) nextPlace(path []analysis.BlockID, run Coverage) *status.Place {
 	for _, b := range path {
 		for _, l := range e.program.Blocks[b].Lines {
-			if !e.lineRan(e.funcOf(b), l, run) {
+			if !e.lineRan(e.program.Blocks[b].Func, l, run) {
 				return e.place(b, l)
 			}
 		}
@@ -72,14 +72,23 @@ func (e *Explainer) nextPlace(path []analysis.BlockID, run Coverage) *status.Pla
 	return nil
 }
 
-func (e *Explainer) lineRan(f *analysis.Func, l analysis.Line, run Coverage) bool {
-	same := func(o analysis.Line) bool { return o.Line == l.Line && o.File == l.File }
-	for b := f.Entry; b < f.Entry+analysis.BlockID(f.Size); b++ {
-		if slices.ContainsFunc(e.program.Blocks[b].Lines, same) && run.Ran(b) {
-			return true
+// sourceLine is a line of a file in one emitted function.
+type sourceLine struct {
+	function   analysis.FuncID
+	file, line int32
+}
+
+// lineRan reports whether any block of a function that has a line ran.
+func (e *Explainer) lineRan(id analysis.FuncID, l analysis.Line, run Coverage) bool {
+	if f := &e.program.Funcs[id]; e.lines[sourceLine{id, l.File, l.Line}] == nil {
+		for b := f.Entry; b < f.Entry+analysis.BlockID(f.Size); b++ {
+			for _, own := range e.program.Blocks[b].Lines {
+				key := sourceLine{id, own.File, own.Line}
+				e.lines[key] = append(e.lines[key], b)
+			}
 		}
 	}
-	return false
+	return slices.ContainsFunc(e.lines[sourceLine{id, l.File, l.Line}], run.Ran)
 }
 
 // tellingPlace returns the last line of b that is more than a closing brace.

@@ -14,9 +14,21 @@ type way struct {
 	ran bool
 }
 
+// holds reports whether the way has been found, and no run has got further along it since.
+func (w way) holds(run Coverage) bool {
+	ahead := w.blocks
+	if w.ran {
+		ahead = ahead[1:]
+	}
+	return w.blocks != nil && !slices.ContainsFunc(ahead, run.Ran)
+}
+
 // searcher finds cheapest paths backwards, by the search that steering uses. So the
 // frontier block that it reports is the one to which steering gives most time.
-type searcher struct{ program *analysis.Program }
+type searcher struct {
+	program *analysis.Program
+	visits  int // blocks met
+}
 
 // guessed reports whether b calls f, one of its callees, only through a pointer.
 func guessed(b *analysis.Block, f analysis.FuncID) bool { return !slices.Contains(b.Direct, f) }
@@ -60,6 +72,7 @@ func (s *searcher) back(ends []analysis.BlockID, wanted, usable func(analysis.Bl
 			}
 		}
 	}
+	s.visits += len(met)
 	start := len(met) - 1
 	if !found {
 		leadsOn := map[analysis.BlockID]bool{} // something usable is known to precede these

@@ -108,7 +108,10 @@ func (f *Findings) listOpen() {
 		} else if f.config.Until == AllReached {
 			continue
 		}
-		open.Targets, specs[t.Spec], open.Reached = append(open.Targets, i), true, open.Reached || t.Reached()
+		open.Targets, open.Reached = append(open.Targets, i), open.Reached || t.Reached()
+		if next := f.config.Targets[i+1:]; len(next) > 0 && next[0].Role == target.Waypoint { // they follow their goal
+			specs[t.Spec] = true
+		}
 	}
 	if len(open.Targets) <= mostCounted {
 		open.Counted = slices.Clone(open.Targets)
@@ -126,6 +129,7 @@ func (f *Findings) Reach(goals []int, e Evidence) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var input []byte
+	var path string
 	changed := false
 	for _, i := range goals {
 		t := &f.targets[i]
@@ -134,8 +138,9 @@ func (f *Findings) Reach(goals []int, e Evidence) {
 		}
 		if !changed {
 			input, changed = slices.Clone(e.Input), true
+			path = f.config.Store.AddReached(t.Spec, input, e.Name)
 		}
-		t.Status, t.ReachedInput = status.TargetReached, new(f.config.Store.AddReached(t.Spec, input, e.Name))
+		t.Status, t.ReachedInput = status.TargetReached, new(path)
 		t.ReachedS, t.ReachedExecs = new(e.At.Seconds()), new(e.Runs)
 		if f.config.Peers != nil {
 			f.config.Peers.PublishGoal(t.Spec, string(status.TargetReached), input)

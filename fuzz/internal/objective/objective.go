@@ -50,7 +50,7 @@ func New(config Config) *Objective {
 func (j *Objective) Judge(o engine.Observation, wanted bool, e *engine.Evaluator) {
 	switch o.Status {
 	case executor.Exited, executor.Cut:
-		if j.sanitizer != nil && (wanted || o.Rejected && o.From.Given != nil || j.worthSanitizing(o, e)) {
+		if j.sanitizer != nil && (wanted || o.From.Given != nil && o.From.Given.Seed != "" || j.worthSanitizing(o, e)) {
 			j.sanitize(o, e) // the plain build gets through it, so it may be a seed all the same
 		}
 		if o.AtGoal {
