@@ -125,6 +125,7 @@ func (l *linker) addFunc(u *unit, f *summary.Func, entry BlockID) FuncID {
 	l.p.Funcs = append(l.p.Funcs, Func{
 		Name: demangled(f.Symbol.Name), Symbol: f.Symbol.Name, Module: u.module.index,
 		Scope: l.sources.funcScope(u, f), Entry: entry, Size: int32(len(f.Blocks)),
+		Exported: !f.Symbol.Local && f.Comdat == "", Signature: string(f.Sig),
 	})
 	blocks := func(indices []uint32) []BlockID {
 		return convert(indices, func(i uint32) BlockID { return entry + BlockID(i) })

@@ -86,6 +86,9 @@ type Func struct {
 	Scope  int32   // index into Program.Scopes, or -1 without debug information
 	Entry  BlockID // its blocks are Entry to Entry+Size-1
 	Size   int32
+	// Exported marks a function that another file can call: it is neither static nor inline.
+	Exported  bool
+	Signature string // its IR type as a summary has it: a letter for each type, the result first
 }
 
 // Block is the code from one probe up to the next ones.

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"fgo/analysis"
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/exports"
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/words"
 	"fgo/internal/shell"
@@ -18,6 +20,9 @@ func (s *subject) advice(args []string) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("no call leads from the program's entry to %s, such as %s; another program or harness may reach that code",
 			words.Count(len(unrouted), "goal"), unrouted[0].Spec))
 	}
+	if goal, funcs := s.wayIn(); funcs != nil {
+		warnings = append(warnings, fmt.Sprintf("a harness can get to %s by calling %s", goal, exports.Names(funcs)))
+	}
 	if traits, err := launch.Inspect(s.plain.launch.Path); err != nil || traits.Harness {
 		return warnings
 	}
@@ -28,6 +33,19 @@ func (s *subject) advice(args []string) (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// wayIn returns the first goal without a route that some exported functions lead to, and the nearest of those.
+func (s *subject) wayIn() (goal string, funcs []analysis.Func) {
+	finder := exports.New(s.Program)
+	for _, t := range s.Targets {
+		if t.IsGoal() && t.Unrouted {
+			if funcs := finder.Nearest(t.Blocks); funcs != nil {
+				return t.Spec, funcs
+			}
+		}
+	}
+	return "", nil
 }
 
 // options returns the arguments that are plainly no file's name, sorted.

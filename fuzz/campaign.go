@@ -20,11 +20,13 @@ import (
 
 	"fgo/fuzz/internal/cut"
 	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/exports"
 	"fgo/fuzz/internal/findings"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/screen"
 	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/strategy"
+	"fgo/internal/textfile"
 )
 
 // Outcome is how a campaign ended.
@@ -103,6 +105,9 @@ func open(ctx context.Context, config Config, h habits) (*campaign, *outdir.Seed
 	if err != nil {
 		p.trial.Undo()
 		return nil, nil, err
+	}
+	if goal, funcs := c.subject.wayIn(); funcs != nil && !h.oneOfMany && config.Seeds != resume {
+		_, _ = fmt.Fprintf(config.Progress, "No route leads to %s. A harness for it could start from this:\n\n%s\n", textfile.Printable(goal), exports.Skeleton(funcs))
 	}
 	c.habits.adjust(&p.seeds)
 	c.screen = screen.Open(config.Progress)

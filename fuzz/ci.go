@@ -222,7 +222,7 @@ func (s *suite) round(weights []float64, part float64) {
 		total = max(total-weights[i], math.SmallestNonzeroFloat64)
 		timeLeft, runsLeft = s.left()
 		// As under libFuzzer, these limits wait for the seeds.
-		var h habits
+		h := habits{oneOfMany: true}
 		if s.MaxTime > 0 {
 			h.time = max(time.Duration(share*(float64(timeLeft)-timeKept)), time.Millisecond)
 		}

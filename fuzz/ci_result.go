@@ -64,10 +64,21 @@ func (s *suite) combine() status.Result {
 	}
 	r := report.Combine(s.Output, harnesses, results)
 	r.Targets = slices.DeleteFunc(r.Targets, func(t status.Target) bool { return t.Resolution == status.Unresolved && ci.Settled(t.Spec, aims) })
+	for i, t := range r.Targets {
+		// A harness's own campaign knows nothing of the others.
+		for _, m := range s.members {
+			if at := slices.IndexFunc(m.notes.Targets, func(u status.Target) bool { return u.Spec == t.Spec && u.Blocker != nil }); at >= 0 && words.HasNoRoute(t) {
+				r.Targets[i].Blocker = m.notes.Targets[at].Blocker
+			}
+		}
+	}
 	r.State, r.Verdict = status.Budget, status.Judge(r.Targets, len(s.Targets) > 0)
 	r.UpdatedAt, r.ElapsedS, r.Program, r.Workers = time.Now(), time.Since(s.began).Seconds(), s.Harnesses, s.Workers
 	r.ExecsPerS = float64(r.Execs) / r.ElapsedS
 	r.WorkDir, _ = os.Getwd()
+	if vague := words.Unaimed(&r); len(vague) > 0 {
+		r.Untested = slices.Insert(r.Untested, 0, fmt.Sprintf("The search could not aim at %s that may affect the harnesses, such as %s.", words.Count(len(vague), "change"), vague[0].Spec))
+	}
 	if far := words.OutOfReach(&r); len(far) > 0 {
 		r.Untested = slices.Insert(r.Untested, 0, fmt.Sprintf("Untested: no harness can reach %s, such as %s.", words.Count(len(far), "target"), far[0].Spec))
 	}
@@ -83,7 +94,7 @@ func (s *suite) judge(r *status.Result) {
 		r.Gate.Outcome = status.GateFailed
 	case r.State != status.Budget || slices.ContainsFunc(s.members, func(m *member) bool { return !m.ranWhole() && m.Outcome != status.HarnessDropped }):
 		r.Gate.Outcome = status.GateIncomplete
-	case r.Gate.FailOn.Has(status.OnUnreached) && (n.Reached < n.Goals || len(words.Unresolved(r)) > 0):
+	case r.Gate.FailOn.Has(status.OnUnreached) && (n.Reached < n.Goals || len(words.OutOfReach(r)) > 0 || n.Goals == 0 && len(r.Targets) > 0):
 		r.Gate.Outcome = status.GateUnreached
 	}
 }

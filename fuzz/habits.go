@@ -27,6 +27,8 @@ type habits struct {
 	time time.Duration
 	cuts bool // nobody asks what a seed does beyond MaxInput
 
+	oneOfMany bool // fgo ci has other harnesses, which may have the routes that this one lacks
+
 	warnings []string
 }
 

@@ -73,7 +73,7 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 	w.objective = objective.New(config)
 	jobs := []engine.Job{w.objective.Hangs, &checkup{worker: w, reviewed: id != 0}}
 	if id == 0 {
-		jobs = append(jobs, &importer{worker: w})
+		jobs = append(jobs, &importer{worker: w}, &inbox{worker: w, folder: c.dir.Inbox()})
 	}
 	var runner engine.Runner = w.executor
 	if libraries := aflmutator.Libraries(); libraries != "" {

@@ -7,6 +7,7 @@ import (
 
 	"fgo/analysis"
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/exports"
 	"fgo/fuzz/internal/findings"
 	"fgo/fuzz/internal/status"
 )
@@ -17,6 +18,8 @@ type Aim struct {
 	Routed  []string // the specs of the goals to which it has a route
 	Dropped string   // why it need not run, if so
 	Missed  error    // set if the targets must name some code, and name none of this harness
+
+	wayIn map[string]string // by the spec of a goal without a route: the exported functions that lead there
 }
 
 // AimAt resolves the targets in a harness. It drops the harness only if the graph proves that
@@ -27,14 +30,17 @@ func AimAt(harness string, entries []target.Entry) (a Aim, err error) {
 		return a, err
 	}
 	a.Targets = target.Resolve(p, entries)
-	doubt := false
+	a.wayIn = map[string]string{}
+	finder, doubt := exports.New(p), false
 	for _, t := range a.Targets {
 		switch {
 		case t.Cause == target.NoDebugInfo || t.Cause == target.OtherSide:
 			err = errors.New(t.Spec + ": " + t.Reason)
 		case t.IsGoal() && !t.Unrouted:
 			a.Routed = append(a.Routed, t.Spec)
-		case t.Resolution == target.Unresolved && t.FromPatch() && t.Cause != target.NoTargets && t.Cause != target.NotInProgram:
+		case t.IsGoal():
+			a.wayIn[t.Spec] = exports.Names(finder.Nearest(t.Blocks))
+		case t.FromPatch() && t.Cause != target.NoTargets && t.Cause != target.NotInProgram:
 			doubt = true
 		}
 	}
@@ -61,6 +67,9 @@ func (a *Aim) Unrun() []status.Target {
 	for i, t := range a.Targets {
 		if t.IsGoal() && t.Unrouted {
 			targets[i].Blocker = &status.Blocker{Kind: status.NoRoute, Message: "No harness has a route there."}
+			if names := a.wayIn[t.Spec]; names != "" {
+				targets[i].Blocker.Needs = "a harness that calls " + names
+			}
 		}
 	}
 	return targets

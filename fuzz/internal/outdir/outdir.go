@@ -236,7 +236,7 @@ func (d *Dir) prepare() error {
 	if err := d.write(formatFile, fmt.Appendf(nil, "%d\n", Format), flushed); err != nil {
 		return err
 	}
-	for _, dir := range slices.Concat(inputDirs, []string{queueDir + "/.state", syncedDir}) {
+	for _, dir := range slices.Concat(inputDirs, []string{queueDir + "/.state", syncedDir, inboxDir}) {
 		if err := os.MkdirAll(d.abs(dir), 0o777); err != nil {
 			return explain(err)
 		}

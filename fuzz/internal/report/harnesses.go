@@ -22,8 +22,10 @@ func Combine(dir string, harnesses []status.Harness, results []*status.Result) s
 		r := results[i]
 		instances = append(instances, instance{name: h.Folder, result: r, insight: &explain.Insight{}})
 		edges, total, queue = edges+r.EdgesCovered, total+r.EdgesTotal, queue+r.QueueSize
-		untested.add(h.Name, r.Untested)
-		warnings.add(h.Name, r.Warnings)
+		untested.add(h.Name, r.Untested...)
+		for _, w := range words.Warnings(r) {
+			warnings.add(h.Name, w.Text)
+		}
 		if h.Folder != "" {
 			ran++
 		}
@@ -39,7 +41,7 @@ func Combine(dir string, harnesses []status.Harness, results []*status.Result) s
 	}
 	return status.Result{Harnesses: harnesses, Targets: all.Targets, Crashes: all.Crashes, HangSites: all.HangSites, Hangs: all.Hangs,
 		Execs: all.Execs, CutExecs: all.CutExecs, RestoredExecs: all.RestoredExecs, EdgesCovered: edges, EdgesTotal: total, QueueSize: queue,
-		LastFindS: all.LastFindS, Untested: untested.sentences(ran), Warnings: warnings.sentences(ran)}
+		Untested: untested.sentences(ran), Warnings: warnings.sentences(ran)}
 }
 
 // notes are sentences, each with the harnesses that it holds for.
@@ -48,7 +50,7 @@ type notes struct {
 	names map[string][]string
 }
 
-func (n *notes) add(name string, texts []string) {
+func (n *notes) add(name string, texts ...string) {
 	for _, text := range texts {
 		if n.names == nil {
 			n.names = map[string][]string{}
@@ -114,7 +116,9 @@ func (c *Campaign) comment() string {
 	})
 	place := func(t status.Target) string { return code(textfile.Clip(words.Target(t), maxCellBytes)) }
 	few(&b, "Untested: no harness can reach", words.OutOfReach(r), mostPlaces, func(t status.Target) string {
-		if t.IsGoal() {
+		if t.IsGoal() && t.Blocker.Needs != "" {
+			return place(t) + ": it needs " + prose(textfile.Clip(t.Blocker.Needs, 2*maxCellBytes))
+		} else if t.IsGoal() {
 			return place(t)
 		}
 		return place(t) + ": " + prose(textfile.Clip(t.Reason, maxCellBytes))
@@ -137,12 +141,12 @@ func title(r *status.Result) string {
 		return words.Verdict(r.Verdict)
 	case r.Gate.Outcome != status.GatePassed:
 		return string(r.Gate.Outcome)
-	case n.Reached == 0 && len(r.Targets) > 0:
+	case n.Reached == n.Goals && len(words.OutOfReach(r)) == 0:
+		return "passed"
+	case n.Reached == 0:
 		return "passed, but untested"
-	case n.Reached < n.Goals || len(words.Unresolved(r)) > 0:
-		return "passed, but partly untested"
 	}
-	return "passed"
+	return "passed, but partly untested"
 }
 
 // extent says how much ran.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fgo/analysis/target"
 	"fgo/fuzz/internal/status"
 )
 
@@ -28,8 +29,15 @@ func Harness(h status.Harness) string {
 
 // OutOfReach returns the targets that no harness has a route to, or has code for.
 func OutOfReach(r *status.Result) []status.Target {
-	return append(slices.DeleteFunc(Goals(r), func(t status.Target) bool { return !HasNoRoute(t) }), Unresolved(r)...)
+	return append(slices.DeleteFunc(Goals(r), func(t status.Target) bool { return !HasNoRoute(t) }), slices.DeleteFunc(Unresolved(r), mayAffect)...)
 }
+
+// Unaimed returns the parts of a change that may affect a harness, and give no goal.
+func Unaimed(r *status.Result) []status.Target {
+	return slices.DeleteFunc(Unresolved(r), func(t status.Target) bool { return !mayAffect(t) })
+}
+
+func mayAffect(t status.Target) bool { return strings.HasPrefix(t.Reason, string(target.MayAffect)) }
 
 // HasNoRoute reports whether a goal did not run, and no known calls lead to it.
 func HasNoRoute(t status.Target) bool {

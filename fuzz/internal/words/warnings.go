@@ -35,7 +35,8 @@ func Warnings(r *status.Result) []Warning {
 	if r.State != status.Running && r.ElapsedS > 0 {
 		rate = float64(r.Execs) / r.ElapsedS
 	}
-	if r.ElapsedS >= settleS && rate < minRate*float64(max(r.Workers, 1)) {
+	single := len(r.Harnesses) == 0 // the figures of several together tell nothing
+	if single && r.ElapsedS >= settleS && rate < minRate*float64(max(r.Workers, 1)) {
 		out = append(out, Warning{"slow", fmt.Sprintf(
 			"slow: %s runs per second; try smaller seeds, a lower -t or a build with -O2", Amount(rate))})
 	}
@@ -43,7 +44,7 @@ func Warnings(r *status.Result) []Warning {
 	if r.LastFindS != nil {
 		idle -= *r.LastFindS
 	}
-	if r.State != status.GoalMet && idle >= max(stuckS, r.ElapsedS/2) {
+	if single && r.State != status.GoalMet && idle >= max(stuckS, r.ElapsedS/2) {
 		out = append(out, Warning{"stuck", fmt.Sprintf(
 			"stuck: nothing new for %s; try other seeds or a dictionary (-x)", Duration(idle))})
 	}
