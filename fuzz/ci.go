@@ -61,6 +61,8 @@ type member struct {
 	config Config         // of its first turn
 	result *status.Result // nil until a campaign has written one
 	notes  status.Result  // what is known of it without a campaign
+
+	overhead time.Duration // what its last turn took beside the search
 }
 
 // CI fuzzes the harnesses that can run the targets, or all if there are none, and writes one result.
@@ -206,7 +208,7 @@ func (s *suite) weigh() []float64 {
 
 // round shares a part of what is left of the budget by weight, and gives the heaviest the first turn.
 func (s *suite) round(weights []float64, part float64) {
-	const shortest = 200 * time.Millisecond // a second turn that is shorter would only load the queue
+	const shortest = 200 * time.Millisecond // search that is worth a second turn
 	var order []int
 	total := 0.0
 	for i, weight := range weights {
@@ -216,15 +218,17 @@ func (s *suite) round(weights []float64, part float64) {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
 	timeLeft, runsLeft := s.left()
-	timeKept, runsKept := (1-part)*float64(timeLeft), (1-part)*runsLeft
+	even, runsKept := time.Duration(part*float64(timeLeft)/float64(max(len(order), 1))), (1-part)*runsLeft
 	for _, i := range order {
 		m, share := s.members[i], min(weights[i]/total, 1)
 		total = max(total-weights[i], math.SmallestNonzeroFloat64)
 		timeLeft, runsLeft = s.left()
-		// As under libFuzzer, these limits wait for the seeds.
+		// Both limits wait for the seeds, so slow seeds cannot take the place of the search.
 		h := habits{oneOfMany: true}
-		if s.MaxTime > 0 {
-			h.time = max(time.Duration(share*(float64(timeLeft)-timeKept)), time.Millisecond)
+		if s.MaxTime > 0 && m.result == nil {
+			h.time = max(even, time.Millisecond)
+		} else if s.MaxTime > 0 { // loading the queue again must take at most half of the turn
+			h.time = min(max(time.Duration(share*float64(timeLeft)), 2*m.overhead), timeLeft) - m.overhead
 		}
 		if s.MaxRuns > 0 {
 			h.runs = new(uint64(max(share*(runsLeft-runsKept), 1)))
@@ -262,7 +266,9 @@ func (s *suite) turn(m *member, h habits, timeLeft time.Duration) {
 		config.Seeds, config.MoreSeeds, config.MaxTime = resume, nil, 2*s.MaxTime // a queue that has run once must not be cut short
 	}
 	s.say("== %s", m.Name)
+	began := time.Now()
 	outcome, err := run(s.ctx, config, h)
+	m.overhead = max(time.Since(began)-h.time, 0)
 	r, loadErr := status.Load(config.Output)
 	if loadErr == nil {
 		m.result, m.Folder, m.Reached, m.TimeS, m.Execs = r, m.folder(), status.Count(r.Targets).Reached, r.ElapsedS, r.Execs

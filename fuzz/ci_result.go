@@ -49,6 +49,7 @@ func (s *suite) combine() status.Result {
 	var harnesses []status.Harness
 	var results []*status.Result
 	var aims []ci.Aim
+	var unstarted []string
 	for _, m := range s.members {
 		r := m.notes
 		if m.result != nil {
@@ -58,7 +59,7 @@ func (s *suite) combine() status.Result {
 				r.Targets = m.notes.Targets
 			}
 		} else if m.is(status.GateIncomplete) {
-			r.Untested = append(r.Untested, "No seed ran.")
+			unstarted = append(unstarted, m.Name)
 		}
 		harnesses, results, aims = append(harnesses, m.Harness), append(results, &r), append(aims, m.aim)
 	}
@@ -81,6 +82,9 @@ func (s *suite) combine() status.Result {
 	}
 	if far := words.OutOfReach(&r); len(far) > 0 {
 		r.Untested = slices.Insert(r.Untested, 0, fmt.Sprintf("Untested: no harness can reach %s, such as %s.", words.Count(len(far), "target"), far[0].Spec))
+	}
+	if unstarted != nil {
+		r.Untested = slices.Insert(r.Untested, 0, fmt.Sprintf("The job ended before %d of the harnesses had run a seed, such as %s.", len(unstarted), unstarted[0]))
 	}
 	r.Untested = append(r.Untested, s.untested...)
 	return r

@@ -27,7 +27,7 @@ type habits struct {
 	time time.Duration
 	cuts bool // nobody asks what a seed does beyond MaxInput
 
-	oneOfMany bool // fgo ci has other harnesses, which may have the routes that this one lacks
+	oneOfMany bool // a turn under fgo ci: its time starts after the seeds, and other harnesses may have the routes that it lacks
 
 	warnings []string
 }
@@ -138,6 +138,9 @@ func (h *habits) startBudget(control *engine.Control, began time.Time) (stop fun
 	}
 	if h.time <= 0 {
 		return func() bool { return false }
+	}
+	if h.oneOfMany {
+		began = time.Now()
 	}
 	return time.AfterFunc(h.time-time.Since(began), control.TimeUp).Stop
 }

@@ -65,6 +65,9 @@ func (n *notes) add(name string, texts ...string) {
 func (n *notes) sentences(ran int) (sentences []string) {
 	for _, text := range n.texts {
 		if names := n.names[text]; len(names) != ran || ran == 1 {
+			if len(names) > 3 {
+				names = []string{names[0], fmt.Sprintf("%s and %d more", names[1], len(names)-2)}
+			}
 			text = strings.Join(names, ", ") + ": " + text
 		}
 		sentences = append(sentences, text)

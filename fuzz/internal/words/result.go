@@ -233,7 +233,7 @@ func Effort(r *status.Result) string {
 		status.Failed:      "An error ended the campaign after",
 	}[r.State]
 	noGoalMet := r.Verdict == status.NoTargets || r.Gate != nil && r.Gate.Outcome == status.GateFailed && r.Verdict != status.Crashed
-	if ending == "" || r.State == status.GoalMet && noGoalMet {
+	if ending == "" || r.State == status.Budget && len(r.Harnesses) > 0 && r.Execs == 0 || r.State == status.GoalMet && noGoalMet {
 		ending = "Ended after"
 	}
 	s := fmt.Sprintf("%s %s and %s", ending, Duration(r.ElapsedS), Count(r.Execs, "run"))
