@@ -158,9 +158,10 @@ func fragmentLength(data []byte) int {
 func balanced(data []byte, opener, closer byte) int {
 	depth := 0
 	for i, b := range data {
-		if b == opener {
+		switch b {
+		case opener:
 			depth++
-		} else if b == closer {
+		case closer:
 			if depth--; depth == 0 {
 				return i + 1
 			}
