@@ -9,20 +9,46 @@ import (
 type havoc struct {
 	mutants
 	structure, links bool
+	plain, formed    yield // of the batches on text, without and with KeepStructure
+}
+
+// yield counts recent mutants, and those of them that were kept.
+type yield struct{ tried, kept float64 }
+
+func (y *yield) add(kept bool) {
+	const memory = 20_000 // mutants
+	if y.tried++; kept {
+		y.kept++
+	}
+	if y.tried > memory {
+		*y = yield{y.tried / 2, y.kept / 2}
+	}
+}
+
+func (y *yield) rate() float64 { return (y.kept + 1) / (y.tried + 100) }
+
+// keepsStructure draws the style of a batch on text, mostly the one that has found more.
+func (s *havoc) keepsStructure() bool {
+	const least, most = 0.1, 0.6
+	plain, formed := s.plain.rate(), s.formed.rate()
+	return s.structure && s.rand.Float64() < min(max(formed*formed/(formed*formed+plain*plain), least), most)
 }
 
 // Havoc tries random mutants for a slice of time. It works in batches, each with a style
 // of its own, since no one style suits every format.
 // With structure, one of those keeps text well formed. With links, one lengthens linked lists.
 func Havoc(structure, links bool) func(*engine.Env) engine.Stage {
-	return func(env *engine.Env) engine.Stage { return &havoc{newMutants(env), structure, links} }
+	return func(env *engine.Env) engine.Stage {
+		return &havoc{mutants: newMutants(env), structure: structure, links: links}
+	}
 }
 
 func (s *havoc) Run(t *engine.Turn, e *engine.Evaluator) {
-	const batch, spliceIn, unfocusedIn, structuredIn, unframedIn = 16, 8, 3, 2, 4
+	const batch, spliceIn, unfocusedIn, unframedIn = 16, 8, 3, 4
+	text := mutate.IsText(t.Data)
 	for end := e.Now() + steer.Slice; e.Now() < end; {
 		style := t.Style
-		style.MendLengths, style.KeepStructure = true, s.structure && s.rand.OneIn(structuredIn)
+		style.MendLengths, style.KeepStructure = true, text && s.keepsStructure()
 		if !s.rand.OneIn(unframedIn) {
 			style.Frames = t.Frames
 		}
@@ -38,8 +64,13 @@ func (s *havoc) Run(t *engine.Turn, e *engine.Evaluator) {
 			s.mutator.Splice()
 		}
 		for range batch {
+			if kept := s.try(t, e); style.KeepStructure {
+				s.formed.add(kept)
+			} else if text {
+				s.plain.add(kept)
+			}
 			// Only a slow seed's batch can overrun by much, so only that one reads the clock.
-			if s.try(t, e); e.Stopped() || t.Timeout > steer.Slice && e.Now() > end {
+			if e.Stopped() || t.Timeout > steer.Slice && e.Now() > end {
 				return
 			}
 		}
