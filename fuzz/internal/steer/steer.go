@@ -181,7 +181,8 @@ func (s *Steering) atFrontier(g *group, favored []bool) (*entry, *frontier, *sch
 // approaches reports whether a reached group's turn goes to a seed that misses it.
 func (s *Steering) approaches(g *group) bool {
 	const directPerApproach = 2
-	if g.kind != reached || s.options.OneFamily {
+	const mostPlaces = 4 // each one that joins a group costs a pass over all traces
+	if g.kind != reached || s.options.OneFamily || len(g.places) > mostPlaces {
 		return false
 	}
 	if g.approach == nil {
