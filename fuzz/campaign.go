@@ -92,7 +92,7 @@ func open(ctx context.Context, config Config, h habits) (*campaign, *outdir.Seed
 		}
 		config.MaxInput, config.Timeout = cmp.Or(config.MaxInput, p.saved.MaxInput), cmp.Or(config.Timeout, p.saved.Timeout)
 		config.Match = cmp.Or(config.Match, p.saved.Match)
-		p.saved.keepConfinement(&config)
+		p.saved.keepLaunch(&config)
 	}
 	if err := config.check(); err != nil {
 		return nil, nil, err

@@ -36,8 +36,11 @@ type Config struct {
 	Baseline  string // an older build, whose own crashes are not new
 	Fixed     string // a build with the patch that Targets holds the old side of
 
-	Confine  bool // the program may write only to its scratch folders and to Writable
-	Writable []string
+	Confine   bool // the program may write only to its scratch folders and to Writable
+	Writable  []string
+	NoConfine bool   // neither Socket nor a resume implies Confine
+	Socket    bool   // the input is what a client sends
+	Port      string // to which of the server's sockets
 
 	Targets        []target.Entry
 	DistanceFile   string
@@ -96,8 +99,9 @@ const (
 func (c *Config) check() error {
 	c.Strategy, c.Executor = cmp.Or(c.Strategy, auto), cmp.Or(c.Executor, auto)
 	c.Workers, c.MaxInput = cmp.Or(c.Workers, 1), cmp.Or(c.MaxInput, executor.DefaultMaxInput)
+	c.Confine = (c.Confine || c.Socket) && !c.NoConfine
 	problems := []error{
-		c.launchOf(c.Program, nil).CheckConfinement(),
+		c.launchOf(c.Program, nil).Check(),
 		oneOf("--strategy", c.Strategy, strategy.Names()),
 		oneOf("--executor", c.Executor, []string{auto, "fork", "restore"}),
 	}
@@ -134,6 +138,8 @@ func (c *Config) check() error {
 		return errors.New("--repeatable needs a worker on its own, since the timing of others would change the campaign; leave out -j, -M, -S and --cluster")
 	case c.MaxInput < 1 || c.MaxInput > launch.MaxInput:
 		return fmt.Errorf("-G takes 1 to %d bytes, not %d", launch.MaxInput, c.MaxInput)
+	case c.Socket && slices.Contains(c.FailOn, status.OnLeak):
+		return errors.New("a server does not exit, so --socket cannot see its leaks; leave leak out of --fail-on")
 	case c.DistanceFile != "" && len(c.Targets) > 0:
 		return errors.New("--distance takes the place of targets; give one or the other")
 	case c.Fixed != "" && c.Baseline != "":
@@ -187,7 +193,7 @@ func (c *Config) until(directed bool) findings.Until {
 
 // strategyOptions returns the options of a Config that has been checked.
 func (c *Config) strategyOptions() strategy.Options {
-	o := strategy.Options{Without: c.Without, Anneal: c.Cooling != "" || c.Exploitation != nil}
+	o := strategy.Options{Without: c.Without, Messages: c.Socket, Anneal: c.Cooling != "" || c.Exploitation != nil}
 	o.Options, _ = c.scheduleOptions()
 	if c.Strategy == "fgo" || c.Strategy == auto && (c.CutPercent != nil || c.CutRule != "" || c.CutDraw != "") {
 		o.Law = &cut.Model{Policy: o.Cut}

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -51,6 +52,8 @@ type savedAim struct {
 	Confine   bool           `json:"confine,omitempty"`
 	Writable  []string       `json:"writable,omitempty"`
 	FailOn    []string       `json:"fail_on,omitempty"`
+	Socket    bool           `json:"socket,omitempty"`
+	Port      string         `json:"port,omitempty"`
 	Match     target.Match   `json:"match,omitempty"`
 	MaxInput  int            `json:"max_input,omitempty"`
 	Timeout   time.Duration  `json:"timeout_ns,omitempty"` // if -t gave one
@@ -72,9 +75,10 @@ func (s savedAim) missing(config *Config) (warnings []string) {
 	return warnings
 }
 
-// keepConfinement has a resumed campaign confined as it was.
-func (s savedAim) keepConfinement(config *Config) {
-	if config.Confine = config.Confine || s.Confine; len(config.Writable) == 0 {
+// keepLaunch has a resumed campaign confined as it was, and its inputs sent as they were.
+func (s savedAim) keepLaunch(config *Config) {
+	config.Socket, config.Port = config.Socket || s.Socket, cmp.Or(config.Port, s.Port)
+	if config.Confine = config.Confine || s.Confine; len(config.Writable) == 0 && !config.NoConfine {
 		config.Writable = s.Writable
 	}
 }
@@ -94,7 +98,7 @@ func readSavedAim(dir string) (saved savedAim, err error) {
 func (c *campaign) saveAim(unknownLibraries ...string) error {
 	saved := savedAim{Format: aimFormat, Entries: c.subject.entries, Libraries: unknownLibraries,
 		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline, Fixed: c.config.Fixed, Match: c.config.Match,
-		Confine: c.config.Confine, FailOn: c.config.FailOn, MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
+		Socket: c.config.Socket, Port: c.config.Port, Confine: c.config.Confine, FailOn: c.config.FailOn, MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
 	if c.config.InputFile != "" {
 		saved.InputFile, _ = filepath.Abs(c.config.InputFile) // without it, a resume asks for the file's removal
 	}

@@ -252,8 +252,12 @@ func (p *preparation) loadProgram(entries []target.Entry) (*analysis.Program, er
 		trialTime = longTrial
 	}
 	began := time.Now()
-	for _, seed := range slices.Concat(p.seeds.List, p.config.ownSeeds()[:1]) {
-		if _, err := e.Run(seed.Data, executor.Options{Timeout: longestTimeout}); err != nil {
+	for i, seed := range slices.Concat(p.seeds.List, p.config.ownSeeds()[:1]) {
+		call, err := e.AwaitsClient(seed.Data, longestTimeout)
+		if err == nil && call != "" && i == 0 && !p.config.Socket {
+			err = p.refuseServer(e, call)
+		}
+		if err != nil {
 			return nil, err
 		}
 		if time.Since(began) > trialTime {
@@ -264,6 +268,20 @@ func (p *preparation) loadProgram(entries []target.Entry) (*analysis.Program, er
 		return program, nil
 	}
 	return analysis.Load(p.config.Program, append(libraries, e.UnknownLibraries()...)...)
+}
+
+// refuseServer returns an error if the program waits for a client, whatever its input.
+func (p *preparation) refuseServer(e *executor.Executor, first string) error {
+	call, err := e.AwaitsClient(p.config.ownSeeds()[0].Data, max(p.config.Timeout, longestTimeout))
+	if err != nil {
+		return err
+	}
+	if call == "" {
+		_, _ = fmt.Fprintf(p.config.Progress, "the program's first run waited in %s; if it is a server, add --socket\n", first)
+		return nil
+	}
+	return fmt.Errorf("%s waits in %s, as a server does, so it never gets through an input; add --socket to send it each input as a client would "+
+		"(or raise -t, if the wait ends by itself)", p.config.Program, call)
 }
 
 // opensLibraries reports whether a program may call dlopen. With a sanitizer

@@ -134,11 +134,21 @@ const (
 	// EnvStandIn says that a harness's arguments are libFuzzer's, and that fgo acts on them.
 	// The harness keeps its limits on memory, and with EnvTriage it runs only standard input.
 	EnvStandIn = "__FGO_STAND_IN"
+	// EnvSocket has the runtime play a server's client. It names the file with the messages, and
+	// users set it too. EnvPort chooses among several sockets: tcp, udp, a number, or as in udp:53.
+	EnvSocket = "FGO_SOCKET"
+	EnvPort   = "FGO_PORT"
 )
+
+// MessageHead precedes each message in an input of several parts.
+const MessageHead = "--fgo1 message\n"
 
 // If EnvTriage is an absolute path, a report goes to that with a dot and the process id
 // added. These follow for a signal that went to the program's own handler.
 const (
 	HandledSuffix   = ".handled"
 	RecoveredSuffix = ".recovered" // once the program has recovered
+	// ClientSuffix names no report. The file's first byte says that the client came,
+	// and its second that the runtime ended the run by killing the first process.
+	ClientSuffix = ".client"
 )

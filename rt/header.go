@@ -19,6 +19,8 @@ var constants = map[string]any{
 	"ActSymbol": ActSymbol, "CompareSymbol": CompareSymbol,
 	"EnvShared": EnvShared, "EnvTriage": EnvTriage, "HandledSuffix": HandledSuffix, "RecoveredSuffix": RecoveredSuffix,
 
+	"EnvSocket": EnvSocket, "EnvPort": EnvPort, "MessageHead": MessageHead, "ClientSuffix": ClientSuffix,
+
 	"TraitFlags": TraitFlags, "EnvStandIn": EnvStandIn, "DefaultRssLimit": DefaultRSSLimit,
 	"StatusCrash": StatusCrash, "StatusTimeout": StatusTimeout, "StatusOom": StatusOOM,
 
@@ -35,7 +37,7 @@ var constants = map[string]any{
 	"EventRestored": EventRestored, "EventEscaped": EventEscaped, "EventWrote": EventWrote,
 	"EventStranger": EventStranger, "EventNoFork": EventNoFork, "EventNoInput": EventNoInput,
 	"EventOutOfFuel": EventOutOfFuel, "EventRecovered": EventRecovered, "EventLeftRunning": EventLeftRunning,
-	"EventTrapped": EventTrapped,
+	"EventTrapped": EventTrapped, "EventServed": EventServed,
 
 	"FeatureSharedInput": FeatureSharedInput, "FeatureMutator": FeatureMutator,
 	"FeatureCrossOver": FeatureCrossOver, "FeatureThreads": FeatureThreads, "FeatureFuel": FeatureFuel,

@@ -141,6 +141,7 @@ const (
 	EventRecovered               // the program's handler recovered from a fatal signal
 	EventLeftRunning             // the server killed a process that the run had started
 	EventTrapped                 // a system call took the slow way, through a signal
+	EventServed                  // the server had dealt with its client, and the runtime ended the run
 )
 
 // What the runtime found at start-up.

@@ -48,8 +48,11 @@ Examples:
 
 // The flags that replay and minimize have too.
 const (
-	confineUsage  = "let the program write only to its scratch folder, start no other program and connect to nothing"
-	writableUsage = "let a confined program write to this `FILE` or folder too"
+	confineUsage   = "let the program write only to its scratch folder, start no other program and connect to nothing"
+	socketUsage    = "send the input to a server as a client's messages, without a network; implies --confine"
+	portUsage      = "send them to the socket at `PORT`: tcp, udp, a number, or as in udp:53 (default: the first that the server waits on)"
+	noConfineUsage = "do not confine the program, whatever else asks for it"
+	writableUsage  = "let a confined program write to this `FILE` or folder too"
 )
 
 func fuzzFlags() (flags []cli.Flag) {
@@ -90,6 +93,9 @@ func fuzzFlags() (flags []cli.Flag) {
 	text("executor", "run inputs in this `MODE`: auto, fork or restore (default: auto)")
 	text("sanitized", "check chosen inputs in this `PROGRAM`, a build with sanitizers")
 	list("library", "add to the graph a library `FILE` that the program opens on no seed")
+	toggle("socket", socketUsage)
+	text("port", portUsage)
+	toggle("no-confine", noConfineUsage)
 	toggle("confine", confineUsage)
 	list("writable", writableUsage)
 
@@ -162,7 +168,7 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 		SkipDeterministic: c.Bool("d") || c.IsSet("S"), Cooling: c.String("z"), Exploitation: v.duration("c", time.Minute),
 		CutPercent: v.number("P"), CutWarmUp: v.duration("e", time.Minute), CutRule: c.String("cut-rule"), CutDraw: c.String("cut-draw"),
 		HitWeight: v.number("hit-weight"), UpdateThreshold: v.number("update-threshold"), Without: c.StringSlice("without"),
-		Confine: c.Bool("confine"), Writable: c.StringSlice("writable"),
+		Socket: c.Bool("socket"), Port: c.String("port"), NoConfine: c.Bool("no-confine"), Confine: c.Bool("confine"), Writable: c.StringSlice("writable"),
 		Repeatable: c.Bool("repeatable"), CommandLine: os.Args, Progress: os.Stderr, Summary: os.Stdout,
 	}
 	if seeds := c.StringSlice("i"); len(seeds) > 0 {

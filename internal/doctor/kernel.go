@@ -85,7 +85,7 @@ func checkDispatch() finding {
 func checkConfinement() finding {
 	open, err := confine.Check()
 	if err != nil {
-		return finding{warning, "--confine cannot work: " + err.Error(), "use Linux 6.2 or later with Landlock on, and " + sandboxRemedy}
+		return finding{warning, "--confine cannot work, and --socket needs --no-confine: " + err.Error(), "use Linux 6.2 or later with Landlock on, and " + sandboxRemedy}
 	}
 	if open != "" {
 		open = "; this kernel does not stop " + open

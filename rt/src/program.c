@@ -5,10 +5,9 @@
 #include "leaks.c"
 #include "selective.c"
 #include "server.c"
+#include "sockets.c"
 
 #include <unistd.h>
-
-static uint32_t fault_features;
 
 void __afl_manual_init(void) {
   static bool started;
@@ -82,6 +81,10 @@ static void before_constructors(void) {
   __fgo_attach(&self);
   if (__fgo.control || getenv(FGO_ENV_TRIAGE)) fault_features = watch_faults(getenv(FGO_ENV_TRIAGE));
   if (!__fgo.control && getenv(FGO_ENV_TRIAGE)) find_shadow();
+  if (play_client()) { // runs begin at the first wait for a client, or else here
+    if (__fgo.control && __fgo.control->start_early) serve_clients(fault_features);
+    return;
+  }
   if (__fgo.control ? __fgo.control->start_early : !deferred()) __afl_manual_init();
 }
 RUN_FIRST(before_constructors);
@@ -89,5 +92,5 @@ RUN_FIRST(before_constructors);
 // This object is linked last, so its constructor runs last, and the work of the
 // others is done once rather than in every run.
 __attribute__((constructor)) static void after_constructors(void) {
-  if (!deferred()) __afl_manual_init();
+  if (!deferred() && !client) __afl_manual_init();
 }

@@ -37,7 +37,7 @@ static void sweep_children(void) {
       if (is_helper(pids[i]) || SYS(kill, pids[i], SIGKILL)) continue;
       int status = 0;
       SYS(wait4, pids[i], &status, __WALL, 0);
-      if (status == SIGKILL) note_event(FGO_EVENT_LEFT_RUNNING);
+      if (status == SIGKILL && !(__fgo.control->events & FGO_EVENT_SERVED)) note_event(FGO_EVENT_LEFT_RUNNING);
       found = true;
     }
   }

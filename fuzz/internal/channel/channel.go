@@ -79,6 +79,7 @@ func choose(spec launch.Spec, traits launch.Traits, file *File) (Channel, error)
 		fits bool
 		make func(launch.Spec, *File) (Channel, error)
 	}{
+		{spec.Socket, func(spec launch.Spec, file *File) (Channel, error) { return newSocket(spec, traits, file) }},
 		{traits.Harness, newHarness},
 		{spec.InputFile != "", newFixedFile},
 		{hasPlaceholder(spec), newFileArgument},

@@ -217,6 +217,9 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 	timedOut := !answered && !e.server.gone()
 	repeated := false
 	if !answered {
+		if e.server.overdue != nil && timedOut {
+			e.server.overdue(e.server.current.process.Pid)
+		}
 		answered, repeated = e.server.abort()
 	}
 	if !answered {
@@ -275,6 +278,7 @@ func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) 
 		r.Status = TimedOut
 	case c.Handling != 0 && isSignal(c.Handled):
 		r.Status, r.Signal = Crashed, syscall.Signal(c.Handled)
+	case events&rt.EventServed != 0 && status.Signal() == syscall.SIGKILL: // by a worker of its own
 	case status.Signaled():
 		r.Status, r.Signal = Crashed, status.Signal()
 	case events&rt.EventCut != 0:

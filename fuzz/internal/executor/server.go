@@ -36,11 +36,12 @@ const (
 
 // server starts and stops the program's fork server, and passes requests to it.
 type server struct {
-	config *Config
-	traits launch.Traits
-	memory *memory
-	input  channel.Input
-	wipe   func() // puts the probes into their state between runs
+	config  *Config
+	traits  launch.Traits
+	memory  *memory
+	input   channel.Input
+	wipe    func()        // puts the probes into their state between runs
+	overdue func(pid int) // if set, looks at the processes of a run that is out of time
 
 	current    *process // nil while there is none
 	startEarly bool
@@ -234,6 +235,8 @@ func (s *server) explainFailedStart() error {
 	switch version := s.memory.control.RuntimeVersion; {
 	case version != 0 && version != rt.Version:
 		return fmt.Errorf("%s has runtime version %d and this fgo needs %d; rebuild it with this fgo-cc", path, version, rt.Version)
+	case s.config.Launch.Socket && version != 0:
+		return launch.NoClient(path, died, output)
 	case !died:
 		why = fmt.Sprintf("was still starting after %v", startTimeout)
 	case s.traits.Deferred && version != 0:

@@ -2,19 +2,28 @@ package launch
 
 import (
 	"debug/elf"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"fgo/internal/confine"
 )
 
-// CheckConfinement refuses --confine and --writable where they cannot work.
-func (s Spec) CheckConfinement() error {
+var portPattern = regexp.MustCompile(`^(tcp|udp|(tcp:|udp:)?[1-9][0-9]{0,4})?$`)
+
+// Check refuses --confine, --socket and their companions where they cannot work.
+func (s Spec) Check() error {
+	if s.Port != "" && !s.Socket {
+		return errors.New("--port says where the client of --socket goes; give both")
+	} else if !portPattern.MatchString(s.Port) {
+		return fmt.Errorf("--port takes tcp, udp, a number, or both as in udp:53, not %q", s.Port)
+	}
 	if !s.Confined && len(s.Writable) > 0 {
-		return fmt.Errorf("--writable makes an exception to --confine; give both")
+		return errors.New("--writable makes an exception to --confine; give both")
 	} else if !s.Confined {
 		return nil
 	}
@@ -24,7 +33,7 @@ func (s Spec) CheckConfinement() error {
 		}
 	}
 	if _, err := confine.Check(); err != nil {
-		return fmt.Errorf("cannot confine the program: %w; to run it with all your rights, leave out --confine", err)
+		return fmt.Errorf("cannot confine the program: %w; to run it with all your rights, give --no-confine in place of --confine", err)
 	}
 	return nil
 }

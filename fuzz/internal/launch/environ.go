@@ -38,7 +38,7 @@ var sanitizerVariables = []string{"ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS"
 
 // driverVariables would make the runtime look for a driver that is not there.
 var driverVariables = []string{
-	rt.EnvShared, rt.EnvTriage, "__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID", "__AFL_PERSISTENT", "__AFL_DEFER_FORKSRV", "AFL_DUMP_MAP_SIZE",
+	rt.EnvShared, rt.EnvTriage, rt.EnvSocket, rt.EnvPort, "__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID", "__AFL_PERSISTENT", "__AFL_DEFER_FORKSRV", "AFL_DUMP_MAP_SIZE",
 }
 
 // optionPattern matches name=value as sanitizers read it.
@@ -48,7 +48,7 @@ var optionPattern = regexp.MustCompile(`([^=\s:,]+)=("[^"]*"|'[^']*'|[^\s:,]*)`)
 // so, or the build has no other purpose.
 func (s Spec) SeeksLeaks(mode Mode, t Traits) bool {
 	asked := slices.Contains([]string{"1", "true", "yes"}, userOptions(s.variables())["detect_leaks"])
-	return t.LSan && (mode&Leaks != 0 || asked || !t.ASan)
+	return t.LSan && !s.Socket && (mode&Leaks != 0 || asked || !t.ASan)
 }
 
 func (s Spec) variables() map[string]string {

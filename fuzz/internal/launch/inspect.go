@@ -25,6 +25,8 @@ type Traits struct {
 	Harness    bool     // Words has rt.TraitHarness
 	Persistent bool     // the program uses __AFL_LOOP
 	Deferred   bool     // the program uses __AFL_INIT
+
+	PlaysClient bool // its runtime knows rt.EnvSocket, and it has the C library which that needs
 }
 
 // Sanitized reports whether the file uses any sanitizer.
@@ -60,6 +62,8 @@ func Inspect(path string) (t Traits, err error) {
 		t.Persistent = t.Persistent || bytes.Contains(data, []byte("##SIG_AFL_PERSISTENT##\x00"))
 		t.Deferred = t.Deferred || bytes.Contains(data, []byte("##SIG_AFL_DEFER_FORKSRV##\x00"))
 	}
+	libraries, _ := file.ImportedLibraries() // a static program has none
+	t.PlaysClient = slices.Contains(libraries, "libc.so.6") && bytes.Contains(sections[".rodata"], []byte(rt.EnvSocket+"\x00"))
 	t.findSanitizers(file, sections[".text"])
 	return t, nil
 }

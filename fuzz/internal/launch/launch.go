@@ -20,6 +20,8 @@ type Spec struct {
 	Env         []string // NAME=value pairs that override this process's environment
 	Confined    bool     // see Confine
 	Writable    []string // where a confined program may write, beside its scratch folder
+	Socket      bool     // the input is what a client sends
+	Port        string   // where it sends it; see rt.EnvPort
 
 	pins []*pin // see Pin
 }
@@ -52,3 +54,15 @@ const RecoveryWarning = "the program's own handler recovers from a signal such a
 // MaxInput is the size of the largest input that fgo runs, saves or reads. An input
 // is held in memory several times over.
 const MaxInput = 256 << 20
+
+// NoClient is the error for a server that never waited for its client. output must be safe to print.
+func NoClient(path string, ended bool, output string) error {
+	what := "did not wait for a client in time"
+	if ended {
+		what = "ended before it waited for a client"
+	}
+	if output != "" {
+		output = ". It printed:\n" + output
+	}
+	return fmt.Errorf("%s %s; check that it stays in the foreground, that --port is right, and that --writable names what it must write%s", path, what, output)
+}

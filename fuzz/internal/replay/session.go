@@ -34,6 +34,9 @@ type Options struct {
 	Log       io.Writer      // for warnings
 	Confine   bool           // the program may write only to its scratch folder and to Writable
 	Writable  []string
+	NoConfine bool   // Socket does not imply Confine
+	Socket    bool   // the input is what a client sends
+	Port      string // to which of the server's sockets
 
 	TargetFiles []string // what the entries were read from, so that no output replaces it
 }
@@ -111,8 +114,9 @@ func configure(o Options) (triage.Config, error) {
 		}
 		path = "./" + o.Command[0]
 	}
-	c.Launch = launch.Spec{Path: path, Args: o.Command[1:], InputFile: o.InputFile, MemLimit: o.MemLimit, Confined: o.Confine, Writable: o.Writable}
-	if err := c.Launch.CheckConfinement(); err != nil {
+	c.Launch = launch.Spec{Path: path, Args: o.Command[1:], InputFile: o.InputFile, MemLimit: o.MemLimit,
+		Confined: (o.Confine || o.Socket) && !o.NoConfine, Writable: o.Writable, Socket: o.Socket, Port: o.Port}
+	if err := c.Launch.Check(); err != nil {
 		return c, err
 	}
 	program, err := analysis.Load(path)

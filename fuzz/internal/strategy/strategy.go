@@ -40,9 +40,10 @@ var Parts = []string{solve, closest, relevance, focus, variety, cuts, checksums,
 // Options are the user's choices. Each strategy reads only its own.
 type Options struct {
 	schedule.Options
-	Without []string
-	Anneal  bool       // auto follows Options.Annealing
-	Law     *cut.Model // if set, runs are cut by the FGo paper's law
+	Without  []string
+	Messages bool       // an input is a client's messages
+	Anneal   bool       // auto follows Options.Annealing
+	Law      *cut.Model // if set, runs are cut by the FGo paper's law
 }
 
 var table = []struct {
@@ -122,4 +123,10 @@ func Names() (names []string) {
 }
 
 // New returns the strategy with one of the Names.
-func New(name string, o Options) engine.Strategy { return table[slices.Index(Names(), name)].make(o) }
+func New(name string, o Options) engine.Strategy {
+	s := table[slices.Index(Names(), name)].make(o)
+	if o.Messages {
+		s.Stages = append(s.Stages, stage.Messages)
+	}
+	return s
+}

@@ -39,6 +39,11 @@ func (l *launcher) takeLogs(pid int, end *ending) error {
 	own := l.logPath(pid)
 	for _, log := range logs {
 		end.recovered = end.recovered || strings.HasSuffix(log.path, rt.RecoveredSuffix)
+		if log.path == own+rt.ClientSuffix && len(log.text) > 1 {
+			if end.served = log.text[0] != 0; log.text[1] != 0 && end.status.Signal() == syscall.SIGKILL {
+				end.status = 0
+			}
+		}
 		if log.path == own {
 			end.log = log.text
 		}

@@ -40,6 +40,7 @@ type ending struct {
 	log      string // what a sanitizer or fgo's runtime reported
 	time     time.Duration
 
+	served    bool // the runtime's client came
 	recovered bool // the program's handler recovered from a fatal signal
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 
+	"fgo/fuzz/internal/launch"
 	"fgo/internal/crashlog"
 	"fgo/internal/textfile"
 )
@@ -58,6 +59,10 @@ func (l *launcher) executeStarted(ctx context.Context, input []byte) (ending, er
 		if l.mayBeRandomisation(empty) {
 			return end, l.startError(end, randomisationAdvice)
 		}
+	case l.spec.Socket && !end.served && !end.status.Signaled():
+		return end, launch.NoClient(l.spec.Path, true, indented(end.output))
+	case l.spec.Socket && !end.served && end.timedOut && l.timeout >= DefaultTimeout:
+		return end, launch.NoClient(l.spec.Path, false, indented(end.output))
 	}
 	return end, nil
 }
@@ -73,15 +78,20 @@ func (l *launcher) mayBeRandomisation(end ending) bool {
 }
 
 func (l *launcher) startError(end ending, advice string) error {
-	const shownLines = 8
 	how := fmt.Sprintf("exit status %d", end.status.ExitStatus())
 	if end.status.Signaled() {
 		how = "SIG" + signalKind(end.status.Signal())
 	}
-	var said strings.Builder
-	lines := strings.FieldsFunc(end.output+end.log, func(r rune) bool { return r == '\n' })
+	return fmt.Errorf("%s cannot start (%s). %s", l.spec.Path, how, strings.TrimSpace(advice+"\n"+indented(end.output+end.log)))
+}
+
+// indented returns the first lines of a text, safe to print.
+func indented(text string) string {
+	const shownLines = 8
+	var said []string
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 	for _, line := range lines[:min(len(lines), shownLines)] {
-		said.WriteString("\n  " + textfile.Printable(line))
+		said = append(said, "  "+textfile.Printable(line))
 	}
-	return fmt.Errorf("%s cannot start (%s). %s%s", l.spec.Path, how, advice, said.String())
+	return strings.Join(said, "\n")
 }

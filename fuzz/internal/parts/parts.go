@@ -1,0 +1,37 @@
+// Package parts reads and writes inputs of several parts, which so far are a client's messages.
+//
+// Each part follows a head, "--fgo1 KIND\n", and runs to the next head or the end. The digit is the
+// format's version, and "message" its only kind so far. Nothing is escaped or counted, so any
+// change to the bytes gives another valid input. The runtime reads the same format.
+package parts
+
+import (
+	"bytes"
+	"slices"
+
+	"fgo/rt"
+)
+
+var head = []byte(rt.MessageHead)
+
+// Messages returns the messages that a stream's server gets. An input without heads is
+// one message, or one for each line if its first line is text.
+func Messages(input []byte) [][]byte {
+	messages := bytes.Split(input, head)
+	line, _, _ := bytes.Cut(input, []byte("\n"))
+	if len(messages) == 1 && !slices.ContainsFunc(line, func(c byte) bool { return (c < ' ' || c > '~') && c != '\t' && c != '\r' }) {
+		return slices.Collect(bytes.Lines(input))
+	}
+	if len(messages[0]) == 0 {
+		return messages[1:]
+	}
+	return messages
+}
+
+// Append appends the input that consists of some messages.
+func Append(input []byte, messages [][]byte) []byte {
+	for _, message := range messages {
+		input = append(append(input, head...), message...)
+	}
+	return input
+}
