@@ -169,11 +169,15 @@ static void serve_clients(uint32_t features) {
 
 static uint32_t fault_features;
 
+static bool may_be_door(int mark) {
+  const struct virtual_socket *s = &sockets[mark];
+  return s->serves && (!given.type || given.type == s->type) &&
+         (!given.port || (s->family != AF_UNIX && __builtin_bswap16(s->address.v4.sin_port) == given.port));
+}
+
 // Comes before any wait on a socket. The client comes to the first that serves, or to the one that was named.
 static void knock(int mark) {
-  const struct virtual_socket *s = &sockets[mark];
-  if (client->door || !s->serves || (given.type && given.type != s->type)) return;
-  if (given.port && (s->family == AF_UNIX || __builtin_bswap16(s->address.v4.sin_port) != given.port)) return;
+  if (client->door || !may_be_door(mark)) return;
   end_if_orphaned();
   if (__fgo.control && !__fgo.lasting->server) {
     if (!is_alone()) { // a fork would lose the others, so the driver starts anew, and earlier

@@ -167,6 +167,8 @@ static long socket_call(const struct call *c, int mark) {
     copy_bytes(s, &sockets[client->door], sizeof *s);
     use_loopback(s, false);
     s->serves = false;
+    if (c->number == SYS_write || c->number == SYS_writev || c->number == SYS_sendto || c->number == SYS_sendmsg || c->number == SYS_sendfile)
+      client->tries = 0;
   }
   struct iovec one = {(void *)a[1], a[2]};
   struct mmsghdr *many = (struct mmsghdr *)a[1];
@@ -256,6 +258,7 @@ static long replaced_call(struct call c) {
   case SYS_epoll_ctl:
     return (mark = mark_of(a[2])) ? control_epoll(a[0], a[1], a[2], mark, (void *)a[3]) : pass_on(c, false);
   case SYS_clock_nanosleep: // this one returns its error
+    if (client->tries) client->tries += TRIES_PER_SLEEP;
     __atomic_fetch_add(&client->sleepers, 1, __ATOMIC_RELAXED);
     c.number = pass_on(c, true);
     __atomic_fetch_sub(&client->sleepers, 1, __ATOMIC_RELAXED);

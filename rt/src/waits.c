@@ -64,9 +64,7 @@ struct wait {
 };
 
 static unsigned earlier_mark(unsigned first, int mark) {
-  const struct virtual_socket *s = &sockets[mark];
-  bool named = (!given.type || given.type == s->type) && (!given.port || __builtin_bswap16(s->address.v4.sin_port) == given.port);
-  return s->serves && named && (!first || (unsigned)mark < first) ? (unsigned)mark : first;
+  return may_be_door(mark) && (!first || (unsigned)mark < first) ? (unsigned)mark : first;
 }
 
 static int watched_mark(const struct wait *w, unsigned n) {
@@ -117,8 +115,9 @@ static long look(struct wait *w) {
   return ready;
 }
 
-// A server that never blocks has finished once it has found nothing this often in a row.
-enum { EMPTY_TRIES = 8 };
+// A server that never blocks has finished once it has found nothing this often in a row, and
+// sent nothing. A sleep in between counts for several tries.
+enum { EMPTY_TRIES = 64, TRIES_PER_SLEEP = 8 };
 
 static void note_empty_try(void) {
   unsigned quiet_rounds = client->tries / EMPTY_TRIES;
@@ -144,6 +143,7 @@ static long await_events(struct wait *w) {
     } else if (w->on_client) {
       // A short time-out with the connection still open may be for work that was put off.
       if (left < 0 || (client->door && (left > SOON || !client->accepted || is_hung_up()))) end_served_run();
+      client->tries += TRIES_PER_SLEEP;
       time = client->door ? left : (left = 0);
     } else if (w->on_sockets && left > 0) {
       time = left = 0; // nobody will answer
