@@ -138,8 +138,8 @@ func TestNothingChangesOutside(t *testing.T) {
 	h.run(1, "find . -name 'litter*' | grep .")
 
 	h.write("big", "b")
-	h.run(3, "./fgo replay --confine -i big"+program)
-	h.run(0, "./fgo replay --confine -m 100 -i big"+program)
+	h.run(3, "GREEDY=1 ./fgo replay --confine -i big"+program)
+	h.run(0, "GREEDY=1 ./fgo replay --confine -m 100 -i big"+program)
 	h.run(3, "./fgo replay --confine --writable outside/written -i seeds/w"+program)
 	h.run(0, "./fgo replay --confine --writable outside/written -i seeds/t"+program)
 	h.run(3, "./fgo replay --confine --writable outside -i seeds/c"+program)

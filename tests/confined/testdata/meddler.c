@@ -21,7 +21,7 @@ static int meddle(int deed, int port) {
   case 'n': return !mkdir("folder", 0700);
   case 'p': return !chmod("mode", 0600) && !utimensat(AT_FDCWD, "mode", NULL, 0) && !stat("mode", &file) && !(file.st_mode & 0100);
   case 's': return !connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&address, sizeof address);
-  case 'b': return malloc(500 << 20) != NULL && getenv("__FGO_TRIAGE");
+  case 'b': return getenv("GREEDY") && malloc(500 << 20);
   case 'x':
     if (!fork()) execl("./tool", "tool", (char *)NULL), _exit(1);
     return wait(&status) > 0 && status == 0;
