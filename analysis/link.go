@@ -127,6 +127,7 @@ func (l *linker) addFunc(u *unit, f *summary.Func, entry BlockID) FuncID {
 		Scope: l.sources.funcScope(u, f), Entry: entry, Size: int32(len(f.Blocks)),
 		Exported: !f.Symbol.Local && f.Comdat == "", Signature: string(f.Sig),
 	})
+	l.p.state.tests, l.p.state.stores = append(l.p.state.tests, f.Tests), append(l.p.state.stores, f.Stores)
 	blocks := func(indices []uint32) []BlockID {
 		return convert(indices, func(i uint32) BlockID { return entry + BlockID(i) })
 	}

@@ -43,7 +43,8 @@ type Program struct {
 	Entries []FuncID
 	Calls   CallStats
 
-	wide *wideGraph // nil unless Load made the program
+	wide  *wideGraph // nil unless Load made the program
+	state state
 
 	narrowOnce sync.Once
 	narrow     *narrowGraph

@@ -116,6 +116,15 @@ func (f *function) branchTargets(br *ir.TermCondBr) []uint32 {
 	return []uint32{uint32(yes), uint32(no)}
 }
 
+// targetIn returns the block that a switch in another leads to. A target that starts no
+// block, such as an unreachable default, is given as the switch's own block.
+func (f *function) targetIn(own int32, label value.Value) uint32 {
+	if block := f.blockAt(label); block != noBlock {
+		return uint32(block)
+	}
+	return uint32(own)
+}
+
 // width is the size of an integer before any zext or sext, and which of the two extended it.
 type width struct {
 	bits   uint64
@@ -252,14 +261,7 @@ func (f *function) switchCompare(in *model.Inst, sw *ir.TermSwitch) *comparison 
 	if !ok || !fits || !isVariable(sw.X) || len(cases) == 0 {
 		return nil
 	}
-	// A target that starts no block, such as an unreachable default, is given as
-	// the switch's own block.
-	target := func(label value.Value) uint32 {
-		if block := f.blockAt(label); block != noBlock {
-			return uint32(block)
-		}
-		return uint32(f.blockOf[in.Index])
-	}
+	target := func(label value.Value) uint32 { return f.targetIn(f.blockOf[in.Index], label) }
 	out := summary.Compare{Kind: rt.CompareSwitch, Size: uint8(w.bits / 8)}
 	for i, c := range sw.Cases {
 		out.Values = append(out.Values, w.truncate(cases[i]))

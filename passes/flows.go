@@ -81,7 +81,7 @@ func (d *flowFinder) sourceOf(v value.Value) (source, bool) {
 	}
 	u, self := d.unit, d.Func.Func
 	switch v := v.(type) {
-	case *constant.Null, *ir.Global:
+	case *constant.Null, *constant.ZeroInitializer, *ir.Global:
 		return source{}, false
 	case *ir.Param:
 		cell := u.cellIn(self, paramCell, int64(d.Index(v)), 0)

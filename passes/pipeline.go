@@ -31,6 +31,7 @@ func pipeline() []pass {
 		{function: listCalls},
 		{module: listInitialiserFlows},
 		{function: listFlows},
+		{function: listState, needs: project.Request{Insts: project.State}},
 		{function: probeBlocks},
 		{function: probeCompares, needs: project.Request{Callees: isCompareFunction}},
 		{function: probeMargins, needs: project.Request{Insts: project.Accesses | project.Divisions | project.Shifts, Callees: isBufferFunction}},

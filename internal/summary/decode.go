@@ -136,7 +136,7 @@ func decodeUnit(body []byte) (*tables, bool) {
 	return d.tables, d.done()
 }
 
-func decodeFunc(body []byte, t *tables) (Func, bool) {
+func decodeFunc(body []byte, version byte, t *tables) (Func, bool) {
 	d := &decoder{data: body, tables: t}
 	f := Func{Symbol: d.symbol(), Comdat: d.string()}
 	flags := d.uint8()
@@ -157,7 +157,26 @@ func decodeFunc(body []byte, t *tables) (Func, bool) {
 			Compares: getList(d, func() Compare { return d.compare(block) }),
 		}
 	})
+	if version > oldestVersion {
+		f.Tests = getList(d, func() Test { return d.test(block) })
+		f.Stores = getList(d, func() Store {
+			s := Store{Block: block(), Cell: d.cell(), Known: d.below(2) == 1}
+			if s.Known {
+				s.Value = d.uint64()
+			}
+			return s
+		})
+	}
 	return f, d.done() && n > 0
+}
+
+func (d *decoder) test(block func() uint32) Test {
+	t := Test{Block: block(), Cell: d.cell(), Bits: uint8(d.below(64)) + 1, Mask: ^d.uint64(), Predicate: d.string(),
+		Values: getList(d, d.uint64), Targets: getList(d, block)}
+	if t.Targets != nil && len(t.Targets) != len(t.Values)+1 || t.Predicate != "" && len(t.Values) != 1 {
+		d.fail()
+	}
+	return t
 }
 
 func (d *decoder) line() Line {

@@ -4,7 +4,10 @@ import "encoding/binary"
 
 // Version is the version of the encoding. Every record carries it, because the
 // objects of one program may come from different releases of fgo-cc.
-const Version = 1
+const Version = 2
+
+// oldestVersion is the first that is still read. Its functions end before their tests and stores.
+const oldestVersion = 1
 
 // The summary section is a sequence of records. Each is a kind byte, a version
 // byte, the length of the rest as a varint, and the rest:
@@ -151,6 +154,24 @@ func (e *encoder) function(f *Func) {
 		putList(e, b.Calls, e.call)
 		putList(e, b.Compares, e.compare)
 	})
+	putList(e, f.Tests, e.test)
+	putList(e, f.Stores, func(s Store) {
+		e.uint32(s.Block)
+		e.cell(s.Cell)
+		if e.uint64(bit(s.Known, 1)); s.Known {
+			e.uint64(s.Value)
+		}
+	})
+}
+
+func (e *encoder) test(t Test) {
+	e.uint32(t.Block)
+	e.cell(t.Cell)
+	e.uint64(uint64(t.Bits - 1))
+	e.uint64(^t.Mask)
+	e.string(t.Predicate)
+	putList(e, t.Values, e.uint64)
+	putList(e, t.Targets, e.uint32)
 }
 
 // line stores the change in line number and, only if they changed, file and scope.

@@ -40,10 +40,10 @@ type layout struct {
 }
 
 type record struct {
-	kind  byte
-	start uint64 // address of the header
-	addr  uint64 // address of the body
-	body  []byte
+	kind, version byte
+	start         uint64 // address of the header
+	addr          uint64 // address of the body
+	body          []byte
 }
 
 func splitRecords(spans []span) ([]record, error) {
@@ -58,7 +58,7 @@ func splitRecords(spans []span) ([]record, error) {
 			if len(rest) < 3 || rest[0] != unitRecord && rest[0] != funcRecord {
 				return nil, errDamaged
 			}
-			if rest[1] != Version {
+			if rest[1] < oldestVersion || rest[1] > Version {
 				return nil, versionError("graph summary", int(rest[1]), Version)
 			}
 			d := decoder{data: rest[2:]}
@@ -67,7 +67,7 @@ func splitRecords(spans []span) ([]record, error) {
 				return nil, errDamaged
 			}
 			end := len(s.data) - len(d.data)
-			records = append(records, record{rest[0], s.addr + uint64(at), s.addr + uint64(end-len(body)), body})
+			records = append(records, record{rest[0], rest[1], s.addr + uint64(at), s.addr + uint64(end-len(body)), body})
 			at = end
 		}
 	}
@@ -124,7 +124,7 @@ func readModule(spans []span, l layout) (*Module, error) {
 		if !ok {
 			return nil, errDamaged
 		}
-		f, ok := decodeFunc(r.body[linkBytes:], o.tables)
+		f, ok := decodeFunc(r.body[linkBytes:], r.version, o.tables)
 		if !ok {
 			return nil, errDamaged
 		}

@@ -54,6 +54,8 @@ type Func struct {
 	Blocks     []Block  // the entry first
 	Taken      []Symbol // functions whose address its code takes
 	Flows      []Flow
+	Tests      []Test  // since version 2
+	Stores     []Store // since version 2
 }
 
 // Signature is an IR function type with one letter per type, the result first:
@@ -100,7 +102,7 @@ type Call struct {
 	Passes     []Symbol // functions whose address is an argument
 }
 
-// Cell is an abstract place that holds function pointers, such as a field of a
+// Cell is an abstract place that holds function pointers or numbers, such as a field of a
 // struct type, a global, a vtable slot or a parameter. It is a hash of the
 // place's description, so equal places in different units are equal cells.
 type Cell uint64
@@ -114,6 +116,27 @@ const UnknownCell Cell = 0
 type Flow struct {
 	Func     Symbol
 	From, To Cell
+}
+
+// Test is a branch on what a cell holds.
+type Test struct {
+	Block uint32 // index into Func.Blocks
+	Cell  Cell
+	Bits  uint8  // how many of the cell's low bits it sees, from 1 to 64
+	Mask  uint64 // which of those
+	// The rest is as in a Compare. Targets is empty if the other operand is no constant.
+	Predicate string
+	Values    []uint64
+	Targets   []uint32
+}
+
+// Store puts a value in a cell. A pointer that is not the constant null counts as a known 1,
+// and for a store that sets some bits, Value has those.
+type Store struct {
+	Block uint32
+	Cell  Cell
+	Known bool
+	Value uint64
 }
 
 // Compare is a comparison whose operands a probe can log. Its index in

@@ -1,4 +1,4 @@
-// Package memloc describes where in memory a pointer is kept, in terms that
+// Package memloc describes where in memory a pointer or a number is kept, in terms that
 // mean the same in every translation unit and at every optimisation level. It
 // normalises an address, which clang spells in many ways, to a Location.
 //
@@ -22,7 +22,7 @@ const (
 	Field          // at Offset in the struct called Struct
 	Anonymous      // at Offset in a struct that has no name
 	Raw            // at Offset from a pointer to anything
-	Variable       // Global is a pointer, or an array of them
+	Variable       // Global is a pointer, an array of them, or a number
 	Table          // in the constant Global, at Offset plus any multiple of Stride
 	Virtual        // at Offset from the address point of a vtable
 )
@@ -137,13 +137,18 @@ func Offset(f *scan.Func, v scan.Value) (base scan.Value, offset int64, constant
 	return a.base, a.offset, a.stride == 0
 }
 
+// AccessedType returns the type that a load reads or a store writes.
+func AccessedType(access *scan.Inst) *scan.Type {
+	if access.Op == scan.Store {
+		return access.Args[0].Type
+	}
+	return access.Type
+}
+
 // IsIndexed reports whether a load or a store looks like one into a buffer: its address has
 // a variable index, moves in a loop, or is that of a byte behind a plain pointer.
 func IsIndexed(f *scan.Func, access *scan.Inst) bool {
-	a, t := decompose(f, access.Args[len(access.Args)-1]), access.Type
-	if access.Op == scan.Store {
-		t = access.Args[0].Type
-	}
+	a, t := decompose(f, access.Args[len(access.Args)-1]), AccessedType(access)
 	def, isByte := f.Def(a.base), t.Kind == scan.IntType && t.Len == 8
 	switch {
 	case a.stride != 0:
@@ -164,7 +169,10 @@ func (d *Finder) Of(fn *scan.Global, access *scan.Inst, element int) Location {
 	a.offset += int64(element) * PointerSize
 	a.inner += int64(element) * PointerSize
 
-	outer := a.typed
+	outer, scalar := a.typed, scan.PointerType
+	if t := AccessedType(access); t.Kind == scan.IntType {
+		scalar = t.Kind
+	}
 	if def := f.Def(a.base); a.base.Kind == scan.GlobalValue {
 		global := d.module.Globals[a.base.Index]
 		switch {
@@ -172,7 +180,7 @@ func (d *Finder) Of(fn *scan.Global, access *scan.Inst, element int) Location {
 			return Location{}
 		case global.Constant && global.Init.Type != nil && global.Linkage != "weak":
 			return Location{Kind: Table, Global: a.base.Index, Offset: a.offset, Stride: a.stride}
-		case HoldsOnlyPointers(global):
+		case HoldsOnlyPointers(global), scalar == scan.IntType && declaredType(global).Kind == scalar:
 			return Location{Kind: Variable, Global: a.base.Index}
 		case outer == nil:
 			outer, a.inner = global.Type, a.offset
@@ -188,7 +196,7 @@ func (d *Finder) Of(fn *scan.Global, access *scan.Inst, element int) Location {
 		p = d.tag(access.TBAA).member
 	}
 	if p.Kind != Field && outer != nil && !a.untyped {
-		if typed := memberAt(outer, a.inner); typed.Kind == Field || p.Kind == Unknown {
+		if typed := memberAt(outer, a.inner, scalar); typed.Kind == Field || p.Kind == Unknown {
 			p = typed
 		}
 	} else if p.Kind == Unknown && a.stride == 0 {
@@ -229,14 +237,19 @@ func (d *Finder) isVTable(fn *scan.Global, def *scan.Inst, a address) bool {
 
 // HoldsOnlyPointers reports whether a variable is a pointer or an array of pointers.
 func HoldsOnlyPointers(g *scan.Global) bool {
-	t := g.Type
-	if t.Kind == scan.StructType && t.Name == "" && len(t.Fields) == 2 && isRedZone(t.Fields[1]) {
-		t = t.Fields[0]
-	}
+	t := declaredType(g)
 	for t.Kind == scan.ArrayType {
 		t = t.Elem
 	}
 	return t.Kind == scan.PointerType
+}
+
+// declaredType returns a variable's type without what ASan appends.
+func declaredType(g *scan.Global) *scan.Type {
+	if t := g.Type; t.Kind == scan.StructType && t.Name == "" && len(t.Fields) == 2 && isRedZone(t.Fields[1]) {
+		return t.Fields[0]
+	}
+	return g.Type
 }
 
 // isRedZone reports whether t looks like what ASan appends to a global.
@@ -245,15 +258,15 @@ func isRedZone(t *scan.Type) bool {
 	return t.Kind == scan.ArrayType && t.Elem.Size() == 1 && t.Len >= smallest
 }
 
-// memberAt describes the pointer at an offset in an array of t.
-func memberAt(t *scan.Type, offset int64) Location {
+// memberAt describes the pointer or the number at an offset in an array of t.
+func memberAt(t *scan.Type, offset int64, scalar scan.TypeKind) Location {
 	var p Location
 	for range maxSteps {
 		if size := t.Size(); size > 0 {
 			offset = (offset%size + size) % size
 		}
 		switch {
-		case t.Kind == scan.PointerType && offset == 0:
+		case t.Kind == scalar && offset == 0:
 			return p
 		case t.Kind == scan.ArrayType:
 			p, t = Location{}, t.Elem

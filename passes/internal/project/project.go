@@ -9,7 +9,7 @@
 //
 //   - a pointer is an i8*, or a {}* if clang 14's type says that it points to data;
 //   - integers, float and double stay, and any other type is an array of as many bytes;
-//   - null is a pointer that cannot be a function's address;
+//   - null is a pointer that cannot be a function's address, and zeroinitializer the null pointer;
 //   - undef is a value whose definition was left out, and poison a constant that was;
 //   - casts between pointers and freeze are replaced by their operand;
 //   - a call whose type is not that of its callee goes through a bitcast;
@@ -49,11 +49,12 @@ type Request struct {
 // InstSet is a set of classes of instructions.
 type InstSet uint8
 
-// The classes. The first and the last are empty unless a sanitizer checks them.
+// The classes. Accesses and Shifts are empty unless a sanitizer checks them.
 const (
 	Accesses  InstSet = 1 << iota // load and store into a buffer, as memloc.IsIndexed tells, with ASan
 	Divisions                     // udiv, sdiv, urem and srem of integers
 	Shifts                        // shl, lshr and ashr of integers, with UBSan
+	State                         // stores of a number or a pointer in a named struct or a global, and the loads that a branch tests
 )
 
 // The names of the projection's globals are one of these letters and a number.

@@ -22,6 +22,7 @@ const (
 // keeps for their own sake (the roots), and the definitions that these depend on.
 type slice struct {
 	*projector
+	fn      *scan.Global
 	f       *scan.Func
 	insts   []facts
 	params  []facts
@@ -32,7 +33,7 @@ type slice struct {
 
 func (p *projector) sliceOf(g *scan.Global) *slice {
 	s := &slice{
-		projector: p, f: g.Func, stores: map[int32][]int32{},
+		projector: p, fn: g, f: g.Func, stores: map[int32][]int32{},
 		insts: make([]facts, len(g.Func.Insts)), params: make([]facts, len(g.Type.Fields)),
 	}
 	for i := range s.f.Insts {
@@ -45,7 +46,7 @@ func (p *projector) sliceOf(g *scan.Global) *slice {
 		}
 	}
 	for i := range s.f.Insts {
-		if in := &s.f.Insts[i]; s.isRoot(in) || s.isRequested(s.f, in) {
+		if in := &s.f.Insts[i]; s.isRoot(in) || s.isRequested(s.f, in) || in.Op == scan.Store && s.accessesState(in) {
 			s.keep(int32(i))
 		}
 		s.keepAddressUses(int32(i))
@@ -202,7 +203,7 @@ func (s *slice) want(v scan.Value) {
 	case scan.Load:
 		wanted = def.Type.Kind == scan.PointerType || s.isLocal(def.Args[0])
 	}
-	if wanted {
+	if wanted || s.showsState(def) {
 		s.keep(v.Index)
 	}
 }
@@ -241,7 +242,13 @@ func (s *slice) keepOperands(i int32) {
 			s.keep(store)
 		}
 	case scan.Store:
-		s.wantAny(in.Args[0])
+		// Of a number that goes into memory, only the bits that are set for certain matter.
+		if stored := s.f.Def(in.Args[0]); s.isLocal(in.Args[1]) || in.Args[0].Type.Kind != scan.IntType || stored != nil && stored.Op == scan.Or {
+			s.wantAny(in.Args[0])
+		}
+	case scan.ICmp:
+		s.want(in.Args[0])
+		s.wantAny(in.Args[1])
 	case scan.CallBr, scan.IndirectBr, scan.Resume:
 	default:
 		for _, arg := range in.Args {

@@ -10,7 +10,6 @@ import (
 type writer struct {
 	printer
 	*slice
-	fn       *scan.Global
 	mapped   *Func
 	instIDs  []int32 // the number of each instruction's result, or 0 if the projection has none
 	blockIDs []int32
@@ -24,7 +23,7 @@ const bytesPerValue = 40
 func (p *projector) function(index int32) *Func {
 	p.globals[index].used = true
 	g := p.src.Globals[index]
-	w := &writer{slice: p.sliceOf(g), fn: g, mapped: p.sourceMap(index)}
+	w := &writer{slice: p.sliceOf(g), mapped: p.sourceMap(index)}
 	w.numberValues()
 	w.Grow(bytesPerValue * len(w.mapped.Indices))
 	w.header(index, g)
@@ -89,7 +88,9 @@ func (w *writer) use(global int32) {
 
 // value prints v without its type.
 func (w *writer) value(v scan.Value) {
-	if v.Type.Kind == scan.PointerType && !w.mayBeCode(v) {
+	if isNull(v) {
+		w.put("zeroinitializer")
+	} else if v.Type.Kind == scan.PointerType && !w.mayBeCode(v) {
 		w.put("null")
 	} else {
 		w.definition(v)
@@ -166,7 +167,7 @@ func (w *writer) instruction(i int32) {
 	case scan.Load:
 		w.put("load ", typeName(in.Type))
 		w.address(in, in.Type, 0)
-	case scan.ZExt, scan.SExt:
+	case scan.ZExt, scan.SExt, scan.Trunc:
 		w.put(in.Word, " ")
 		w.operand(in.Args[0])
 		w.put(" to ", typeName(in.Type))
@@ -174,8 +175,8 @@ func (w *writer) instruction(i int32) {
 		if in.Op == scan.ICmp {
 			w.put("icmp ")
 		}
-		w.put(in.Word, " ")
-		w.operand(in.Args[0])
+		w.put(in.Word, " ", typeName(in.Args[0].Type), " ")
+		w.definition(in.Args[0])
 		w.put(",")
 		w.value(in.Args[1])
 	case scan.Select:

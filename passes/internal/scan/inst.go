@@ -17,6 +17,7 @@ const (
 	Copy   // value: a bitcast or a freeze
 	ZExt   // value
 	SExt   // value
+	Trunc  // value
 	Add    // left, right
 	And    // left, right
 	Or     // left, right
@@ -50,7 +51,7 @@ var ops = map[string]Op{
 	"sdiv": Divide, "udiv": Divide, "srem": Divide, "urem": Divide, "shl": Shift, "lshr": Shift, "ashr": Shift,
 	"atomicrmw": Effect, "cmpxchg": Effect, "fence": Effect, "va_arg": Effect,
 	"landingpad": LandingPad, "alloca": Alloca, "load": Load, "store": Store, "getelementptr": GEP,
-	"bitcast": Copy, "freeze": Copy, "zext": ZExt, "sext": SExt, "add": Add, "and": And, "or": Or, "xor": Xor,
+	"bitcast": Copy, "freeze": Copy, "zext": ZExt, "sext": SExt, "trunc": Trunc, "add": Add, "and": And, "or": Or, "xor": Xor,
 	"icmp": ICmp, "select": Select, "phi": Phi, "call": Call, "tail": Call, "musttail": Call, "notail": Call,
 	"invoke": Invoke, "callbr": CallBr, "br": Br, "switch": Switch, "indirectbr": IndirectBr,
 	"ret": Ret, "resume": Resume, "unreachable": Unreachable,
@@ -174,7 +175,7 @@ func (c *cursor) dataOperands(in *Inst) {
 		for c.operands(in, 1); c.accept(','); {
 			c.operands(in, 1)
 		}
-	case Copy, ZExt, SExt:
+	case Copy, ZExt, SExt, Trunc:
 		c.operands(in, 1)
 		if in.Type = in.Args[0].Type; c.acceptWord("to") {
 			in.Type = c.typ()
