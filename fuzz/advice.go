@@ -23,12 +23,12 @@ func (s *subject) advice(args []string) (warnings []string) {
 	if goal, funcs := s.wayIn(); funcs != nil {
 		warnings = append(warnings, fmt.Sprintf("a harness can get to %s by calling %s", goal, exports.Names(funcs)))
 	}
-	if traits, err := launch.Inspect(s.plain.launch.Path); err != nil || traits.Harness {
+	if traits, err := launch.Inspect(s.plain.launch.Path); err != nil || traits.Harness || s.Options != nil {
 		return warnings
 	}
 	for _, t := range s.Targets {
-		if t.IsGoal() && t.Report != nil && t.Report.Command != nil && !slices.Equal(options(t.Report.Command[1:]), options(args)) {
-			return append(warnings, fmt.Sprintf("the report's command line has other options than this one, and its bug may need them: %s",
+		if t.IsGoal() && t.Report != nil && t.Report.Command != nil && !slices.Equal(flagsOf(t.Report.Command[1:]), flagsOf(args)) {
+			return append(warnings, fmt.Sprintf("the report's command line has other options than this one, and its bug may need them: %s; give them, or add --vary-options",
 				strings.TrimPrefix(shell.Join(t.Report.Command...), "'' ")))
 		}
 	}
@@ -48,8 +48,8 @@ func (s *subject) wayIn() (goal string, funcs []analysis.Func) {
 	return "", nil
 }
 
-// options returns the arguments that are plainly no file's name, sorted.
-func options(args []string) []string {
+// flagsOf returns the arguments that are plainly no file's name, sorted.
+func flagsOf(args []string) []string {
 	return slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
 		return !strings.HasPrefix(arg, "-") && strings.Trim(arg, "0123456789,:") != ""
 	})))

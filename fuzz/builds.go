@@ -21,7 +21,7 @@ type build struct {
 
 func (c *Config) launchOf(path string, libraryPath []string) launch.Spec {
 	return launch.Spec{Path: path, Args: c.Args, InputFile: c.InputFile, MemLimit: c.MemLimit, LibraryPath: libraryPath, Env: c.Env,
-		Confined: c.Confine, Writable: c.Writable, Socket: c.Socket, Port: c.Port}
+		Confined: c.Confine, Writable: c.Writable, Socket: c.Socket, Port: c.Port, VaryOptions: c.VaryOptions}
 }
 
 // reference returns the flag that names a build to compare with, and its path, if any.

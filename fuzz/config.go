@@ -38,9 +38,11 @@ type Config struct {
 
 	Confine   bool // the program may write only to its scratch folders and to Writable
 	Writable  []string
-	NoConfine bool   // neither Socket nor a resume implies Confine
+	NoConfine bool   // neither Socket, VaryOptions nor a resume implies Confine
 	Socket    bool   // the input is what a client sends
 	Port      string // to which of the server's sockets
+
+	VaryOptions bool // an input holds options beside its file
 
 	Targets        []target.Entry
 	DistanceFile   string
@@ -99,7 +101,7 @@ const (
 func (c *Config) check() error {
 	c.Strategy, c.Executor = cmp.Or(c.Strategy, auto), cmp.Or(c.Executor, auto)
 	c.Workers, c.MaxInput = cmp.Or(c.Workers, 1), cmp.Or(c.MaxInput, executor.DefaultMaxInput)
-	c.Confine = (c.Confine || c.Socket) && !c.NoConfine
+	c.Confine = (c.Confine || c.Socket || c.VaryOptions) && !c.NoConfine
 	problems := []error{
 		c.launchOf(c.Program, nil).Check(),
 		oneOf("--strategy", c.Strategy, strategy.Names()),
@@ -193,7 +195,7 @@ func (c *Config) until(directed bool) findings.Until {
 
 // strategyOptions returns the options of a Config that has been checked.
 func (c *Config) strategyOptions() strategy.Options {
-	o := strategy.Options{Without: c.Without, Messages: c.Socket, Anneal: c.Cooling != "" || c.Exploitation != nil}
+	o := strategy.Options{Without: c.Without, Messages: c.Socket, VaryOptions: c.VaryOptions, Anneal: c.Cooling != "" || c.Exploitation != nil}
 	o.Options, _ = c.scheduleOptions()
 	if c.Strategy == "fgo" || c.Strategy == auto && (c.CutPercent != nil || c.CutRule != "" || c.CutDraw != "") {
 		o.Law = &cut.Model{Policy: o.Cut}

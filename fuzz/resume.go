@@ -42,21 +42,22 @@ const (
 )
 
 type savedAim struct {
-	Format    int            `json:"format"`
-	Entries   []target.Entry `json:"entries"`
-	Libraries []string       `json:"libraries"`
-	InputFile string         `json:"input_file,omitempty"`
-	Sanitized string         `json:"sanitized,omitempty"`
-	Baseline  string         `json:"baseline,omitempty"`
-	Fixed     string         `json:"fixed,omitempty"`
-	Confine   bool           `json:"confine,omitempty"`
-	Writable  []string       `json:"writable,omitempty"`
-	FailOn    []string       `json:"fail_on,omitempty"`
-	Socket    bool           `json:"socket,omitempty"`
-	Port      string         `json:"port,omitempty"`
-	Match     target.Match   `json:"match,omitempty"`
-	MaxInput  int            `json:"max_input,omitempty"`
-	Timeout   time.Duration  `json:"timeout_ns,omitempty"` // if -t gave one
+	Format      int            `json:"format"`
+	Entries     []target.Entry `json:"entries"`
+	Libraries   []string       `json:"libraries"`
+	InputFile   string         `json:"input_file,omitempty"`
+	Sanitized   string         `json:"sanitized,omitempty"`
+	Baseline    string         `json:"baseline,omitempty"`
+	Fixed       string         `json:"fixed,omitempty"`
+	Confine     bool           `json:"confine,omitempty"`
+	Writable    []string       `json:"writable,omitempty"`
+	FailOn      []string       `json:"fail_on,omitempty"`
+	Socket      bool           `json:"socket,omitempty"`
+	Port        string         `json:"port,omitempty"`
+	VaryOptions bool           `json:"vary_options,omitempty"`
+	Match       target.Match   `json:"match,omitempty"`
+	MaxInput    int            `json:"max_input,omitempty"`
+	Timeout     time.Duration  `json:"timeout_ns,omitempty"` // if -t gave one
 }
 
 // missing returns a warning for each of those flags that a resume leaves out.
@@ -77,6 +78,7 @@ func (s savedAim) missing(config *Config) (warnings []string) {
 
 // keepLaunch has a resumed campaign confined as it was, and its inputs sent as they were.
 func (s savedAim) keepLaunch(config *Config) {
+	config.VaryOptions = config.VaryOptions || s.VaryOptions
 	config.Socket, config.Port = config.Socket || s.Socket, cmp.Or(config.Port, s.Port)
 	if config.Confine = config.Confine || s.Confine; len(config.Writable) == 0 && !config.NoConfine {
 		config.Writable = s.Writable
@@ -97,7 +99,7 @@ func readSavedAim(dir string) (saved savedAim, err error) {
 
 func (c *campaign) saveAim(unknownLibraries ...string) error {
 	saved := savedAim{Format: aimFormat, Entries: c.subject.entries, Libraries: unknownLibraries,
-		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline, Fixed: c.config.Fixed, Match: c.config.Match,
+		Sanitized: c.config.Sanitized, Baseline: c.config.Baseline, Fixed: c.config.Fixed, Match: c.config.Match, VaryOptions: c.config.VaryOptions,
 		Socket: c.config.Socket, Port: c.config.Port, Confine: c.config.Confine, FailOn: c.config.FailOn, MaxInput: c.config.MaxInput, Timeout: c.config.Timeout}
 	if c.config.InputFile != "" {
 		saved.InputFile, _ = filepath.Abs(c.config.InputFile) // without it, a resume asks for the file's removal

@@ -18,6 +18,7 @@ import (
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/mutate"
+	"fgo/fuzz/internal/options"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/triage"
@@ -127,8 +128,11 @@ func (p *preparation) loadSubject() (_ *subject, err error) {
 	}
 	s.plain = &build{s.Program, config.launchOf(s.Program.Path, s.Program.LibraryPath).Pin(s.Program)}
 	config.Match.Apply(s.Targets)
+	if config.VaryOptions {
+		s.Options = new(options.Catalog)
+	}
 	s.FailOn, s.checks = config.FailOn, config.checks()|triage.Checks(s.Targets)
-	s.warnings = slices.Concat(s.warnings, p.saved.missing(config), s.advice(config.Args))
+	s.warnings = slices.Concat(s.warnings, p.saved.missing(config), s.advice(config.Args), config.outputAdvice())
 	if config.Fixed != "" && (!s.Directed() || slices.ContainsFunc(s.Targets, func(t target.Target) bool { return t.IsGoal() && !t.FromPatch() })) {
 		return nil, errors.New("--fixed needs a patch that gives some goal, and no other targets; give the fix with --targets")
 	}

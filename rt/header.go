@@ -44,6 +44,8 @@ var constants = map[string]any{
 	"FeatureFaults": FeatureFaults, "FeatureHandlers": FeatureHandlers, "FeatureLeaks": FeatureLeaks,
 	"FeatureLateStart": FeatureLateStart,
 
+	"FeatureOptions": FeatureOptions, "MaxOptions": MaxOptions, "ArgumentsSize": ArgumentsSize, "GetoptLetters": GetoptLetters, "GetoptLong": GetoptLong,
+
 	"RefusalKernel": RefusalKernel, "RefusalProc": RefusalProc, "RefusalMappings": RefusalMappings,
 }
 

@@ -74,7 +74,23 @@ type Control struct {
 
 	// CutAfterGoal, with FeatureMargins, lets a run be cut though it has passed a goal.
 	CutAfterGoal uint32
+
+	// With FeatureOptions, and if ArgumentsAt is not 0 when the program starts, runs begin at
+	// main. Its argv then has the strings in Arguments, from that index on.
+	ArgumentsAt, ArgumentsSize uint32
+	ReportsGetopt              uint32 // asks a forked run to put getopt's arguments in the comparison log's place
+	GetoptSize                 uint32 // bytes of those
+	Arguments                  [ArgumentsSize]byte
 }
+
+// An input's options have at most MaxOptions bytes, and ArgumentsSize once @@ is spelt out.
+const MaxOptions, ArgumentsSize = 4096, 32 << 10
+
+// What each string that ReportsGetopt asks for starts with.
+const (
+	GetoptLetters = 's' // getopt's string
+	GetoptLong    = '0' // plus has_arg: a long option's name
+)
 
 // Placement tells the runtime which slots an ELF file's blocks have.
 type Placement struct {
@@ -156,6 +172,7 @@ const (
 	FeatureLeaks                   // it looks for leaks at the end of a run
 	FeatureLateStart               // it knows ModeScout and Control.StartCall
 	FeatureMargins                 // it understands the probes of ActMargin
+	FeatureOptions                 // it knows Control.ArgumentsAt
 )
 
 // Why ModeRestore runs as ModeFork.

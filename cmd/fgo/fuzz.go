@@ -49,6 +49,7 @@ Examples:
 // The flags that replay and minimize have too.
 const (
 	confineUsage   = "let the program write only to its scratch folder, start no other program and connect to nothing"
+	optionsUsage   = "let each input hold options for the program beside its file; implies --confine"
 	socketUsage    = "send the input to a server as a client's messages, without a network; implies --confine"
 	portUsage      = "send them to the socket at `PORT`: tcp, udp, a number, or as in udp:53 (default: the first that the server waits on)"
 	noConfineUsage = "do not confine the program, whatever else asks for it"
@@ -93,6 +94,7 @@ func fuzzFlags() (flags []cli.Flag) {
 	text("executor", "run inputs in this `MODE`: auto, fork or restore (default: auto)")
 	text("sanitized", "check chosen inputs in this `PROGRAM`, a build with sanitizers")
 	list("library", "add to the graph a library `FILE` that the program opens on no seed")
+	toggle("vary-options", optionsUsage)
 	toggle("socket", socketUsage)
 	text("port", portUsage)
 	toggle("no-confine", noConfineUsage)
@@ -169,7 +171,7 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 		CutPercent: v.number("P"), CutWarmUp: v.duration("e", time.Minute), CutRule: c.String("cut-rule"), CutDraw: c.String("cut-draw"),
 		HitWeight: v.number("hit-weight"), UpdateThreshold: v.number("update-threshold"), Without: c.StringSlice("without"),
 		Socket: c.Bool("socket"), Port: c.String("port"), NoConfine: c.Bool("no-confine"), Confine: c.Bool("confine"), Writable: c.StringSlice("writable"),
-		Repeatable: c.Bool("repeatable"), CommandLine: os.Args, Progress: os.Stderr, Summary: os.Stdout,
+		VaryOptions: c.Bool("vary-options"), Repeatable: c.Bool("repeatable"), CommandLine: os.Args, Progress: os.Stderr, Summary: os.Stdout,
 	}
 	if seeds := c.StringSlice("i"); len(seeds) > 0 {
 		config.Seeds, config.MoreSeeds = seeds[0], seeds[1:]

@@ -69,6 +69,7 @@ func savedInputFlags() []cli.Flag {
 		&cli.StringFlag{Name: "file", Aliases: []string{"f"}, TakesFile: true, Usage: "write each input to `PATH`, where the program expects it"},
 		&cli.StringFlag{Name: "timeout", Aliases: []string{"t"}, DefaultText: "5000", Usage: "give each run `MS` milliseconds"},
 		&cli.StringFlag{Name: "memory", Aliases: []string{"m"}, Value: "none", Usage: "limit the address space to `SIZE`: megabytes, or with k, M, G or T"},
+		&cli.BoolFlag{Name: "vary-options", Usage: optionsUsage, DisableDefaultText: true},
 		&cli.BoolFlag{Name: "socket", Usage: socketUsage, DisableDefaultText: true},
 		&cli.StringFlag{Name: "port", Usage: portUsage},
 		&cli.BoolFlag{Name: "no-confine", Usage: noConfineUsage, DisableDefaultText: true},
@@ -78,7 +79,7 @@ func savedInputFlags() []cli.Flag {
 }
 
 func savedInputOptions(c *cli.Context) (o fuzz.ReplayOptions, err error) {
-	o = fuzz.ReplayOptions{Inputs: c.String("input"), Command: c.Args().Slice(), InputFile: c.String("file"), Log: os.Stderr,
+	o = fuzz.ReplayOptions{Inputs: c.String("input"), Command: c.Args().Slice(), InputFile: c.String("file"), Log: os.Stderr, VaryOptions: c.Bool("vary-options"),
 		Socket: c.Bool("socket"), Port: c.String("port"), NoConfine: c.Bool("no-confine"), Confine: c.Bool("confine"), Writable: c.StringSlice("writable")}
 	if o.Inputs == "" || len(o.Command) == 0 {
 		return o, fmt.Errorf("give the input with -i, and then the program: %s", c.Command.UsageText)

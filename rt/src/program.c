@@ -1,6 +1,7 @@
 // The runtime of an executable: start-up, and the calls that harnesses make.
 // Without a driver it does nothing, and the program behaves like a plain one.
 #include "attach.c"
+#include "arguments.c"
 #include "harness.h"
 #include "leaks.c"
 #include "selective.c"
@@ -92,5 +93,5 @@ RUN_FIRST(before_constructors);
 // This object is linked last, so its constructor runs last, and the work of the
 // others is done once rather than in every run.
 __attribute__((constructor)) static void after_constructors(void) {
-  if (!deferred() && !client) __afl_manual_init();
+  if (!deferred() && !client && !vary_options()) __afl_manual_init();
 }

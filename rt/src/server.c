@@ -141,7 +141,7 @@ static void preload_random(void) {
 // Returns at the start of every run.
 static void serve(uint32_t features) {
   struct lasting *l = __fgo.lasting;
-  __fgo.control->features = features | FGO_FEATURE_FUEL | FGO_FEATURE_MARGINS | (has_threads() ? FGO_FEATURE_THREADS : 0) |
+  __fgo.control->features = features | FGO_FEATURE_OPTIONS | FGO_FEATURE_FUEL | FGO_FEATURE_MARGINS | (has_threads() ? FGO_FEATURE_THREADS : 0) |
                             (_Fork ? FGO_FEATURE_LATE_START : 0); // fork would take the C library's locks
   find_shadow();
   l->server = SYS(getpid);

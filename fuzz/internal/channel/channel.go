@@ -28,6 +28,9 @@ type Input struct {
 
 // Open returns the input of a program. Its file is made in dir, unless it has a fixed path.
 func Open(spec launch.Spec, traits launch.Traits, dir string) (in Input, err error) {
+	if err := checkOptions(spec, traits); err != nil {
+		return Input{}, err
+	}
 	if spec.Confined {
 		if in.Scratch, err = newScratch(dir); err != nil {
 			return Input{}, err

@@ -19,6 +19,7 @@ import (
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/findings"
 	"fgo/fuzz/internal/mutate"
+	"fgo/fuzz/internal/options"
 	"fgo/fuzz/internal/rng"
 	"fgo/fuzz/internal/schedule"
 	"fgo/fuzz/internal/status"
@@ -98,6 +99,7 @@ type Subject struct {
 	Distances *analysis.Distances // nil if undirected
 	FailOn    status.FailOn       // a gate for bugs seeks them away from the goals too
 	Fix       *Fix                // nil unless the goals are a patch's, and a build with it is known
+	Options   *options.Catalog    // nil unless inputs hold options; it is filled before the first turn
 }
 
 // Fix is a build that has the goals' patch.

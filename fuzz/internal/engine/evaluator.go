@@ -23,6 +23,7 @@ type Evaluator struct {
 	turn      *Turn // without a seed between turns
 	audits    audit
 	spare     []byte // for the counters of the next input to be kept
+	whole     []byte // for an input with its turn's Rest
 }
 
 // Now reads the campaign's clock.
@@ -48,6 +49,7 @@ func (e *Evaluator) RunWatching(w *Watch, input []byte, from Origin, o executor.
 	if l := e.turn.Layer; l != nil {
 		input = l.Pack(input, e.engine.env.MaxInput)
 	}
+	input = e.turn.around(input, &e.whole, e.engine.env.MaxInput)
 	if e.repairer != nil {
 		return e.repairer.Run(w, input, from, o, e.Exec)
 	}
@@ -115,7 +117,7 @@ func (e *Evaluator) begin(t *Turn) {
 // those, which takes the same path in runTime.
 func (e *Evaluator) Shorten(t *Turn, data, whole []byte, runTime time.Duration) {
 	if t.Data = data; t.Layer == nil {
-		t.Data = whole
+		t.Data = whole[len(t.before) : len(whole)-len(t.after)]
 	}
 	e.engine.Corpus.shorten(t.Seed, whole, runTime)
 }

@@ -22,6 +22,7 @@ type Turn struct {
 	schedule.Turn
 	Data      []byte        // the seed's bytes, or the contents of Layer
 	Layer     *layer.Layer  // the stream of the seed that the turn's inputs go into, or nil
+	Rest                    // of an input with options
 	First     bool          // the seed has had no turn yet
 	RunTime   time.Duration // the seed's
 	Untrimmed bool          // no earlier turn has had the chance to trim the seed
@@ -48,13 +49,16 @@ func (t *Turn) Kept(counters []byte) float64 {
 
 // Part names what the turn mutates, for those who remember their work on it.
 func (t *Turn) Part() Part {
+	if t.OnOptions() {
+		return Part{t.Seed.ID, -1}
+	}
 	if t.Layer != nil {
 		return Part{t.Seed.ID, t.Layer.Start}
 	}
 	return Part{Seed: t.Seed.ID}
 }
 
-// Part is a seed, or the contents of its stream that starts at an offset.
+// Part is a seed, the contents of its stream that starts at an offset, or with -1 its options.
 type Part struct{ Seed, Layer int }
 
 // Origin returns the origin of the inputs that a stage makes in this turn.

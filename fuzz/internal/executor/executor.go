@@ -136,6 +136,9 @@ func Start(config Config) (_ *Executor, err error) {
 	if config.Launch.SeeksLeaks(config.Checks, e.server.traits) {
 		e.memory.initial.SeeksLeaks = 1
 	}
+	if config.Launch.VaryOptions {
+		e.memory.initial.ArgumentsAt = 1 + uint32(channel.OptionsAt(config.Launch.Args))
+	}
 	if e.server.input, err = channel.Open(config.Launch, e.server.traits, config.Dir); err != nil {
 		return nil, err
 	}
@@ -143,6 +146,9 @@ func Start(config Config) (_ *Executor, err error) {
 	e.armed, e.counted = make([]byte, len(e.memory.guards)), config.CountWork
 	e.Arm(nil)
 	if err := e.server.startFirst(); err != nil {
+		return nil, err
+	}
+	if err := e.checkOptions(); err != nil {
 		return nil, err
 	}
 	if config.CountWork && e.server.features&rt.FeatureFuel == 0 {
@@ -187,7 +193,7 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 	if err := e.ready(); err != nil {
 		return Result{}, err
 	}
-	if err := e.deliver(input, o.Mode); err != nil {
+	if err := e.deliver(e.deliverOptions(input), o.Mode); err != nil {
 		return Result{}, err
 	}
 	if prefix := e.server.prefix; prefix != nil {

@@ -22,7 +22,7 @@ const (
 func (e *Executor) StartLate(samples [][]byte) (bool, error) {
 	const mostSamples = 2
 	s := &e.server
-	if s.features&rt.FeatureLateStart == 0 || s.startEarly || e.config.Launch.Socket || s.traits.Deferred || s.traits.Persistent ||
+	if s.features&rt.FeatureLateStart == 0 || s.startEarly || e.config.Launch.Socket || e.config.Launch.VaryOptions || s.traits.Deferred || s.traits.Persistent ||
 		e.config.Launch.SeeksLeaks(e.config.Checks, s.traits) { // a run's surplus of allocations would mean nothing
 		return false, nil
 	}

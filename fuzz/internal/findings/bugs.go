@@ -14,8 +14,7 @@ type Bug struct {
 	Replayed  *triage.Crash // nil if no fresh process has shown it in this invocation
 	Sanitized bool          // it is the sanitized build that shows it
 	Data      []byte        // its first input
-	// Command returns the shell command that shows it, given an input's path in the folder.
-	Command func(input string) string
+	Command   Command
 }
 
 // stands reports whether a fresh process has shown the bug in this invocation.
@@ -97,7 +96,8 @@ func (f *Findings) Record(found *Bug, hits []int, report string, novel bool, e E
 func (f *Findings) file(b *Bug, report string, e Evidence) {
 	b.Input = f.config.Store.SaveBug(b.ID, outdir.BugInput, b.Data)
 	b.Report = new(f.config.Store.SaveBug(b.ID, outdir.BugReport, []byte(report)))
-	b.FirstS, b.Reproduce = e.At.Seconds(), b.Command(b.Input)
+	b.FirstS = e.At.Seconds()
+	b.Reproduce, b.Options = f.reproduce(b.Command, b.Input, b.Data)
 	if f.config.Peers != nil && b.stands() {
 		f.config.Peers.PublishBug(b.ID, b.Replayed.String(), b.Data)
 	}
@@ -108,5 +108,6 @@ func (f *Findings) SetSmallCrash(id string, input []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	b, path := f.bug(id), f.config.Store.SaveBug(id, outdir.BugMinimized, input)
-	b.MinimizedInput, b.Reproduce = &path, b.Command(path)
+	b.MinimizedInput = &path
+	b.Reproduce, b.Options = f.reproduce(b.Command, path, input)
 }

@@ -19,6 +19,7 @@ type Store interface {
 	AddHang(data []byte, origin outdir.Origin) outdir.Entry
 	AddReached(goal string, data []byte, origin outdir.Origin) string
 	SaveBug(id string, file outdir.BugFile, data []byte) string
+	SaveFile(data []byte) string
 }
 
 // Peers hear of findings, as a *cluster.Node does. They must not wait for the network.
@@ -36,6 +37,8 @@ type Config struct {
 	Met     func() // is called when Until holds
 	Store   Store
 	Peers   Peers // may be nil
+
+	VaryOptions bool // inputs hold options
 }
 
 // Evidence is an input that shows something.
@@ -140,7 +143,7 @@ func (f *Findings) Reach(goals []int, e Evidence) {
 			input, changed = slices.Clone(e.Input), true
 			path = f.config.Store.AddReached(t.Spec, input, e.Name)
 		}
-		t.Status, t.ReachedInput = status.TargetReached, new(path)
+		t.Status, t.ReachedInput, t.Options = status.TargetReached, new(path), f.optionsOf(input)
 		t.ReachedS, t.ReachedExecs = new(e.At.Seconds()), new(e.Runs)
 		if f.config.Peers != nil {
 			f.config.Peers.PublishGoal(t.Spec, string(status.TargetReached), input)
@@ -158,6 +161,7 @@ func (f *Findings) SetSmallReach(goal int, input []byte, name outdir.Origin) {
 	defer f.mu.Unlock()
 	t := &f.targets[goal]
 	t.MinimizedInput = new(f.config.Store.AddReached(t.Spec+" minimized", input, name))
+	t.Options = f.optionsOf(input)
 }
 
 // CountRun counts a run that passed one of Open's Counted goals. It takes no lock.

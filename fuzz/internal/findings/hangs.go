@@ -11,8 +11,7 @@ import (
 type Hang struct {
 	status.Hang
 	Replayed *triage.Crash // nil if it is from an earlier invocation
-	// Command returns the shell command that shows it, given an input's path in the folder.
-	Command func(input string) string
+	Command  Command
 }
 
 // AddHang saves a confirmed hang if it took an edge that no saved one did, or is the first
@@ -35,7 +34,8 @@ func (f *Findings) AddHang(counters []byte, found *Hang, e Evidence) {
 		e.Path = f.config.Store.AddHang(slices.Clone(e.Input), e.Name).Path
 	}
 	if found != nil {
-		found.FirstS, found.Input, found.Reproduce = e.At.Seconds(), e.Path, found.Command(e.Path)
+		found.FirstS, found.Input = e.At.Seconds(), e.Path
+		found.Reproduce, found.Options = f.reproduce(found.Command, e.Path, slices.Clone(e.Input))
 		f.hangs = append(f.hangs, found)
 		f.checkEnd()
 	}

@@ -37,7 +37,9 @@ func (f *Findings) Complete(old *status.Result, inputs []outdir.Bug, sameBuild b
 	for _, crash := range old.Crashes {
 		b := f.bug(crash.ID)
 		if b != nil {
-			b.MinimizedInput = crash.MinimizedInput
+			if b.MinimizedInput = crash.MinimizedInput; b.MinimizedInput != nil && len(b.Options) > 0 && sameBuild {
+				b.Reproduce, b.Options = crash.Reproduce, crash.Options
+			}
 		} else if b = f.successor(crash, inputs); b == nil {
 			crash.Gone = crash.Gone || !crash.Flaky || !sameBuild
 			f.bugs = append(f.bugs, &Bug{Crash: crash})
@@ -63,7 +65,9 @@ func (f *Findings) Complete(old *status.Result, inputs []outdir.Bug, sameBuild b
 			t.ReachedS, t.ReachedExecs = was.ReachedS, was.ReachedExecs
 			t.ReachedInput = cmp.Or(t.ReachedInput, was.ReachedInput)
 			if sameBuild {
-				t.MinimizedInput = was.MinimizedInput
+				if t.MinimizedInput = was.MinimizedInput; t.MinimizedInput != nil {
+					t.Options = was.Options
+				}
 				f.runs[i].Add(was.Runs)
 			}
 		}

@@ -22,6 +22,9 @@ func (s Spec) Check() error {
 	} else if !portPattern.MatchString(s.Port) {
 		return fmt.Errorf("--port takes tcp, udp, a number, or both as in udp:53, not %q", s.Port)
 	}
+	if s.Socket && s.VaryOptions {
+		return errors.New("a server reads its options once, before its first client, so --socket and --vary-options exclude each other; leave out one")
+	}
 	if !s.Confined && len(s.Writable) > 0 {
 		return errors.New("--writable makes an exception to --confine; give both")
 	} else if !s.Confined {

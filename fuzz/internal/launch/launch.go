@@ -22,6 +22,7 @@ type Spec struct {
 	Writable    []string // where a confined program may write, beside its scratch folder
 	Socket      bool     // the input is what a client sends
 	Port        string   // where it sends it; see rt.EnvPort
+	VaryOptions bool     // an input holds options beside its file
 
 	pins []*pin // see Pin
 }

@@ -16,7 +16,7 @@ type Replayer interface {
 	Repeat(ctx context.Context, input []byte, crash *triage.Crash) error
 	Has(ctx context.Context, input []byte, crash *triage.Crash) (bool, error)
 	Shrink(ctx context.Context, input []byte, crash *triage.Crash, budget int, likely func([]byte) bool) ([]byte, bool, error)
-	Reproduce(path string) string
+	Reproduce(path string, options ...string) string
 	SetTimeout(limit time.Duration) (old time.Duration)
 }
 

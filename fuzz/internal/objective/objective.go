@@ -79,6 +79,8 @@ func (j *Objective) judgeLost(o engine.Observation, e *engine.Evaluator) {
 }
 
 // command returns a function that gives the shell command for an input in the folder.
-func (j *Objective) command(build Replayer) func(input string) string {
-	return func(input string) string { return build.Reproduce(filepath.Join(j.Folder, input)) }
+func (j *Objective) command(build Replayer) findings.Command {
+	return func(file string, options []string) string {
+		return build.Reproduce(filepath.Join(j.Folder, file), options...)
+	}
 }

@@ -189,3 +189,15 @@ func (in *inputs) SaveBug(id string, file BugFile, data []byte) string {
 	})
 	return name
 }
+
+// SaveFile saves a finding's file without its options, under its hash, and returns its path.
+func (in *inputs) SaveFile(data []byte) string {
+	name := fmt.Sprintf("%s/%.8x", filesDir, sha256.Sum256(data))
+	in.writer.later(func() error {
+		if err := in.attempt(filesDir, flushed, func() error { return os.MkdirAll(in.abs(filesDir), 0o777) }); err != nil {
+			return err
+		}
+		return in.write(name, data, flushed)
+	})
+	return name
+}

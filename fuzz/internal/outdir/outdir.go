@@ -38,6 +38,7 @@ const (
 	hangsDir   = "hangs"
 	reachedDir = "reached"
 	bugsDir    = "bugs"
+	filesDir   = "files"
 	syncedDir  = ".synced"
 	scratchDir = ".fgo-scratch" // emptied whenever the folder is opened or closed
 

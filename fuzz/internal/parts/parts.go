@@ -1,8 +1,8 @@
-// Package parts reads and writes inputs of several parts, which so far are a client's messages.
+// Package parts reads and writes inputs of several parts: a client's messages, or a file and its options.
 //
 // Each part follows a head, "--fgo1 KIND\n", and runs to the next head or the end. The digit is the
-// format's version, and "message" its only kind so far. Nothing is escaped or counted, so any
-// change to the bytes gives another valid input. The runtime reads the same format.
+// format's version, and the kind is "message" or "options". Nothing is escaped or counted, so any
+// change to the bytes gives another valid input. The runtime reads messages in the same format.
 package parts
 
 import (

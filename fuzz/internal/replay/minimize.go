@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/triage"
 	"fgo/fuzz/internal/words"
 	"fgo/internal/samefile"
+	"fgo/internal/shell"
 	"fgo/internal/textfile"
 )
 
@@ -45,6 +47,9 @@ func Minimize(ctx context.Context, o Options, output string, budget int, w io.Wr
 				return 0, fmt.Errorf("cannot write the result: %w", err)
 			}
 			line = fmt.Sprintf("%s: %s, from %d; %s", path, words.Count(len(small.data), "byte"), len(data), small.about)
+			if _, options := parts.Command(small.data); len(options) > 0 {
+				line += "; options: " + shell.Join(options...)
+			}
 		}
 		if _, err := fmt.Fprintln(w, textfile.Printable(line)); err != nil {
 			return 0, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/triage"
 	"fgo/internal/crashlog"
 )
@@ -35,6 +36,7 @@ type Input struct {
 	Crash        *string  `json:"crash"`     // the bug's ID
 	GoalsReached []string `json:"goals_reached"`
 	GoalsCrashed []string `json:"goals_crashed"`
+	Options      []string `json:"options,omitempty"`
 
 	detail string // where it hung, or its last words if it failed
 }
@@ -50,7 +52,8 @@ type Bug struct {
 	GoalsRelated []Related        `json:"goals_related"`
 	Report       string           `json:"report"` // of the first input
 
-	title string
+	title   string
+	options []string // of the first input
 }
 
 // Related is a goal whose bug a crash resembles, and is not.
@@ -113,7 +116,8 @@ func Run(ctx context.Context, o Options) (_ *Result, err error) {
 		if err != nil {
 			return nil, err
 		}
-		r.add(Input{Path: in.path, GoalsReached: s.specs(f.reached), GoalsCrashed: s.specs(f.crashed)}, f.Outcome, s.related(f.Crash))
+		_, options := parts.Command(data)
+		r.add(Input{Path: in.path, Options: options, GoalsReached: s.specs(f.reached), GoalsCrashed: s.specs(f.crashed)}, f.Outcome, s.related(f.Crash))
 	}
 	slices.SortStableFunc(r.Bugs, func(a, b Bug) int { return cmp.Compare(len(b.GoalsCrashed), len(a.GoalsCrashed)) })
 	r.Targets = r.judge(s.config.Targets)
@@ -153,7 +157,7 @@ func (r *Result) add(in Input, o triage.Outcome, related []Related) {
 		if r.bug(c.ID) == nil {
 			r.Bugs = append(r.Bugs, Bug{
 				ID: c.ID, Kind: c.Kind, Frames: append([]crashlog.Frame{}, c.Frames...), GoalsCrashed: []string{}, GoalsRelated: related,
-				Report: c.Text, title: c.String(),
+				Report: c.Text, title: c.String(), options: in.Options,
 			})
 		}
 		bug := r.bug(c.ID)

@@ -18,6 +18,7 @@ import (
 	"fgo/fuzz/internal/callers"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/launch"
+	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/triage"
 	"fgo/rt"
 )
@@ -34,9 +35,11 @@ type Options struct {
 	Log       io.Writer      // for warnings
 	Confine   bool           // the program may write only to its scratch folder and to Writable
 	Writable  []string
-	NoConfine bool   // Socket does not imply Confine
+	NoConfine bool   // Socket and VaryOptions do not imply Confine
 	Socket    bool   // the input is what a client sends
 	Port      string // to which of the server's sockets
+
+	VaryOptions bool // an input holds options beside its file
 
 	TargetFiles []string // what the entries were read from, so that no output replaces it
 }
@@ -115,7 +118,7 @@ func configure(o Options) (triage.Config, error) {
 		path = "./" + o.Command[0]
 	}
 	c.Launch = launch.Spec{Path: path, Args: o.Command[1:], InputFile: o.InputFile, MemLimit: o.MemLimit,
-		Confined: (o.Confine || o.Socket) && !o.NoConfine, Writable: o.Writable, Socket: o.Socket, Port: o.Port}
+		Confined: (o.Confine || o.Socket || o.VaryOptions) && !o.NoConfine, Writable: o.Writable, Socket: o.Socket, Port: o.Port, VaryOptions: o.VaryOptions}
 	if err := c.Launch.Check(); err != nil {
 		return c, err
 	}
@@ -162,6 +165,9 @@ type finding struct {
 
 // examine runs an input. If persistent, it looks for a flaky crash too.
 func (s *session) examine(ctx context.Context, data []byte, persistent bool) (f finding, err error) {
+	if _, options := parts.Command(data); len(options) > 0 && !s.config.Launch.VaryOptions {
+		return f, errors.New("an input holds options for the program; add --vary-options to pass them on")
+	}
 	run := s.runner.Run
 	if persistent {
 		run = s.runner.Confirm

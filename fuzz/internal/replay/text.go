@@ -8,6 +8,7 @@ import (
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/triage"
 	"fgo/fuzz/internal/words"
+	"fgo/internal/shell"
 	"fgo/internal/textfile"
 )
 
@@ -32,6 +33,9 @@ func (r *Result) String() string {
 			line("  %s", to)
 		}
 		line("  %s: %s", words.Count(len(bug.Inputs), "input"), few(bug.Inputs))
+		if len(bug.options) > 0 {
+			line("  options: %s", shell.Join(bug.options...))
+		}
 		line("")
 		for text := range strings.Lines(bug.Report) {
 			out.WriteString(strings.TrimRight("  "+text, " \n") + "\n")

@@ -125,7 +125,7 @@ func (r replayer) Shrink(ctx context.Context, input []byte, crash *triage.Crash,
 
 func (replayer) SetTimeout(time.Duration) time.Duration { return HangTimeout } // a simulated hang never ends
 
-func (replayer) Reproduce(path string) string { return path }
+func (replayer) Reproduce(path string, _ ...string) string { return path }
 
 // Folder is a store for the engine and the findings. Read its fields once the workers have ended.
 type Folder struct {
@@ -169,3 +169,6 @@ func (f *Folder) AddReached(_ string, data []byte, origin outdir.Origin) string 
 func (*Folder) SaveBug(id string, file outdir.BugFile, _ []byte) string {
 	return id + "/" + string(file)
 }
+
+// SaveFile returns a path.
+func (*Folder) SaveFile([]byte) string { return "file" }

@@ -24,6 +24,8 @@ type nearMisses struct {
 	opener  layer.Opener
 	seen    *corpus.Seen
 	misses  []*nearMiss
+
+	withOptions bool
 }
 
 type nearMiss struct {
@@ -35,7 +37,7 @@ type nearMiss struct {
 // NearMisses mutates, between turns, the inputs that pass a goal and then crash in another
 // way than is sought. They cannot be seeds, yet they often lack just one value.
 func NearMisses(env *engine.Env) engine.Job {
-	return &nearMisses{targets: env.Targets, open: env.Open, mutator: env.Mutator, rand: env.Rand, seen: corpus.NewSeen(env.Slots())}
+	return &nearMisses{targets: env.Targets, open: env.Open, mutator: env.Mutator, rand: env.Rand, seen: corpus.NewSeen(env.Slots()), withOptions: env.Options != nil}
 }
 
 func (j *nearMisses) Observe(o engine.Observation, _ *engine.Evaluator) {
@@ -68,6 +70,9 @@ func (j *nearMisses) Run(e *engine.Evaluator) {
 	defer e.Budget.Charge(share, e.Now())
 	miss.turns++
 	t, data := e.TurnOn(miss.parent), miss.data
+	if j.withOptions {
+		data = t.Narrow(data, j.rand.Bool())
+	}
 	parent := t.Data
 	if layers := j.opener.Open(data); len(layers) > 0 && !j.rand.OneIn(4) {
 		t.Layer = layers[j.rand.Intn(len(layers))]

@@ -59,4 +59,6 @@ type Hang struct {
 	Input     string  `json:"input"`
 	New       bool    `json:"new"` // false if the baseline is slow on the input too
 	Reproduce string  `json:"reproduce"`
+
+	Options []string `json:"options,omitempty"` // the arguments that Reproduce has beside the user's
 }

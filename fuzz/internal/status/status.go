@@ -124,6 +124,8 @@ type Target struct {
 	Callers   []Frame `json:"callers,omitempty"`   // a report's nearest, innermost first
 	Runs      uint64  `json:"runs,omitempty"`      // that passed it without a crash, if they were counted
 	Paths     []Path  `json:"paths,omitempty"`     // by which a sample of the queue gets to its line
+
+	Options []string `json:"options,omitempty"` // of the minimised input, or else of the first that reached it
 }
 
 // Path is one way to a goal's line.
@@ -200,6 +202,7 @@ type Crash struct {
 	GoalsCrashed   []string `json:"goals_crashed"` // specs of the goals that it is a crash of
 	Reproduce      string   `json:"reproduce"`     // a shell command
 
+	Options      []string  `json:"options,omitempty"` // the arguments that Reproduce has beside the user's
 	GoalsRelated []Related `json:"goals_related,omitempty"`
 	// Compared says that New is the answer of a baseline or a fixed build.
 	Compared bool `json:"compared,omitempty"`

@@ -40,10 +40,11 @@ var Parts = []string{solve, closest, relevance, focus, variety, cuts, checksums,
 // Options are the user's choices. Each strategy reads only its own.
 type Options struct {
 	schedule.Options
-	Without  []string
-	Messages bool       // an input is a client's messages
-	Anneal   bool       // auto follows Options.Annealing
-	Law      *cut.Model // if set, runs are cut by the FGo paper's law
+	Without     []string
+	Messages    bool       // an input is a client's messages
+	VaryOptions bool       // an input holds options beside its file
+	Anneal      bool       // auto follows Options.Annealing
+	Law         *cut.Model // if set, runs are cut by the FGo paper's law
 }
 
 var table = []struct {
@@ -125,6 +126,9 @@ func Names() (names []string) {
 // New returns the strategy with one of the Names.
 func New(name string, o Options) engine.Strategy {
 	s := table[slices.Index(Names(), name)].make(o)
+	if o.VaryOptions {
+		s = o.withOptions(s, name == Auto)
+	}
 	if o.Messages {
 		s.Stages = append(s.Stages, stage.Messages)
 	}

@@ -70,5 +70,7 @@ func (l *launcher) Close() error {
 	return os.RemoveAll(l.dir)
 }
 
-// Reproduce returns a shell command that runs the program on the input saved at path.
-func (l *launcher) Reproduce(path string) string { return l.input.Reproduce(path) }
+// Reproduce returns a shell command that runs the program on the file at path, with any options.
+func (l *launcher) Reproduce(path string, options ...string) string {
+	return l.input.With(options).Reproduce(path)
+}

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"time"
+
+	"fgo/fuzz/internal/parts"
 )
 
 // filler replaces the bytes that do not matter. It is printable, and as a
@@ -18,6 +20,15 @@ const filler = '0'
 // It is called at most budget times, and not after ctx ends. complete is false
 // if either of these cut the search short.
 func Minimize(ctx context.Context, input []byte, budget int, keep func([]byte) bool) (result []byte, complete bool) {
+	if file, options := parts.Split(input); len(options) > 0 {
+		if list := parts.Options(options); bytes.Equal(parts.Text(nil, list), options) || keep(parts.Join(nil, file, parts.Text(nil, list))) {
+			return minimizeWithOptions(ctx, file, list, budget-1, keep)
+		}
+	}
+	return minimizeBytes(ctx, input, budget, keep)
+}
+
+func minimizeBytes(ctx context.Context, input []byte, budget int, keep func([]byte) bool) (result []byte, complete bool) {
 	m := minimizer{ctx: ctx, best: slices.Clone(input), budget: budget, keep: keep, refused: map[[sha256.Size]byte]bool{}}
 	if len(input) > 0 {
 		m.try([]byte{})

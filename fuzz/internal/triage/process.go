@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fgo/fuzz/internal/launch"
+	"fgo/fuzz/internal/parts"
 	"fgo/internal/confine"
 )
 
@@ -70,11 +71,15 @@ func (l *launcher) command(input []byte, mode launch.Mode) (*exec.Cmd, error) {
 	if err := l.input.Scratch.Empty(); err != nil {
 		return nil, err
 	}
+	var options []string
+	if l.spec.VaryOptions {
+		input, options = parts.Command(input)
+	}
 	if err := l.input.Deliver(input); err != nil {
 		return nil, err
 	}
 	cmd := &exec.Cmd{Path: path, Env: env}
-	l.input.Attach(cmd)
+	l.input.With(options).Attach(cmd)
 	if filepath.Base(path) == path {
 		cmd.Path = "./" + path // the file that was inspected, not one in PATH
 		cmd.Args[0] = cmd.Path

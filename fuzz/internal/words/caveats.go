@@ -55,7 +55,7 @@ func HangNotes(r *status.Result, h status.Hang) []string {
 	if !h.New {
 		notes = append(notes, reference(r)+" is slow on it too")
 	}
-	return notes
+	return append(notes, optionNotes(h.Options)...)
 }
 
 func reference(r *status.Result) string {

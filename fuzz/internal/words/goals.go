@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fgo/fuzz/internal/status"
+	"fgo/internal/shell"
 )
 
 // GoalFacts lists what a goal claims, and what is known of how it ran.
@@ -18,6 +19,9 @@ func GoalFacts(r *status.Result, t status.Target) (facts []Fact) {
 	}
 	if t.Status == status.TargetCrashed {
 		return facts
+	}
+	if len(t.Options) > 0 {
+		add("options", shell.Join(t.Options...))
 	}
 	if len(t.Callers) > 0 {
 		add("sought", calledFrom(t.Callers))

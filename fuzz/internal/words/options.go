@@ -1,0 +1,26 @@
+package words
+
+import (
+	"strings"
+
+	"fgo/internal/shell"
+)
+
+// optionNotes warns that the command which reproduces a finding runs options that fgo made up.
+// Any value may be a file's name, a number too.
+func optionNotes(options []string) []string {
+	if len(options) == 0 {
+		return nil
+	}
+	var values []string
+	for _, word := range options {
+		if _, value, joined := strings.Cut(word, "="); joined && value != "" || !strings.HasPrefix(word, "-") && word != "" {
+			values = append(values, word)
+		}
+	}
+	notes := []string{"with the options " + shell.Join(options...)}
+	if len(values) > 0 {
+		notes = append(notes, "warning: "+shell.Join(values...)+" may name a file or a program, and the command that reproduces it is not confined")
+	}
+	return notes
+}
