@@ -1,13 +1,18 @@
 package engine
 
 import (
+	"slices"
+
 	"fgo/fuzz/internal/mutate"
 	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/rng"
 )
 
 // Rest is what a turn leaves alone of an input with options: those, or the file.
-type Rest struct{ before, after []byte }
+type Rest struct {
+	before, after []byte
+	offset        int // of Data in the options
+}
 
 // OnOptions reports whether the turn's Data is the text of options.
 func (r *Rest) OnOptions() bool { return len(r.before) > 0 }
@@ -26,6 +31,14 @@ func (t *Turn) Narrow(input []byte, onOptions bool) []byte {
 	return options
 }
 
+// Within makes a range of the options the turn's Data, while work runs.
+func (t *Turn) Within(start, end int, work func()) {
+	data, rest := t.Data, t.Rest
+	t.Data, t.Rest = data[start:end], Rest{slices.Concat(rest.before, data[:start]), data[end:], start}
+	work()
+	t.Data, t.Rest = data, rest
+}
+
 // around returns the whole input for a part, which it makes in buffer if need be.
 func (r *Rest) around(part []byte, buffer *[]byte, limit int) []byte {
 	rest := len(r.before) + len(r.after)
@@ -33,6 +46,11 @@ func (r *Rest) around(part []byte, buffer *[]byte, limit int) []byte {
 		return part
 	}
 	*buffer = append(append(append((*buffer)[:0], r.before...), part[:max(0, min(len(part), limit-rest))]...), r.after...)
+	for i := len(r.before); r.offset > 0 && i < len(*buffer)-len(r.after); i++ {
+		if (*buffer)[i] == '\n' { // a value must stay one
+			(*buffer)[i] = '\v'
+		}
+	}
 	return (*buffer)[:min(len(*buffer), limit)]
 }
 

@@ -50,7 +50,7 @@ func (t *Turn) Kept(counters []byte) float64 {
 // Part names what the turn mutates, for those who remember their work on it.
 func (t *Turn) Part() Part {
 	if t.OnOptions() {
-		return Part{t.Seed.ID, -1}
+		return Part{t.Seed.ID, -1 - t.offset}
 	}
 	if t.Layer != nil {
 		return Part{t.Seed.ID, t.Layer.Start}
@@ -58,7 +58,7 @@ func (t *Turn) Part() Part {
 	return Part{Seed: t.Seed.ID}
 }
 
-// Part is a seed, the contents of its stream that starts at an offset, or with -1 its options.
+// Part is a seed, the contents of its stream that starts at an offset, or below 0 a place in its options.
 type Part struct{ Seed, Layer int }
 
 // Origin returns the origin of the inputs that a stage makes in this turn.

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"fgo/analysis"
+	"fgo/fuzz/internal/mutate"
 	"fgo/fuzz/internal/rng"
 )
 
@@ -83,6 +84,21 @@ func (c *Catalog) cut(line string) (o *option, head, value string) {
 		head = line[:cmp.Or(strings.Index(line, "=")+1, len(line))]
 	}
 	return o, head, line[len(head):]
+}
+
+// Values returns where the values lie in the text of some options. An unknown option counts
+// as one, less its dash.
+func (c *Catalog) Values(text []byte) (places []mutate.Range) {
+	at := 0
+	for line := range strings.SplitSeq(string(text), "\n") {
+		if o, head, value := c.cut(line); value != "" {
+			places = append(places, mutate.Range{Start: at + len(head), End: at + len(line)})
+		} else if o == nil && len(line) > 1 {
+			places = append(places, mutate.Range{Start: at + 1, End: at + len(line)})
+		}
+		at += len(line) + 1
+	}
+	return places
 }
 
 // Ranking orders the options for some goals, and gives each its chance.

@@ -61,7 +61,7 @@ func (c *Catalog) Learn(s Subject) {
 	// Many programs take every name with one dash or two.
 	c.list = slices.DeleteFunc(slices.Clone(c.list), func(o *option) bool {
 		twin := c.named("-" + o.name)
-		return len(o.name) > len("-x") && twin != nil && len(without(o.acts, twin.acts)) <= 1 // the edge of its own comparison
+		return len(o.name) > len("-x") && twin != nil && twin.forms == o.forms && 2*len(without(o.acts, twin.acts)) <= len(o.acts)+1
 	})
 }
 

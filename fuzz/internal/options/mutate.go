@@ -103,7 +103,7 @@ func (m *Mutator) put(list []string, line string) []string {
 func (m *Mutator) write(o *option) string {
 	const surpriseIn = 32 // a comparison of its first letters may have been inlined
 	forms := o.forms
-	if m.r.OneIn(surpriseIn) {
+	if o.glue == "" && len(o.name) <= len("-xyz") && m.r.OneIn(surpriseIn) {
 		forms = joined
 	}
 	for {

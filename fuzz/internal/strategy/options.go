@@ -6,7 +6,7 @@ import (
 )
 
 // withOptions has each turn of a strategy work on a seed's file, as before, or on its options.
-// Those get the stages that solve comparisons too, if the strategy has them.
+// Their values get the stages that solve comparisons too, if the strategy has them.
 func (o Options) withOptions(s engine.Strategy, solves bool) engine.Strategy {
 	var stages []func(*engine.Env) engine.Stage
 	if solves {
@@ -18,6 +18,6 @@ func (o Options) withOptions(s engine.Strategy, solves bool) engine.Strategy {
 		})
 	}
 	s.Openers = []func(*engine.Env) engine.Stage{stage.ChoosePart, stage.ByPart(s.Openers, nil)}
-	s.Stages = []func(*engine.Env) engine.Stage{stage.ByPart(s.Stages, append(stages, stage.VaryOptions))}
+	s.Stages = []func(*engine.Env) engine.Stage{stage.ByPart(s.Stages, []func(*engine.Env) engine.Stage{stage.OnValue(stages), stage.VaryOptions})}
 	return s
 }
