@@ -1,4 +1,4 @@
-// Package confined tests --confine and --socket, as a user who is not root.
+// Package confined tests --confine, --socket and --vary-options, as a user who is not root.
 package confined
 
 import (

@@ -12,12 +12,12 @@ func (f *Findings) reproduce(command Command, path string, input []byte) (string
 	if !f.config.VaryOptions || len(file) == len(input) {
 		return command(path, nil), nil
 	}
-	return command(f.config.Store.SaveFile(file), options), options
+	return command(f.config.Store.SaveFile(file), options), f.optionsOf(input)
 }
 
-func (f *Findings) optionsOf(input []byte) (options []string) {
-	if f.config.VaryOptions {
-		_, options = parts.Command(input)
+func (f *Findings) optionsOf(input []byte) []string {
+	if !f.config.VaryOptions {
+		return nil
 	}
-	return options
+	return parts.Shown(input)
 }

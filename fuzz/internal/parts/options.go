@@ -5,6 +5,7 @@ import (
 	"iter"
 	"strings"
 
+	"fgo/internal/textfile"
 	"fgo/rt"
 )
 
@@ -59,6 +60,15 @@ func Command(input []byte) (file []byte, arguments []string) {
 		arguments = append(arguments, string(word))
 	}
 	return file, arguments
+}
+
+// Shown returns those arguments as JSON can hold them.
+func Shown(input []byte) []string {
+	_, arguments := Command(input)
+	for i, word := range arguments {
+		arguments[i] = textfile.Escape(word)
+	}
+	return arguments
 }
 
 // Options returns the lines of the options' text that are not empty.

@@ -48,7 +48,7 @@ func Minimize(ctx context.Context, o Options, output string, budget int, w io.Wr
 			}
 			line = fmt.Sprintf("%s: %s, from %d; %s", path, words.Count(len(small.data), "byte"), len(data), small.about)
 			if _, options := parts.Command(small.data); len(options) > 0 {
-				line += "; options: " + shell.Join(options...)
+				line += "; " + shell.Join(append([]string{"options:"}, options...)...)
 			}
 		}
 		if _, err := fmt.Fprintln(w, textfile.Printable(line)); err != nil {

@@ -116,8 +116,7 @@ func Run(ctx context.Context, o Options) (_ *Result, err error) {
 		if err != nil {
 			return nil, err
 		}
-		_, options := parts.Command(data)
-		r.add(Input{Path: in.path, Options: options, GoalsReached: s.specs(f.reached), GoalsCrashed: s.specs(f.crashed)}, f.Outcome, s.related(f.Crash))
+		r.add(Input{Path: in.path, Options: parts.Shown(data), GoalsReached: s.specs(f.reached), GoalsCrashed: s.specs(f.crashed)}, f.Outcome, s.related(f.Crash))
 	}
 	slices.SortStableFunc(r.Bugs, func(a, b Bug) int { return cmp.Compare(len(b.GoalsCrashed), len(a.GoalsCrashed)) })
 	r.Targets = r.judge(s.config.Targets)

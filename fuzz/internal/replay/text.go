@@ -34,7 +34,7 @@ func (r *Result) String() string {
 		}
 		line("  %s: %s", words.Count(len(bug.Inputs), "input"), few(bug.Inputs))
 		if len(bug.options) > 0 {
-			line("  options: %s", shell.Join(bug.options...))
+			line("  %s", shell.Join(append([]string{"options:"}, bug.options...)...))
 		}
 		line("")
 		for text := range strings.Lines(bug.Report) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"fgo/fuzz/internal/status"
-	"fgo/internal/shell"
 )
 
 // GoalFacts lists what a goal claims, and what is known of how it ran.
@@ -21,7 +20,7 @@ func GoalFacts(r *status.Result, t status.Target) (facts []Fact) {
 		return facts
 	}
 	if len(t.Options) > 0 {
-		add("options", shell.Join(t.Options...))
+		add("options", arguments(t.Options))
 	}
 	if len(t.Callers) > 0 {
 		add("sought", calledFrom(t.Callers))

@@ -6,6 +6,10 @@ import (
 	"fgo/internal/shell"
 )
 
+func arguments(list []string) string {
+	return shell.Join(append([]string{"_"}, list...)...)[len("_ "):]
+}
+
 // optionNotes warns that the command which reproduces a finding runs options that fgo made up.
 // Any value may be a file's name, a number too.
 func optionNotes(options []string) []string {
@@ -18,9 +22,9 @@ func optionNotes(options []string) []string {
 			values = append(values, word)
 		}
 	}
-	notes := []string{"with the options " + shell.Join(options...)}
+	notes := []string{"with the options " + arguments(options)}
 	if len(values) > 0 {
-		notes = append(notes, "warning: "+shell.Join(values...)+" may name a file or a program, and the command that reproduces it is not confined")
+		notes = append(notes, "warning: "+arguments(values)+" may name a file or a program, and the command that reproduces it is not confined")
 	}
 	return notes
 }

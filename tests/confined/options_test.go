@@ -1,0 +1,113 @@
+package confined
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const optionsHead = "--fgo1 options\n"
+
+type outcome struct {
+	Execs    int
+	Restored int `json:"restored_execs"`
+	Targets  []struct{ Status string }
+	Crashes  []struct {
+		Options   []string
+		Reproduce string
+	}
+}
+
+func (h home) outcome(folder string) (o outcome) {
+	h.check(json.Unmarshal([]byte(h.read(h.path(folder+"/result.json"))), &o))
+	return o
+}
+
+func (h home) lineOf(file, text string) string {
+	before, _, _ := strings.Cut(h.read("testdata/"+file), text)
+	return fmt.Sprintf("%s:%d", file, strings.Count(before, "\n")+1)
+}
+
+func TestOptionsAreLearnedAndSolved(t *testing.T) {
+	for _, c := range []struct{ parser, arguments, learned, options string }{
+		{"GETOPT", "@@", "5 options: -x -m --mode --level --quiet", `^--level (-m|--mode) -x 4711 fast$`},
+		{"GETOPT", "--quiet", "5 options", `^--level (-m|--mode) -x 4711 fast$`},
+		{"ARGP", "@@", "--level", `^--level (-m|--mode) -x 4711 fast$`},
+		{"BY_HAND", "check @@", "4 options: --mode --level= --quiet -x", `^--level=4711 --mode -x fast$`},
+	} {
+		t.Run(c.parser+" "+c.arguments, func(t *testing.T) {
+			h := newHome(t)
+			h.build("tool", "-D"+c.parser)
+			h.write("seed", "some text\n")
+			h.run(0, "./fgo fuzz --vary-options --repeatable -s 1 -E 200000 --until crash --target "+h.lineOf("tool.c", "    abort();")+
+				" -i seed -o out -- ./tool "+c.arguments, c.learned, "Verdict: crashed", "may name a file")
+			o := h.outcome("out")
+			if bug := o.Crashes[0]; !regexp.MustCompile(c.options).MatchString(strings.Join(slices.Sorted(slices.Values(bug.Options)), " ")) {
+				t.Errorf("the options are %q", bug.Options)
+			}
+			if 10*o.Restored < 9*o.Execs {
+				t.Errorf("%d of %d runs were restored", o.Restored, o.Execs)
+			}
+			h.run(0, o.Crashes[0].Reproduce+"; test $? = 134")
+		})
+	}
+}
+
+func TestOptionsTravelWithAnInput(t *testing.T) {
+	h := newHome(t)
+	h.build("tool", "-DGETOPT")
+	h.write("long", "Z and more"+optionsHead+"--quiet\n-x\n--level 4711\n-m slow\n--mode fast\n")
+	h.run(2, "./fgo replay -i long -- ./tool @@", "add --vary-options")
+	h.run(0, "./fgo fuzz -E 10 -i long -o plain -- ./tool @@", "add --vary-options")
+	h.run(3, "./fgo replay --vary-options -i long -- ./tool @@", "options: --quiet -x --level 4711 -m slow --mode fast")
+	h.run(3, "./fgo replay --vary-options -f fixed --target main -i long -- ./tool fixed")
+	h.run(0, "./fgo minimize --vary-options -i long -o short -- ./tool @@")
+	if short := h.read(h.path("short")); short != "Z"+optionsHead+"-x\n--level 4711\n--mode fast\n" {
+		t.Errorf("minimised to %q", short)
+	}
+	// The user's own arguments come last, and so win.
+	h.run(0, "./fgo replay --vary-options -i long -- ./tool --level 1 @@")
+
+	h.run(0, "./fgo fuzz --vary-options --executor fork -M one -E 100 -i long -o out -- ./tool @@", "ABRT")
+	h.run(0, "./fgo fuzz -M one -E 100 -i - -o out -- ./tool @@", "with the options -x --level 4711 --mode fast")
+	h.write("near", "A"+optionsHead+"-x\n--level 4711\n--mode fast\n")
+	h.run(0, "./fgo fuzz --vary-options -M first -E 3 -i near -o shared -- ./tool @@")
+	h.run(0, "./fgo fuzz --vary-options -S second -s 1 -E 300 -o shared -- ./tool @@; grep -l 'level 4711' shared/second/queue/*sync:first*")
+
+	h.run(2, "./fgo fuzz --vary-options --socket -o other -- ./tool", "exclude each other")
+	h.run(0, "./fgo fuzz --vary-options -E 10 -o other -- ./tool @@ copy.txt", "write @@.out")
+}
+
+func TestAReportsOptionsAreTriedFirst(t *testing.T) {
+	h := newHome(t)
+	h.build("tool", "-DGETOPT")
+	h.write("seed", "Z")
+	h.write("report", "$ ./tool -xm fast --level 4711 /tmp/poc\n==1==ERROR: AddressSanitizer: ABRT on unknown address 0x1 (pc 0x1 bp 0x1 sp 0x1 T0)\n"+
+		"    #0 0x1 in main /src/"+h.lineOf("tool.c", "    abort();")+"\n")
+	h.run(0, "./fgo fuzz --vary-options --targets report --until crash -E 5 -i seed -o out -- ./tool @@", "options first: -xm fast --level 4711", "Verdict: crashed")
+	h.run(1, "./fgo fuzz --targets report --until crash -E 5 -i seed -o plain -- ./tool @@", "add --vary-options")
+}
+
+func TestOptionsChangeNothingOutside(t *testing.T) {
+	h := newHome(t)
+	h.build("vandal")
+	h.write("outside/written", "precious")
+	h.write("outside/deleted", "precious")
+	h.copy("outside/tool", h.path("vandal"))
+	before, goals, deeds := h.listing("outside"), "", []string{"output", "append", "delete", "exec"}
+	for _, deed := range deeds {
+		goals += " --target " + h.lineOf("vandal.c", `refused("`+deed)
+	}
+	h.run(0, "./fgo fuzz --vary-options --fail-on crash -s 1 -E 100000 -o out"+goals+" -- ./vandal @@", "Inputs reach all 4 goals")
+	if o, after := h.outcome("out"), h.listing("outside"); after != before || o.Execs < 100000 {
+		t.Fatalf("%d runs changed\n%sinto\n%s", o.Execs, before, after)
+	}
+	for _, option := range []string{"-o 1", "-a", "--delete", "--exec"} {
+		h.write("deed", optionsHead+option)
+		h.run(0, "./fgo replay --vary-options -i deed -- ./vandal @@")
+		h.run(3, "./fgo replay --vary-options --no-confine -i deed -- ./vandal @@")
+	}
+}
