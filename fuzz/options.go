@@ -20,8 +20,11 @@ import (
 	"fgo/rt"
 )
 
-// learnOptions tries the program's options out on the sample that gets furthest.
-func (w *worker) learnOptions(samples [][]byte) {
+// optionTrials is a worker that runs the program with options before the search.
+type optionTrials struct{ *worker }
+
+// learn tries the program's options out on the sample that gets furthest.
+func (w optionTrials) learn(samples [][]byte) {
 	const patience, slowdown, leastTimeout, mostLogged, shown = 5 * time.Second, 10, 50 * time.Millisecond, 1024, 12
 	c := w.campaign
 	if !c.config.VaryOptions {
@@ -65,8 +68,8 @@ func (w *worker) learnOptions(samples [][]byte) {
 	}
 }
 
-// offerReportedOptions runs the seeds with the options of each report's command line.
-func (w *worker) offerReportedOptions(seeds []outdir.Seed, samples [][]byte) {
+// offerReported runs the seeds with the options of each report's command line.
+func (w optionTrials) offerReported(seeds []outdir.Seed, samples [][]byte) {
 	const mostSeeds, keptAnyway = 1000, 64
 	c := w.campaign
 	if !c.config.VaryOptions {
@@ -99,9 +102,9 @@ func (w *worker) offerReportedOptions(seeds []outdir.Seed, samples [][]byte) {
 }
 
 // warnOfOptions says if an input's options would be taken for a part of its file.
-func (w *worker) warnOfOptions(input []byte) {
-	if _, text := parts.Split(input); len(text) > 0 && !w.campaign.config.VaryOptions {
-		w.Control.Warn("some inputs hold options for the program, which it does not get; add --vary-options")
+func (c *campaign) warnOfOptions(input []byte) {
+	if _, text := parts.Split(input); len(text) > 0 && !c.config.VaryOptions {
+		c.control.Warn("some inputs hold options for the program, which it does not get; add --vary-options")
 	}
 }
 

@@ -58,11 +58,11 @@ func (w *worker) load(given *outdir.Seeds) error {
 	hang := w.hangTimeout(samples)
 	c.engine.Timeouts.Set(hang, hang)
 	w.chooseMode(samples)
-	w.learnOptions(samples)
+	optionTrials{w}.learn(samples)
 	if saved != nil {
 		w.reload(saved)
 	}
-	w.offerReportedOptions(given.List, samples)
+	optionTrials{w}.offerReported(given.List, samples)
 	if !w.offerSeeds(given) {
 		return nil
 	}

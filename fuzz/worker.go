@@ -149,7 +149,7 @@ func (w *worker) conclude() error {
 // offer runs and judges an input that comes from outside, uncut and patiently.
 func (w *worker) offer(input []byte, from engine.Origin) engine.Observation {
 	input, options := w.campaign.config.fitted(input), w.Exec.Patient()
-	w.warnOfOptions(input)
+	w.campaign.warnOfOptions(input)
 	// A goal may lie before or after the loop.
 	if options.Mode == executor.Loop && (from.Queued || from.Saved != nil || !w.executor.Traits().Harness) && len(w.campaign.findings.Open().Unreached) > 0 {
 		if o := w.Exec.Run(input, from, w.Exec.Fresh()); o.Status == executor.Exited && o.AtGoal {
