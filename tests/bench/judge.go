@@ -26,6 +26,7 @@ type judge struct {
 	flush   string        // flush.c as a library
 	timeout time.Duration // of one run
 	scratch string
+	client  func(ctx context.Context, input []byte) error // if set, gives a server its input
 }
 
 // A place is a line, or with line 0 the function called name.
@@ -84,6 +85,13 @@ func (j *judge) replay(ctx context.Context, path string, env []string, stderr io
 	}
 	if err := cmd.Start(); err != nil {
 		return 0, err
+	}
+	if j.client != nil {
+		data, err := os.ReadFile(path)
+		err = errors.Join(err, j.client(limited, data))
+		cancel()
+		_ = cmd.Wait()
+		return -1, err
 	}
 	_ = cmd.Wait()
 	if limited.Err() != nil {

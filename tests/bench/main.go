@@ -28,6 +28,8 @@ const usage = `usage: ./build.sh bench [PART] [flags] [-- ARGS]
   build        the time of a whole build, and of fgo distance
   reach        time to a target against AFL++ with cmplog
   bugs         time to reproduce real bugs against AFL++ and libFuzzer
+  servers      speed and time to a line in two servers, under --socket
+  ci           planted changes found by fgo ci against libFuzzer
   strategies   fgo's strategies by edges and distinct crashes
 
 ./build.sh bench PART -h lists the flags of a part.
@@ -45,6 +47,8 @@ var parts = map[string]part{
 	"build":      {1, 0, buildPart},
 	"reach":      {7, 240, reachPart},
 	"bugs":       {3, 120, bugsPart},
+	"servers":    {3, 60, serversPart},
+	"ci":         {3, 60, ciPart},
 	"strategies": {5, 120, strategiesPart},
 }
 

@@ -38,6 +38,7 @@ type record struct {
 	Unconfirmed bool      `json:"unconfirmed,omitempty"`
 	Time        float64   `json:"time_s,omitempty"`
 	CPU         float64   `json:"cpu_s,omitempty"`
+	Overhead    float64   `json:"overhead_s,omitempty"`
 	PeakMB      float64   `json:"peak_mb,omitempty"`
 	ResidentMB  []float64 `json:"resident_mb,omitempty"` // once a second
 	Lines       int       `json:"lines,omitempty"`

@@ -99,7 +99,7 @@ var debianPackages = map[string]string{
 	"afl-clang-fast": "afl++", "afl-fuzz": "afl++", "clang": "clang", "gcc": "gcc", "gcov": "gcc",
 	"make": "make", "xz": "xz-utils", "bison": "bison", "flex": "flex", "llvm-symbolizer": "llvm",
 	binutilsArchive: "binutils-source", "/usr/include/stb/stb_image.h": "libstb-dev",
-	"bzip2": "bzip2", "cmake": "cmake", "g++": "g++", "patch": "patch", "uudecode": "sharutils", zlib: "zlib1g-dev",
+	"bzip2": "bzip2", "cmake": "cmake", "g++": "g++", "patch": "patch", "pkg-config": "pkg-config", "uudecode": "sharutils", zlib: "zlib1g-dev",
 }
 
 // need installs the packages of the commands and files that are missing.
