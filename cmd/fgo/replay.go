@@ -24,7 +24,9 @@ func replayCommand() *cli.Command {
 		UsageText: "fgo replay [targets] -i FILE|FOLDER [flags] -- PROGRAM ARGS",
 		Description: `Runs each input in a fresh process and prints each distinct bug with its stack.
 With targets it also says which goals were reached and which crashed, and which
-crashes are related to a goal without being its bug.
+crashes are related to a goal without being its bug. For an input that misses a
+goal it says where it turned away, what that branch compared, and from which
+bytes; to find those, it runs changed copies of the input.
 
 Exit status: 0 if every input ran to its end, 3 if one crashed (with targets: at
 a goal), 1 if there were only time-outs or crashes elsewhere, 2 for an error.

@@ -38,6 +38,8 @@ type Input struct {
 	GoalsCrashed []string `json:"goals_crashed"`
 	Options      []string `json:"options,omitempty"`
 
+	Misses []Miss `json:"misses,omitempty"`
+
 	detail string // where it hung, or its last words if it failed
 }
 
@@ -103,7 +105,7 @@ func Run(ctx context.Context, o Options) (_ *Result, err error) {
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
 	r := &Result{Format: format, Bugs: []Bug{}}
-	persistent := len(s.inputs) <= maxPersistent
+	persistent, tracer := len(s.inputs) <= maxPersistent, newTracer(s)
 	for _, in := range s.inputs {
 		data, err := os.ReadFile(in.path)
 		if err != nil {
@@ -117,6 +119,11 @@ func Run(ctx context.Context, o Options) (_ *Result, err error) {
 			return nil, err
 		}
 		r.add(Input{Path: in.path, Options: parts.Shown(data), GoalsReached: s.specs(f.reached), GoalsCrashed: s.specs(f.crashed)}, f.Outcome, s.related(f.Crash))
+		if f.Status != triage.TimedOut {
+			if r.Inputs[len(r.Inputs)-1].Misses, err = tracer.misses(ctx, data, f.reached); err != nil {
+				return nil, err
+			}
+		}
 	}
 	slices.SortStableFunc(r.Bugs, func(a, b Bug) int { return cmp.Compare(len(b.GoalsCrashed), len(a.GoalsCrashed)) })
 	r.Targets = r.judge(s.config.Targets)

@@ -94,7 +94,8 @@ func open(o Options) (_ *session, err error) {
 	largest := slices.MaxFunc(s.inputs, func(a, b input) int { return cmp.Compare(a.info.Size(), b.info.Size()) })
 	s.counter, err = executor.Start(executor.Config{
 		Launch: s.config.Launch, Program: s.config.Program, Dir: s.scratch,
-		MaxInput: int(largest.info.Size()), Checks: triage.Checks(s.config.Targets),
+		MaxInput: int(largest.info.Size()) + 1, // a miss is traced with a byte more
+		Checks:   triage.Checks(s.config.Targets),
 	})
 	if err != nil {
 		return nil, err

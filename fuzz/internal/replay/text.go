@@ -56,6 +56,7 @@ func (r *Result) String() string {
 			}
 		}
 	}
+	r.writeMisses(line)
 	for _, goal := range r.Targets {
 		if goal.Resolution == target.Unresolved {
 			continue
