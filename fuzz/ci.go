@@ -180,7 +180,7 @@ func (s *suite) prepare(m *member) error {
 	return os.MkdirAll(m.config.Seeds, 0o777)
 }
 
-func (m *member) folder() string { return filepath.Join("harnesses", m.Name) }
+func (m *member) folder() string { return filepath.Join(status.HarnessesDir, m.Name) }
 
 func (m *member) is(outcome status.GateOutcome) bool { return m.Outcome == string(outcome) }
 

@@ -14,7 +14,8 @@ func statusCommand() *cli.Command {
 		Name:      "status",
 		Usage:     "show the nodes, goals and bugs of a campaign",
 		ArgsUsage: "OUT | nats://HOST:PORT/CAMPAIGN",
-		Description: `OUT is a campaign's folder, or the folder that instances with -M and -S share.
+		Description: `OUT is a campaign's folder, the folder that instances with -M and -S share, or
+   that of fgo ci.
 
    fgo status out
    fgo status --json nats://127.0.0.1:4222/png`,

@@ -35,6 +35,7 @@ type Overview struct {
 	Goals     []Goal               `json:"goals"` // of a cluster, only those that some node has reached
 	Bugs      []Bug                `json:"bugs"`
 	Warnings  []string             `json:"warnings"`
+	Gate      status.GateOutcome   `json:"gate,omitempty"` // of a job of fgo ci that has ended
 }
 
 // Goal is the furthest that any node got with a goal.
@@ -51,13 +52,14 @@ type Bug struct {
 	Input       string `json:"input,omitempty"` // for a folder
 }
 
-// Load reads an instance, a folder of instances, or the cluster at a URL.
+// Load reads an instance, a folder of instances, that of fgo ci, or the cluster at a URL.
 func Load(ctx context.Context, place string) (*Overview, error) {
 	o := &Overview{Format: Format, Nodes: []cluster.NodeStatus{}, Goals: []Goal{}, Bugs: []Bug{}, Warnings: []string{}}
 	var err error
+	suite := false
 	if cluster.IsURL(place) {
 		err = o.loadCluster(ctx, place)
-	} else {
+	} else if suite, err = o.loadSuite(place); !suite {
 		err = o.loadFolder(place)
 	}
 	if err != nil {
@@ -73,7 +75,7 @@ func Load(ctx context.Context, place string) (*Overview, error) {
 			builds[n.Build] = true
 		}
 	}
-	if len(builds) > 1 {
+	if len(builds) > 1 && !suite {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("the nodes have %d different builds of the program", len(builds)))
 	}
 	return o, nil
@@ -107,15 +109,21 @@ func (o *Overview) loadFolder(path string) error {
 		return err
 	}
 	o.Campaign = path
+	if len(instances) == 1 {
+		return o.addInstance(instances[0])
+	}
 	for _, instance := range instances {
-		if err := o.addInstance(instance); err != nil && len(instances) == 1 {
-			return err
-		} else if err != nil {
-			o.Nodes = append(o.Nodes, cluster.NodeStatus{Format: cluster.Format, Node: filepath.Base(instance), State: unusable})
-			o.Warnings = append(o.Warnings, err.Error())
-		}
+		o.addReadable(instance)
 	}
 	return nil
+}
+
+// addReadable adds one of several instances, or a warning that it cannot be read.
+func (o *Overview) addReadable(path string) {
+	if err := o.addInstance(path); err != nil {
+		o.Nodes = append(o.Nodes, cluster.NodeStatus{Format: cluster.Format, Node: filepath.Base(path), State: unusable})
+		o.Warnings = append(o.Warnings, err.Error())
+	}
 }
 
 func (o *Overview) addInstance(path string) error {

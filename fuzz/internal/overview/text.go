@@ -22,6 +22,9 @@ func (o *Overview) Text() string {
 		_, _ = fmt.Fprintln(table, strings.Join(words, "\t")) // a Builder cannot fail
 	}
 	row("Campaign " + o.Campaign)
+	if o.Gate != "" {
+		row("Gate: " + o.Gate)
+	}
 	row()
 	row("NODE", "STATE", "VERDICT", "TIME", "RUNS", "RUNS/S", "QUEUE", "EDGES", "GOALS", "BUGS")
 	for _, n := range o.Nodes {

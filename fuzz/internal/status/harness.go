@@ -1,5 +1,8 @@
 package status
 
+// HarnessesDir is the folder in which fgo ci keeps a campaign for each harness.
+const HarnessesDir = "harnesses"
+
 // Harness is what fgo ci did with one of its harnesses.
 type Harness struct {
 	Name    string  `json:"name"`
