@@ -5,13 +5,31 @@
 
 #include <sys/uio.h>
 
+// Returns a mark that no open socket has, or else the last of one that does not serve, or 0. The caller holds the lock.
+static int spare_mark(void) {
+  if (socket_count < MAX_SOCKETS) return ++socket_count;
+  bool open[CONNECTION + 1];
+  zero_bytes(open, sizeof open);
+  for (int fd = 0; fd < FD_SETSIZE; fd++) open[mark_of(fd)] = true;
+  int shared = 0;
+  for (int mark = 1; mark <= MAX_SOCKETS; mark++) {
+    if (mark == client->door) continue;
+    if (!sockets[mark].serves) shared = mark;
+    if (open[mark]) continue;
+    for (unsigned i = 0; i < interest_count; i++)
+      if (interests[i].mark == mark) interests[i].mark = 0;
+    return mark;
+  }
+  return shared;
+}
+
 static long make_socket(int family, int type) {
   const int flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
   long fd = pass_on((struct call){{AF_UNIX, (type & flags) | SOCK_DGRAM}, SYS_socket}, false);
   if (fd < 0) return fd;
   lock_client();
-  // A server that has made this many has long had those at which it listens.
-  int mark = socket_count < MAX_SOCKETS ? ++socket_count : MAX_SOCKETS;
+  int mark = spare_mark();
+  if (!mark) return unlock_client(), pass_on((struct call){{fd}, SYS_close}, false), -EMFILE;
   struct virtual_socket *s = &sockets[mark];
   zero_bytes(s, sizeof *s);
   s->address.v4.sin_family = s->family = family;

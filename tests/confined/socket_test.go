@@ -45,6 +45,7 @@ func TestServers(t *testing.T) {
 	h.run(3, "./fgo replay --socket -i lines"+tcp)
 	h.run(0, "./fgo replay --socket -i lines"+udp)
 	h.run(3, fmt.Sprintf("./fgo replay --socket -i lines -- ./server tcp sleepy %d", port))
+	h.run(3, fmt.Sprintf("./fgo replay --socket -i lines -- ./server tcp crowded %d", port))
 	h.run(3, fmt.Sprintf("./fgo replay --socket --port tcp:%d -i lines", port)+tcp)
 	h.run(2, "./fgo replay --socket --port udp -i lines"+tcp, "not at the port that was named")
 	h.run(2, "./fgo fuzz --socket --port 1 -o other"+tcp, "not at the port that was named")
@@ -62,8 +63,8 @@ func TestServers(t *testing.T) {
 func TestAServerWithoutTheFlagIsToldOfIt(t *testing.T) {
 	h := newHome(t)
 	h.build("server")
-	for kind, call := range map[string]string{"plain": "accept", "select": "select"} {
-		h.run(2, "./fgo fuzz -E 10 -o out -- ./server tcp "+kind+" 0", "waits in "+call, "add --socket")
+	for kind, call := range map[string]string{"tcp plain": "accept", "tcp select": "select", "tcp epoll": "epoll_wait", "udp plain": "recv"} {
+		h.run(2, "./fgo fuzz -E 10 -o out -- ./server "+kind+" 0", "waits in "+call, "add --socket")
 	}
 	h.run(0, "./fgo fuzz -E 10 -o out -- ./server unix plain 0", "waited in accept", "add --socket") // only its first run can bind
 }

@@ -87,6 +87,11 @@ static void serve_datagrams(void) {
   }
 }
 
+// As look-ups of names and interfaces do.
+static void use_sockets(void) {
+  for (int i = 0; i < 200; i++) REQUIRE(!close(socket(AF_INET, SOCK_DGRAM, 0)));
+}
+
 int main(int argc, char **argv) {
   REQUIRE(argc == 4);
   style = argv[2];
@@ -94,11 +99,13 @@ int main(int argc, char **argv) {
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(atoi(argv[3])), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   struct sockaddr_un path = {AF_UNIX, "door"};
   REQUIRE((!address.sin_port || connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&address, sizeof address)) && !pipe(queue));
+  if (is("crowded")) use_sockets(), REQUIRE(socket(AF_INET, SOCK_DGRAM, 0) >= 0);
   epoll = epoll_create1(0);
   door = socket(local ? AF_UNIX : AF_INET, (udp ? SOCK_DGRAM : SOCK_STREAM) | (is("spin") ? SOCK_NONBLOCK : 0), 0);
   REQUIRE(!(local ? bind(door, (void *)&path, sizeof path) : bind(door, (void *)&address, sizeof address)));
   if (udp) REQUIRE(!setsockopt(door, IPPROTO_IP, IP_PKTINFO, &on, sizeof on)), serve_datagrams();
   REQUIRE(!listen(door, 1));
+  if (is("crowded")) use_sockets();
   pthread_t thread;
   sigset_t all;
   sigfillset(&all);
