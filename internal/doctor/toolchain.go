@@ -53,6 +53,7 @@ func (b *bench) checks() []check {
 		{name: "fgo-cc", run: b.checkC, gate: true},
 		{name: "fgo-c++", run: b.checkCXX},
 		{name: "symbolising", run: b.checkSymbols},
+		{name: "--socket", run: b.checkSocket},
 		{name: "vm.mmap_rnd_bits", run: func() finding { return judgeRandomBits(sysctl("vm/mmap_rnd_bits"), b.clangMajor) }},
 		{name: "ASan", run: func() finding { return b.checkSanitizer("address", 'a') }},
 		{name: "UBSan", run: func() finding { return b.checkSanitizer("undefined", 'u') }},
