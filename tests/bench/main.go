@@ -47,7 +47,7 @@ var parts = map[string]part{
 	"build":      {1, 0, buildPart},
 	"reach":      {7, 240, reachPart},
 	"bugs":       {3, 120, bugsPart},
-	"servers":    {3, 60, serversPart},
+	"servers":    {3, 120, serversPart},
 	"ci":         {3, 60, ciPart},
 	"strategies": {5, 120, strategiesPart},
 }

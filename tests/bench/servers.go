@@ -32,12 +32,21 @@ type serverGoal struct{ line, needs string }
 
 // serversPart measures each server's speed undirected, and the time to each of its goals.
 func serversPart(b *bench, flags *flag.FlagSet) func() error {
-	var known []string
+	var known, lines []string
+	var only list
 	for _, s := range allServers {
 		known = append(known, s.name)
+		for _, goal := range s.goals {
+			lines = append(lines, goal.line)
+		}
 	}
 	flags.Var(&b.subjects, "subjects", "only these `names`: "+strings.Join(known, ", "))
+	flags.Var(&only, "target", "only these `goals`, as file:line")
 	return func() error {
+		wanted, err := only.choose("target", lines, lines)
+		if err != nil {
+			return err
+		}
 		names, err := b.subjects.choose("subject", known, known)
 		if err != nil {
 			return err
@@ -48,7 +57,7 @@ func serversPart(b *bench, flags *flag.FlagSet) func() error {
 			for _, s := range chosen {
 				for _, goal := range append([]serverGoal{{}}, s.goals...) {
 					k := b.serverKey(s, goal, n)
-					if !b.due(k) {
+					if !b.due(k) || goal.line != "" && !slices.Contains(wanted, goal.line) {
 						continue
 					}
 					fuzzed, j, err := b.buildServer(s)

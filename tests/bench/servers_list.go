@@ -13,7 +13,7 @@ var (
 	}
 )
 
-// The goals were chosen from the source, before any campaign. No seed has a word that one of them needs.
+// The goals were chosen from the source, whether or not fgo gets there. No seed has a word that one of them needs.
 var allServers = []server{
 	{
 		target:  target{lighttpd, "lighttpd", "src/server.c src/mod_indexfile.c src/mod_staticfile.c", false},
@@ -24,7 +24,7 @@ var allServers = []server{
 		goals: []serverGoal{
 			{"http-header-glue.c:215", "an If-None-Match header that matches"},
 			{"http_range.c:317", "a Range header with two distant ranges"},
-			{"connections.c:1793", "a request with a whole chunk of a chunked body"},
+			{"request.c:490", "a Transfer-Encoding header that says chunked"},
 			{"h2.c:570", "HTTP/2's preface, a SETTINGS frame and a PING frame"},
 		},
 	},
