@@ -28,6 +28,17 @@ type arm struct {
 
 func (a arm) isAFL() bool { return strings.HasPrefix(a.variant, "afl") }
 
+// tool names the fuzzer that runs the arm.
+func (a arm) tool() string {
+	switch {
+	case a.isAFL():
+		return "afl++"
+	case strings.HasPrefix(a.variant, "libfuzzer"):
+		return "libfuzzer"
+	}
+	return "fgo"
+}
+
 func (a arm) with(flags ...string) arm {
 	a.flags = slices.Concat(a.flags, flags)
 	return a

@@ -23,7 +23,7 @@ import (
 
 const usage = `usage: ./build.sh bench [PART] [flags] [-- ARGS]
 
-  speed        runs per second against AFL++ (the default)
+  speed        runs per second against AFL++ and libFuzzer (the default)
   memory       the driver's resident size over a long campaign
   build        the time of a whole build, and of fgo distance
   reach        time to a target against AFL++ with cmplog
@@ -42,7 +42,7 @@ type part struct {
 }
 
 var parts = map[string]part{
-	"speed":      {5, 20, speedPart},
+	"speed":      {3, 180, speedPart},
 	"memory":     {1, 900, memoryPart},
 	"build":      {1, 0, buildPart},
 	"reach":      {7, 240, reachPart},

@@ -44,6 +44,16 @@ func TestFoundAt(t *testing.T) {
 	}
 }
 
+const plotSample = "# relative_time, total_execs, edges_found\n5, 500, 1\n10, 1000, 1\n16, 1010, 1\n21, 1022, 1\n26, 2000, 1\n37, 2000, 1\n50, 20"
+
+func TestSlowestWindow(t *testing.T) {
+	for seconds, want := range map[int]float64{9: -1, 10: 100, 30: 2, 60: 0} {
+		if got := slowestRate(parsePlot(plotSample), seconds); (got == nil) != (want < 0) || got != nil && *got != want {
+			t.Errorf("within %d s: %v, want %v", seconds, got, want)
+		}
+	}
+}
+
 func TestResultsResumeAfterATornLine(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "results.jsonl")
 	k := key{Part: "speed", Trial: 1}
@@ -72,7 +82,7 @@ func TestPlotKeepsNamesAsText(t *testing.T) {
 }
 
 func FuzzParsers(f *testing.F) {
-	for _, seed := range []string{gcovSample, "id:1,time:5", "execs_per_sec   : 12.5\n", "a/b.c:12", `{"format":1,"trial":2}`} {
+	for _, seed := range []string{gcovSample, plotSample, "stat::number_of_executed_units: 7\n", "id:1,time:5", "execs_per_sec   : 12.5\n", "a/b.c:12", `{"format":1,"trial":2}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -81,6 +91,12 @@ func FuzzParsers(f *testing.F) {
 		}
 		if n, ok := numberAfter(text, "execs_per_sec"); ok && (math.IsNaN(n) || n < 0) {
 			t.Errorf("number %v", n)
+		}
+		if n, ok := libFuzzerRuns(text); ok && n < 0 {
+			t.Errorf("%v runs", n)
+		}
+		if rate := slowestRate(parsePlot(text), 100); rate != nil && !(*rate >= 0) {
+			t.Errorf("rate %v", *rate)
 		}
 		if p := parsePlace(text); p.line > 0 && parsePlace(p.String()) != p {
 			t.Errorf("%v does not read back", p)

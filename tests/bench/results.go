@@ -29,6 +29,7 @@ type record struct {
 	Format int `json:"format"`
 	key
 	Rate        float64   `json:"runs_per_s,omitempty"`
+	Slowest     *float64  `json:"slowest_runs_per_s,omitempty"`
 	Executor    string    `json:"executor,omitempty"`
 	CutShare    float64   `json:"cut_share,omitempty"`
 	Edges       int       `json:"edges,omitempty"`

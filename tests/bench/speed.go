@@ -22,14 +22,31 @@ type speedRow struct {
 	width      int  // cores for each trial
 }
 
+// loading is the row that times the loading of seeds, and counts no runs.
+const loading = "seeds"
+
+var (
+	plainHarnesses = []string{"stb_harness", "demangle_harness"}
+	asanTools      = []string{tiffcp.name, xmllint.name, archiveFuzzer.name}
+	asanHarnesses  = []string{archiveFuzzer.name, pngRGB.name}
+)
+
 func speedRows() []speedRow {
 	fgo := func(name, flags string) arm { return arm{name: name, variant: "fgo", flags: strings.Fields(flags)} }
 	afl, aflASan := arm{name: "afl++", variant: "afl"}, arm{name: "afl++-asan", variant: "afl-asan"}
+	upstream, aflUpstream := arm{name: "upstream", variant: judgedVariant}, arm{name: "afl++-upstream", variant: "afl-asan-O1"}
+	plainLibFuzzer := arm{name: "libfuzzer", variant: "libfuzzer"}
 	return []speedRow{
 		{"fork", mainSubjects, fgo("fork", "--executor fork"), afl, false, 1},
 		{"aimed", mainSubjects[:2], fgo("aimed", "--executor fork"), afl, true, 1},
 		{"default", mainSubjects, fgo("default", ""), afl, false, 1},
-		{"harness", []string{"stb_harness", "demangle_harness"}, fgo("harness", ""), afl, false, 1},
+		{"harness", plainHarnesses, fgo("harness", ""), afl, false, 1},
+		{"libfuzzer", plainHarnesses, fgo("harness", ""), plainLibFuzzer, false, 1},
+		{"upstream", asanTools, upstream, aflUpstream, false, 1},
+		{"upstream-harness", asanHarnesses, upstream, aflUpstream, false, 1},
+		{"upstream-libfuzzer", asanHarnesses, upstream, libFuzzer, false, 1},
+		{"slow-start", []string{"slow_start"}, fgo("default", ""), afl, false, 1},
+		{loading, plainHarnesses[:1], fgo("load", ""), arm{name: "libfuzzer-load", variant: "libfuzzer"}, false, 1},
 		{"sanitized", mainSubjects, arm{name: "sanitized", variant: "fgo", helper: "fgo-asan"}, aflASan, false, 1},
 		{"asan", mainSubjects, arm{name: "asan", variant: "fgo-asan"}, aflASan, false, 1},
 		{"workers", mainSubjects, fgo("j2", "-j 2"), fgo("j1", "-j 1"), false, 2},
@@ -41,7 +58,7 @@ func speedRows() []speedRow {
 func (row speedRow) arms(s subject) []arm {
 	arms := []arm{row.peer, row.ours}
 	for i, a := range arms {
-		if row.aimed && !a.isAFL() {
+		if row.aimed && a.tool() == "fgo" {
 			arms[i] = a.with("--target", s.easy[0])
 		}
 	}
@@ -50,18 +67,20 @@ func (row speedRow) arms(s subject) []arm {
 
 func speedPart(b *bench, flags *flag.FlagSet) func() error {
 	var names []string
+	var known list
 	for _, row := range speedRows() {
 		names = append(names, row.name)
+		_ = known.Set(strings.Join(row.subjects, ",")) // it cannot fail
 	}
-	known := slices.Concat(mainSubjects, []string{"stb_harness", "demangle_harness", "dead_tail"})
+	allTools := []string{"fgo", "afl++", "libfuzzer"}
 	var rowFlag list
 	flags.Var(&rowFlag, "rows", "only these `rows`: "+strings.Join(names, ", "))
 	flags.Var(&b.subjects, "subjects", "only these `names`: "+strings.Join(known, ", "))
-	flags.Var(&b.tools, "tools", "run only this `tool`: fgo or afl++")
+	flags.Var(&b.tools, "tools", "run only these `tools`: "+strings.Join(allTools, ", "))
 	return func() error {
 		chosenRows, errRows := rowFlag.choose("row", names, names)
 		chosen, errSubjects := b.subjects.choose("subject", known, known)
-		tools, errTools := b.tools.choose("tool", []string{"fgo", "afl++"}, []string{"fgo", "afl++"})
+		tools, errTools := b.tools.choose("tool", allTools, allTools)
 		if err := errors.Join(errRows, errSubjects, errTools); err != nil {
 			return err
 		}
@@ -88,56 +107,105 @@ func speedPart(b *bench, flags *flag.FlagSet) func() error {
 	}
 }
 
+// rowKey names a trial of one of a row's arms. Loading takes as long as it takes.
+func (b *bench) rowKey(row speedRow, s subject, a arm, trial int) key {
+	k := b.armKey(s, a, trial)
+	if row.name == loading {
+		k.Seconds = 0
+	}
+	return k
+}
+
 func (b *bench) speedTrials(rows []speedRow, chosen, tools []string, width int) (trials []trial, err error) {
+	type rowArm struct {
+		row speedRow
+		arm
+	}
 	for n := 1; n <= b.trials; n++ {
 		for _, name := range chosen {
 			s := subjects[name]
-			var arms []arm
+			var arms []rowArm
 			for _, row := range rows {
 				if row.width == width && slices.Contains(row.subjects, name) {
-					arms = append(arms, row.arms(s)...)
+					pair := row.arms(s)
+					arms = append(arms, rowArm{row, pair[0]}, rowArm{row, pair[1]})
 				}
 			}
 			for _, a := range alternate(arms, n) {
-				k, tool := b.armKey(s, a, n), "fgo"
-				if a.isAFL() {
-					tool = "afl++"
-				}
-				if !b.due(k) || !slices.Contains(tools, tool) || slices.ContainsFunc(trials, func(t trial) bool { return t.key == k }) {
+				t := trial{key: b.rowKey(a.row, s, a.arm, n)}
+				if !b.due(t.key) || !slices.Contains(tools, a.tool()) || slices.ContainsFunc(trials, func(other trial) bool { return other.key == t.key }) {
 					continue
 				}
-				c, err := b.prepare(s, a, n)
-				if err != nil {
+				if t.run, err = b.speedTrial(a.row, s, a.arm, n); err != nil {
 					return nil, err
 				}
-				mapped, err := b.program(s, "afl")
-				if err != nil {
-					return nil, err
-				}
-				trials = append(trials, trial{k, func(ctx context.Context, dir string) (record, error) {
-					o, err := c.run(ctx, dir)
-					if err != nil {
-						return record{}, err
-					}
-					edges, err := countEdges(ctx, dir, o.folder, append([]string{mapped}, s.args...))
-					return record{Rate: o.rate, Edges: edges, Executor: o.Executor, CutShare: o.CutExecs / max(1, o.Execs)}, err
-				}})
+				trials = append(trials, t)
 			}
 		}
 	}
 	return trials, nil
 }
 
-// countEdges replays a campaign's queue through AFL++'s build, so that the counts of both tools compare.
-func countEdges(ctx context.Context, dir, campaign string, program []string) (int, error) {
-	inputs, err := savedInputs(campaign, 0, "queue")
-	if err == nil && len(inputs) == 0 {
-		err = errors.New("the trial ended before its first seed had run; raise --seconds")
+// speedTrial builds what one trial needs, and returns the function that runs it.
+func (b *bench) speedTrial(row speedRow, s subject, a arm, n int) (func(context.Context, string) (record, error), error) {
+	program, err := b.program(s, a.variant)
+	if err != nil {
+		return nil, err
 	}
-	corpus, edges := filepath.Join(dir, "corpus"), filepath.Join(dir, "edges")
-	err = errors.Join(err, os.Mkdir(corpus, 0o755))
-	for i := 0; i < len(inputs) && err == nil; i++ {
-		err = os.Link(inputs[i].path, filepath.Join(corpus, strconv.Itoa(i)))
+	if row.name == loading {
+		seeds, err := b.seedFolder(subject{seed: "pngs"})
+		return b.loadTrial(program, seeds), err
+	}
+	seeds, err := b.seedFolder(s)
+	if err != nil {
+		return nil, err
+	}
+	counter, counted := "afl", []string{"out/queue", seeds}
+	if s.upstream != nil {
+		counter = "afl-asan-O1"
+	}
+	mapped, err := b.program(s, counter)
+	if err != nil {
+		return nil, err
+	}
+	fuzz := func(ctx context.Context, dir string) (outcome, error) {
+		return runLibFuzzer(ctx, dir, program, seeds, b.seconds, n)
+	}
+	if a.tool() != "libfuzzer" {
+		c, err := b.prepare(s, a, n)
+		if err != nil {
+			return nil, err
+		}
+		fuzz, counted = c.run, []string{filepath.Join(c.folder("."), "queue")}
+	}
+	return func(ctx context.Context, dir string) (record, error) {
+		o, err := fuzz(ctx, dir)
+		if err != nil {
+			return record{}, err
+		}
+		edges, err := countEdges(ctx, dir, counted, append([]string{mapped}, s.args...))
+		return record{Rate: o.rate, Slowest: readSlowest(o.folder, b.seconds), Edges: edges, Executor: o.Executor, CutShare: o.CutExecs / max(1, o.Execs)}, err
+	}, nil
+}
+
+// countEdges replays the files of some folders through AFL++'s build, so that the counts of all tools compare.
+func countEdges(ctx context.Context, dir string, folders, program []string) (int, error) {
+	corpus, edges, count := filepath.Join(dir, "corpus"), filepath.Join(dir, "edges"), 0
+	err := os.Mkdir(corpus, 0o755)
+	for _, folder := range folders {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(dir, folder)
+		}
+		entries, errList := os.ReadDir(folder)
+		err = errors.Join(err, errList)
+		for _, entry := range entries {
+			if err == nil && entry.Type().IsRegular() {
+				err, count = os.Link(filepath.Join(folder, entry.Name()), filepath.Join(corpus, strconv.Itoa(count))), count+1
+			}
+		}
+	}
+	if err == nil && count == 0 {
+		err = errors.New("the trial ended before its first seed had run; raise --seconds")
 	}
 	if err != nil {
 		return 0, err
@@ -151,8 +219,43 @@ func countEdges(ctx context.Context, dir, campaign string, program []string) (in
 	return bytes.Count(data, []byte("\n")), nil
 }
 
+// pairedRatios divides a field of each of our records by that of the peer's in the same trial.
+func pairedRatios(ours, peer []record, field func(record) float64) (ratios []float64) {
+	for _, o := range ours {
+		if i := slices.IndexFunc(peer, func(p record) bool { return p.Trial == o.Trial }); i >= 0 {
+			ratios = append(ratios, field(o)/field(peer[i]))
+		}
+	}
+	return ratios
+}
+
+func middle(format string, values []float64) string {
+	if len(values) == 0 {
+		return "-"
+	}
+	return fmt.Sprintf(format, median(values))
+}
+
+// paceCells gives the mean rate, the slowest window's, and the edges.
+func paceCells(records []record) []string {
+	var slowest []float64
+	for _, r := range records {
+		if r.Slowest != nil {
+			slowest = append(slowest, *r.Slowest)
+		}
+	}
+	return []string{middle("%.0f", column(records, rateOf)), middle("%.0f", slowest), middle("%.0f", column(records, edgesOf))}
+}
+
 func (b *bench) reportSpeed(rows []speedRow) error {
-	t := table{{"row", "subject", "peer", "trials", "fgo runs/s", "peer runs/s", "ratio (range)", "fgo edges", "peer edges", "executor", "runs cut"}}
+	if i := slices.IndexFunc(rows, func(row speedRow) bool { return row.name == loading }); i >= 0 {
+		if err := b.reportLoading(rows[i]); err != nil || len(rows) == 1 {
+			return err
+		}
+		rows = slices.Delete(rows, i, i+1)
+	}
+	slowest := fmt.Sprintf("slowest %d s", window)
+	t := table{{"row", "subject", "peer", "trials", "ratio (range)", "fgo runs/s", slowest, "edges", "peer runs/s", slowest, "edges", "executor", "runs cut"}}
 	for _, row := range rows {
 		var medians []float64
 		for _, name := range row.subjects {
@@ -162,30 +265,23 @@ func (b *bench) reportSpeed(rows []speedRow) error {
 			if len(peer)+len(ours) == 0 {
 				continue
 			}
-			var ratios []float64
-			var executors []string
-			for _, o := range ours {
-				executors = append(executors, o.Executor)
-				if i := slices.IndexFunc(peer, func(p record) bool { return p.Trial == o.Trial }); i >= 0 {
-					ratios = append(ratios, o.Rate/peer[i].Rate)
-				}
-			}
+			ratios := pairedRatios(ours, peer, rateOf)
 			if len(ratios) > 0 {
 				medians = append(medians, median(ratios))
 			}
-			slices.Sort(executors)
-			middle := func(records []record, field func(record) float64) string {
-				if len(records) == 0 {
-					return "-"
-				}
-				return fmt.Sprintf("%.0f", median(column(records, field)))
+			var executors []string
+			for _, o := range ours {
+				executors = append(executors, o.Executor)
 			}
-			t.add(row.name, name, row.peer.name, strconv.Itoa(len(ratios)), middle(ours, rateOf), middle(peer, rateOf), spread(ratios, 2),
-				middle(ours, edgesOf), middle(peer, edgesOf), strings.Join(slices.Compact(executors), ", "),
-				middle(ours, func(r record) float64 { return 100 * r.CutShare })+"%")
+			slices.Sort(executors)
+			cut := middle("%.0f%%", column(ours, func(r record) float64 { return 100 * r.CutShare }))
+			t.add(slices.Concat([]string{row.name, name, row.peer.name, strconv.Itoa(len(ratios)), spread(ratios, 2)},
+				paceCells(ours), paceCells(peer), []string{strings.Join(slices.Compact(executors), ", "), cut})...)
 		}
 		if len(medians) > 1 {
-			t.add(row.name, "**geometric mean**", "", "", "", "", fmt.Sprintf("**%.2f**", geometricMean(medians)), "", "", "", "")
+			cells := make([]string, len(t[0]))
+			copy(cells, []string{row.name, "**geometric mean**", "", "", fmt.Sprintf("**%.2f**", geometricMean(medians))})
+			t.add(cells...)
 		}
 	}
 	return b.print(fmt.Sprintf("Runs per second (medians, trials of %d s)", b.seconds), t)

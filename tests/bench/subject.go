@@ -35,6 +35,7 @@ type subject struct {
 	seed       string // the kind of seed to generate
 	binutils   bool   // one of binutils' programs; else programs/NAME.c
 	easy, hard []string
+	upstream   *target // for a program of the bug benchmark, whose seeds are its package's samples
 
 	// Only for a program that is already built, such as a user's own.
 	builds map[string]string // by variant
@@ -63,6 +64,12 @@ var subjects = map[string]subject{
 	"demangle_harness": {name: "demangle_harness", seed: "bare-symbol"},
 	"dead_tail":        {name: "dead_tail", seed: "symbol", easy: []string{"goal"}},
 	"many_paths":       {name: "many_paths", seed: "many"},
+	"slow_start":       {name: "slow_start", args: []string{"@@"}, seed: "png"},
+
+	tiffcp.name:        {name: tiffcp.name, args: []string{"-i", "@@", "copy.tif"}, upstream: &tiffcp},
+	xmllint.name:       {name: xmllint.name, args: []string{"--nonet", "--valid", "--noout", "@@"}, upstream: &xmllint},
+	archiveFuzzer.name: {name: archiveFuzzer.name, upstream: &archiveFuzzer},
+	pngRGB.name:        {name: pngRGB.name, upstream: &pngRGB},
 }
 
 // A variant is one way to compile.
@@ -72,13 +79,14 @@ type variant struct {
 }
 
 var variants = map[string]variant{
-	"clang":    {cc: "clang", flags: "-g -O2"},
-	"afl":      {cc: "afl-clang-fast", flags: "-g -O2"},
-	"cmplog":   {cc: "afl-clang-fast", flags: "-g -O2", env: []string{"AFL_LLVM_CMPLOG=1"}},
-	"afl-asan": {cc: "afl-clang-fast", flags: "-g -O2 -fsanitize=address"},
-	"fgo":      {cc: "fgo-cc", flags: "-g -O2"},
-	"fgo-asan": {cc: "fgo-cc", flags: "-g -O2 -fsanitize=address"},
-	"coverage": {cc: "gcc", flags: "-g -O0 --coverage"},
+	"clang":     {cc: "clang", flags: "-g -O2"},
+	"afl":       {cc: "afl-clang-fast", flags: "-g -O2"},
+	"cmplog":    {cc: "afl-clang-fast", flags: "-g -O2", env: []string{"AFL_LLVM_CMPLOG=1"}},
+	"afl-asan":  {cc: "afl-clang-fast", flags: "-g -O2 -fsanitize=address"},
+	"fgo":       {cc: "fgo-cc", flags: "-g -O2"},
+	"fgo-asan":  {cc: "fgo-cc", flags: "-g -O2 -fsanitize=address"},
+	"libfuzzer": {cc: "clang", flags: "-g -O2 -fsanitize=fuzzer-no-link"},
+	"coverage":  {cc: "gcc", flags: "-g -O0 --coverage"},
 
 	judgedVariant:  {cc: "fgo-cc", flags: "-g -O1 -fsanitize=address"},
 	"afl-asan-O1":  {cc: "afl-clang-fast", flags: "-g -O1 -fsanitize=address"},
@@ -206,6 +214,9 @@ func (b *bench) program(s subject, variantName string) (string, error) {
 	if s.builds != nil {
 		return s.builds[variantName], nil
 	}
+	if s.upstream != nil {
+		return b.upstream(*s.upstream, variantName)
+	}
 	if s.binutils {
 		return b.binutilsFile(variantName, "binutils/"+s.name)
 	}
@@ -213,7 +224,7 @@ func (b *bench) program(s subject, variantName string) (string, error) {
 	if strings.HasSuffix(s.name, "_harness") {
 		extra = append(extra, "-fsanitize=fuzzer")
 	}
-	if strings.HasPrefix(s.name, "stb_") {
+	if s.seed == "png" {
 		if err := b.need("/usr/include/stb/stb_image.h"); err != nil {
 			return "", err
 		}
@@ -238,6 +249,9 @@ func (b *bench) seedFolder(s subject) (string, error) {
 	if s.builds != nil {
 		return s.seeds, nil
 	}
+	if s.upstream != nil {
+		return b.samples(s)
+	}
 	dir := filepath.Join(b.work, "seeds", s.seed)
 	return dir, once(dir, func(partial string) error {
 		if err := os.Mkdir(partial, 0o755); err != nil {
@@ -253,7 +267,9 @@ func (b *bench) seedFolder(s subject) (string, error) {
 			cmd.Stdin = strings.NewReader("int x = 1;\nint f(void) { return x; }\n")
 			return execute(cmd)
 		case "png":
-			return writePNG(file)
+			return writePNG(file, 0)
+		case "pngs":
+			return writeManyPNGs(partial)
 		case "many":
 			return writeManySeeds(partial)
 		case "bare-symbol":
@@ -263,11 +279,46 @@ func (b *bench) seedFolder(s subject) (string, error) {
 	})
 }
 
-// writePNG writes a 4x4 image, which is encoded as RGB because it is opaque.
-func writePNG(path string) error {
+// samples returns the seeds of an upstream program, chosen as those of its bugs are.
+func (b *bench) samples(s subject) (string, error) {
+	dir := filepath.Join(b.work, "seeds", s.name)
+	return dir, once(dir, func(partial string) error {
+		program, err := b.program(s, judgedVariant)
+		if err != nil {
+			return err
+		}
+		source, err := b.source(s.upstream.from)
+		if err != nil {
+			return err
+		}
+		scratch, err := os.MkdirTemp(b.work, "scratch")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(scratch) }()
+		p := provenBug{bug: bug{target: *s.upstream, args: strings.Join(s.args, " ")}, upstream: program}
+		if err := b.shell(source, `mkdir "$OUT"; `+p.from.samples, "OUT="+partial); err != nil {
+			return err
+		}
+		return siftSeeds(b.ctx, p.judge(scratch).upstream, partial)
+	})
+}
+
+// writeManyPNGs writes small images that all differ, as those of a corpus that was never pruned do.
+func writeManyPNGs(dir string) error {
+	for n := range manySeeds {
+		if err := writePNG(filepath.Join(dir, strconv.Itoa(n)), n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writePNG writes the nth 4x4 image, which is encoded as RGB because it is opaque.
+func writePNG(path string, n int) error {
 	picture := image.NewRGBA(image.Rect(0, 0, 4, 4))
 	for i := range 16 {
-		picture.Set(i%4, i/4, color.RGBA{R: uint8(16 * i), G: uint8(255 - 9*i), B: uint8(i * i), A: 255})
+		picture.Set(i%4, i/4, color.RGBA{R: uint8(16*i + n), G: uint8(255 - 9*i + n>>8), B: uint8(i * i), A: 255})
 	}
 	var data bytes.Buffer
 	if err := png.Encode(&data, picture); err != nil {
