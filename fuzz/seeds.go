@@ -193,10 +193,10 @@ func (w *worker) hangTimeout(samples [][]byte) time.Duration {
 func (w *worker) offerSeed(seed outdir.Seed) executor.Status {
 	name := textfile.Printable(cmp.Or(seed.Path, seed.Name))
 	// Seeds that cover the same code may differ in values, which is worth a few places in the
-	// queue. AFL keeps all, and a resumed gate needs them.
+	// queue. AFL keeps all, and a resumed gate needs them. libFuzzer's stand-in is never resumed.
 	const keptAnyway = 256
 	c := w.campaign
-	queued := c.engine.Corpus.Queue.Len() < keptAnyway || c.config.Strategy != auto || len(c.config.FailOn) > 0
+	queued := c.engine.Corpus.Queue.Len() < keptAnyway || c.config.Strategy != auto || len(c.config.FailOn) > 0 && !c.habits.standIn
 	r := w.offer(seed.Data, engine.Origin{Given: &outdir.Origin{Seed: seed.Name}, Queued: queued})
 	switch {
 	case w.Control.Interrupted() || w.Exec.Broken():
