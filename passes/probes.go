@@ -24,18 +24,47 @@ func probeBlocks(u *unit, f *function) {
 	u.editor.AddAttribute(f.Map, "noredzone")
 
 	counters, guards, actions := summary.CounterLabel(f.index), summary.GuardLabel(f.index), strconv.Itoa(rt.BlockActions)
+	looped := f.blocksInLoops()
 	for block, start := range f.starts {
 		slot, first := "+"+strconv.Itoa(block)+"(%rip)", ""
 		if block == 0 {
 			first = anchor + "\n"
 		}
 		u.editor.InsertBefore(start.Origin, project.Asm{
-			Template: first + "cmpb $$255," + counters + slot + "\nadcb $$0," + counters + slot + "\n" +
+			Template: first + count(counters+slot, looped[block]) +
 				"testb $$" + actions + "," + guards + slot + coldStart +
 				"leaq " + guards + slot + ",%r11\ncall " + rt.ActSymbol + coldEnd,
 			Constraints: clobbers,
 		})
 	}
+}
+
+// count returns the code that adds one to a counter, up to 255. The form for a loop is
+// longer, but reads the counter only once, which is quicker while the last store is pending.
+func count(counter string, inLoop bool) string {
+	if inLoop {
+		return "movzbl " + counter + ",%r11d\naddb $$1,%r11b\nsbbb $$0,%r11b\nmovb %r11b," + counter + "\n"
+	}
+	return "cmpb $$255," + counter + "\nadcb $$0," + counter + "\n"
+}
+
+// blocksInLoops reports for each block whether it lies between the ends of a back edge.
+func (f *function) blocksInLoops() []bool {
+	looped, until := make([]bool, len(f.starts)), -1
+	for rank, b := range f.order {
+		for _, pred := range f.cfg[b].preds {
+			until = max(until, f.cfg[pred].rank)
+		}
+		if rank > until {
+			continue
+		}
+		for _, in := range f.InstsOf(b) {
+			if block := f.blockOf[in.Index]; block != noBlock {
+				looped[block] = true
+			}
+		}
+	}
+	return looped
 }
 
 // A probe's cold path goes to subsection 1 of the function's own section, behind

@@ -10,6 +10,8 @@
 //	testb $BlockActions, guard(%rip)
 //	jne   cold
 //
+// In a loop the counter passes through %r11 instead.
+//
 // The cold path loads the guard's address into %r11 and calls ActSymbol. A
 // comparison's probe tests ActCompare, pushes the length (CompareMem and
 // CompareStrN only), the left operand, the right operand and CompareInfo,
