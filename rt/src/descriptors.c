@@ -28,11 +28,22 @@ static void expose_path(long folder, long path) {
     write_input_out();
 }
 
+// When a file that was truncated is next closed, ext4, XFS and Btrfs send it to the disk, and
+// the next run's truncation waits for that. So it is closed once while it is still empty.
+static void forestall_flush(long fd, long folder, long path) {
+  struct stat file;
+  if (__fgo.lasting->run.file_locked || SYS(fstat, fd, &file) || !S_ISREG(file.st_mode)) return; // closing would drop a lock
+  long other = SYS(openat, folder, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (other >= 0) SYS(close, other);
+}
+
 static long open_file(const struct call *c, long flags) {
   struct lasting *l = __fgo.lasting;
   bool at = c->number == SYS_openat;
-  if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC)) expose_path(at ? c->argument[0] : AT_FDCWD, c->argument[at]);
+  long folder = at ? c->argument[0] : AT_FDCWD;
+  if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC)) expose_path(folder, c->argument[at]);
   long fd = note_opened(perform(c), c->number);
+  if (fd >= 0 && (flags & O_TRUNC)) forestall_flush(fd, folder, c->argument[at]);
   if (fd >= 0 && (names_known_input((const char *)c->argument[at]) || opens_stale_input(fd))) {
     l->run.simulated |= 1ULL << fd;
     l->positions[fd] = 0;
@@ -54,6 +65,7 @@ static bool control_file(struct call *c) {
     break;
   default:
     if (!has_fd(__fgo.lasting->run.opened, fd)) return false;
+    __fgo.lasting->run.file_locked |= c->argument[1] == F_SETLK || c->argument[1] == F_SETLKW;
   }
   c->number = perform(c);
   return true;
@@ -103,7 +115,7 @@ static bool descriptor_call(struct call *c) {
     *result = open_file(c, a[c->number == SYS_open ? 1 : 2]);
     return true;
   case SYS_creat:
-    *result = open_file(c, O_WRONLY);
+    *result = open_file(c, O_WRONLY | O_TRUNC);
     return true;
   case SYS_sendfile: case SYS_tee:
     if (is_simulated(a[1])) write_input_out();

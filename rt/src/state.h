@@ -48,7 +48,7 @@ struct journal {
   uint64_t simulated; // descriptors of the input file, whose reads come from shared memory
   uint64_t handlers;  // signals whose action it changed
   uint32_t limits;    // resource limits that it changed
-  bool input_on_disk, mask_changed, umask_changed, timer_set, altstack_changed, folder_changed, locked;
+  bool input_on_disk, mask_changed, umask_changed, timer_set, altstack_changed, folder_changed, locked, file_locked;
   bool sigsys_blocked;   // as far as the program can tell
   bool spent;            // the runtime has done something that cannot be undone
   volatile bool in_call; // a system call may have been made and not yet noted
