@@ -144,6 +144,10 @@ static void on_trap(int signal, siginfo_t *info, void *context) {
     return;
   }
   note_event(FGO_EVENT_TRAPPED);
+  if (registers[REG_RAX] == SYS_getrandom) {
+    __fgo.lasting->seeds_random |= __fgo.lasting->random_site == (uintptr_t)registers[REG_RIP];
+    __fgo.lasting->random_site = registers[REG_RIP];
+  }
   const uint8_t *stub = rewrite_site((uint8_t *)registers[REG_RIP], registers[REG_RAX]);
   registers[REG_RCX] = registers[REG_RIP];
   registers[REG_RIP] = (greg_t)(stub ? stub : (const uint8_t *)__fgo_diverted);

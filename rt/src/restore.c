@@ -4,12 +4,25 @@
 #include "probes.c"
 #include "snapshot.c"
 
+extern ssize_t getrandom(void *, size_t, unsigned) __attribute__((weak));
+
+// Since glibc 2.41 the first getrandom maps a state and seeds it. A fork wipes that state,
+// as a restore does, and the next call seeds it from the vDSO, where no call can be rewritten.
+static void seed_random(void) {
+  enum { WITHOUT_BLOCKING = 1 };
+  int saved = errno;
+  char byte;
+  if (getrandom) getrandom(&byte, 1, WITHOUT_BLOCKING);
+  errno = saved;
+}
+
 static NORETURN void begin_restored_run(void) {
   struct lasting *l = __fgo.lasting;
   zero_bytes(&l->run, sizeof l->run);
   l->run.simulated = l->input_is_stdin;
   l->run.handlers = l->one_shot;
   l->positions[0] = 0;
+  if (l->seeds_random) seed_random();
   begin_probes();
   l->selector = 1;
   __fgo_resume(&l->start);

@@ -127,17 +127,6 @@ static void preload_locale(void) {
   errno = saved;
 }
 
-extern ssize_t getrandom(void *, size_t, unsigned) __attribute__((weak));
-
-// Since glibc 2.41 the first getrandom maps its state, which a fork wipes and so makes anew.
-static void preload_random(void) {
-  enum { WITHOUT_BLOCKING = 1 };
-  int saved = errno;
-  char byte;
-  if (getrandom) getrandom(&byte, 1, WITHOUT_BLOCKING);
-  errno = saved;
-}
-
 // Returns at the start of every run.
 static void serve(uint32_t features) {
   struct lasting *l = __fgo.lasting;
@@ -164,7 +153,7 @@ static void serve(uint32_t features) {
 // Returns at the start of every run or, if the server is to start late, at once.
 static void start_server(uint32_t features) {
   if (__fgo.control->sets_locale) preload_locale();
-  preload_random();
+  seed_random();
 
   // The driver keeps the output up to here, to explain a failed start.
   long null = SYS(open, "/dev/null", O_WRONLY);

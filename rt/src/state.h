@@ -69,6 +69,9 @@ struct lasting {
   uint64_t handled; // signals that had a handler by then
   uint64_t one_shot; // those of them whose handler the kernel removes when it runs
 
+  uintptr_t random_site; // where getrandom last trapped
+  bool seeds_random;     // it has done so twice there
+
   bool snapshot_taken, input_is_stdin;
   uint32_t refusal;
   struct region regions[MAX_REGIONS], spans[MAX_SPANS];

@@ -33,6 +33,12 @@ int main(int argc, char **argv) {
 	case 'r': return lseek(fd, 0, SEEK_SET) || read(fd, &what, 1) != 1 || write(1, &what, 1) != 1 || close(fd);
 	case 't': sprintf(name, "%sXXXXXX", argv[1]); return mkstemp(name) < 0 || unlink(name);
 	case 'a': return faccessat(AT_FDCWD, argv[1], R_OK, AT_EACCESS) || flock(fd, LOCK_SH);
+	case 'l': { // truncating empties a file, and leaves its lock
+		struct flock lock = {F_WRLCK};
+		sprintf(name, "%s.out", argv[1]);
+		if (write(fd = creat(name, 0600), "x", 1) != 1 || lseek(fd, 0, SEEK_END) != 1 || fcntl(fd, F_SETLK, &lock)) return 1;
+		return lseek(fd = creat(name, 0600), 0, SEEK_END) || fcntl(fd, F_OFD_GETLK, &lock) || lock.l_type == F_UNLCK;
+	}
 	case 'A': abort();
 	case 'H': signal(SIGSEGV, quit); *(volatile int *)0 = 0;
 	case 'g': getrandom(&salt, 1, 0); return salt;
@@ -58,10 +64,10 @@ func TestRestoringUnderEachGlibc(t *testing.T) {
 			t.Errorf("glibc 2.%d is tested twice", version)
 		}
 		versions[version] = true
-		for _, input := range strings.Split("prtagA", "") {
+		for _, input := range strings.Split("prtalgA", "") {
 			run(t, e, input, Options{Mode: Restore}) // this rewrites the sites of its calls
 			got := run(t, e, input, Options{Mode: Restore})
-			// The vDSO's getrandom cannot be rewritten, and abort is rare.
+			// getrandom takes more runs to settle, and abort is rare.
 			trapped := e.memory.control.Events&rt.EventTrapped != 0 && strings.Contains("pra", input)
 			if !got.Restored || trapped || (got.Status == Crashed) != (input == "A") || got.ExitCode != 0 && input != "g" {
 				t.Errorf("glibc 2.%d, %s: got %+v, trapped: %v (%s)", version, input, got, trapped, e.Obstacle())
@@ -70,6 +76,9 @@ func TestRestoringUnderEachGlibc(t *testing.T) {
 		salts := map[int]bool{}
 		for range 8 {
 			salts[run(t, e, "g", Options{Mode: Restore}).ExitCode] = true
+		}
+		if e.memory.control.Events&rt.EventTrapped != 0 {
+			t.Errorf("glibc 2.%d: getrandom traps in every run", version)
 		}
 		if got := run(t, e, "H", Options{}); got.Status != Crashed || len(salts) == 1 {
 			t.Errorf("glibc 2.%d: a handled fault gave %+v, and getrandom %v", version, got, salts)
