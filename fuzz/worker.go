@@ -139,11 +139,20 @@ func (w *worker) settleHangs() {
 func (w *worker) conclude() error {
 	w.settleHangs()
 	if state, _ := w.Control.State(); state == status.Budget || state == status.Interrupted {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second/2)
+		ctx, cancel := context.WithTimeout(context.Background(), w.campaign.closingTime(time.Second/2))
 		defer cancel()
 		w.objective.ListPaths(ctx, w.Evaluator)
 	}
 	return w.minimize()
+}
+
+// closingTime shortens the time for a step after the search, so that the campaign ends soon after -V.
+func (c *campaign) closingTime(wanted time.Duration) time.Duration {
+	const grace, least = time.Second, 200 * time.Millisecond
+	if c.config.MaxTime == 0 {
+		return wanted
+	}
+	return min(wanted, max(least, c.config.MaxTime-time.Since(c.began)+grace))
 }
 
 // offer runs and judges an input that comes from outside, uncut and patiently.
@@ -170,7 +179,7 @@ func (w *worker) minimize() error {
 	if state, _ := c.control.State(); state != status.GoalMet && state != status.Budget {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(c.control.Context, min(longest, time.Second/2+time.Since(c.began)/10))
+	ctx, cancel := context.WithTimeout(c.control.Context, c.closingTime(min(longest, time.Second/2+time.Since(c.began)/10)))
 	defer cancel()
 	if err := w.objective.MinimizeBugs(ctx, w.Evaluator); err != nil || c.config.Until != untilReached {
 		return err
