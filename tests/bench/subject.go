@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 //go:embed programs
@@ -279,7 +280,7 @@ func (b *bench) seedFolder(s subject) (string, error) {
 	})
 }
 
-// samples returns the seeds of an upstream program, chosen as those of its bugs are.
+// samples returns the seeds of an upstream program: those of its bugs, less the slow ones.
 func (b *bench) samples(s subject) (string, error) {
 	dir := filepath.Join(b.work, "seeds", s.name)
 	return dir, once(dir, func(partial string) error {
@@ -300,7 +301,9 @@ func (b *bench) samples(s subject) (string, error) {
 		if err := b.shell(source, `mkdir "$OUT"; `+p.from.samples, "OUT="+partial); err != nil {
 			return err
 		}
-		return siftSeeds(b.ctx, p.judge(scratch).upstream, partial)
+		j := p.judge(scratch).upstream
+		j.timeout = 250 * time.Millisecond // a seed near the peers' time-out of a second can keep them from starting
+		return siftSeeds(b.ctx, j, partial)
 	})
 }
 
