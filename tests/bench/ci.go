@@ -175,11 +175,21 @@ func (j job) run(ctx context.Context, dir string) (r record, err error) {
 	if err := execute(command(ctx, dir, nil, "cp", "-a", j.corpus, "corpus")); err != nil {
 		return r, err
 	}
+	if j.change == harmless {
+		if r.Startup, _, err = j.runFgo(ctx, dir, "-E", "1"); err != nil {
+			return r, err
+		}
+		if err := os.RemoveAll(filepath.Join(dir, "out")); err != nil {
+			return r, err
+		}
+	}
 	launched := time.Now()
 	if j.arm.name == libFuzzer.name {
 		err = j.runLibFuzzer(ctx, dir)
 	} else {
-		r.Overhead, err = j.runFgo(ctx, dir)
+		var whole, campaigns float64
+		whole, campaigns, err = j.runFgo(ctx, dir, "-V", strconv.Itoa(j.seconds))
+		r.Overhead = whole - campaigns
 	}
 	r.Time = float64(j.seconds)
 	for _, h := range lz4Harnesses() {
@@ -194,18 +204,18 @@ func (j job) run(ctx context.Context, dir string) (r record, err error) {
 	return r, err
 }
 
-// runFgo returns the seconds of the job in which no harness's campaign ran.
-func (j job) runFgo(ctx context.Context, dir string) (overhead float64, err error) {
+// runFgo returns the seconds of the whole job, and of its harnesses' campaigns.
+func (j job) runFgo(ctx context.Context, dir, budget, amount string) (whole, campaigns float64, err error) {
 	const failedGate = 3
 	out := filepath.Join(dir, "out")
 	cmd := command(ctx, filepath.Dir(j.fuzzed), nil, j.tool("fgo"), "ci", "--targets", j.diff, "--baseline", j.baseline[judgedVariant],
-		"--corpus", filepath.Join(dir, "corpus"), "-V", strconv.Itoa(j.seconds), "-j", "1", "-s", j.seed, "-o", out, j.fuzzed)
+		"--corpus", filepath.Join(dir, "corpus"), budget, amount, "-j", "1", "-s", j.seed, "-o", out, j.fuzzed)
 	began := time.Now()
 	// Status 1 says that the budget was too short for all seeds.
 	if err := execute(cmd); err != nil && cmd.ProcessState.ExitCode() != failedGate && cmd.ProcessState.ExitCode() != 1 {
-		return 0, err
+		return 0, 0, err
 	}
-	overhead = time.Since(began).Seconds()
+	whole = time.Since(began).Seconds()
 	var result struct {
 		Harnesses []struct {
 			Time float64 `json:"time_s"`
@@ -216,9 +226,9 @@ func (j job) runFgo(ctx context.Context, dir string) (overhead float64, err erro
 		err = json.Unmarshal(data, &result)
 	}
 	for _, h := range result.Harnesses {
-		overhead -= h.Time
+		campaigns += h.Time
 	}
-	return overhead, err
+	return whole, campaigns, err
 }
 
 // runLibFuzzer shares the budget evenly among the harnesses whose corpus covers the changed file.
@@ -259,6 +269,7 @@ func (j job) runLibFuzzer(ctx context.Context, dir string) error {
 func (g *gate) report(changes []change, arms []arm) error {
 	times := table{{"change", "depth", "arm", "trials", "median, s (range)", "time-outs", "of those unconfirmed", "overhead, s"}}
 	totals := table{{"arm", "changes", "found in each trial", "found in most trials"}}
+	fixed := table{{"wall, s"}}
 	found, most, measured := map[string][]int{}, map[string]int{}, map[string]int{}
 	for _, c := range changes {
 		for _, a := range arms {
@@ -272,6 +283,7 @@ func (g *gate) report(changes []change, arms []arm) error {
 			}
 			times.add(slices.Concat([]string{c.name, c.depth, a.name}, timeCells(records), []string{overhead})...)
 			if c == harmless {
+				fixed.add(spread(column(records, func(r record) float64 { return r.Startup }), 1))
 				continue
 			}
 			if measured[a.name]++; found[a.name] == nil {
@@ -291,5 +303,6 @@ func (g *gate) report(changes []change, arms []arm) error {
 			totals.add(a.name, strconv.Itoa(measured[a.name]), strings.Trim(fmt.Sprint(found[a.name]), "[]"), strconv.Itoa(most[a.name]))
 		}
 	}
-	return errors.Join(g.print(fmt.Sprintf("Time to find a change planted in lz4 (a time-out counts as %d s)", g.seconds), times), g.print("Planted changes found", totals))
+	return errors.Join(g.print(fmt.Sprintf("Time to find a change planted in lz4 (a time-out counts as %d s)", g.seconds), times),
+		g.print("Planted changes found", totals), g.print("A job without a search: it starts every harness once, runs its corpus and prunes that", fixed))
 }
