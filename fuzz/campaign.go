@@ -81,7 +81,7 @@ func run(ctx context.Context, config Config, h habits) (Outcome, error) {
 func open(ctx context.Context, config Config, h habits) (*campaign, *outdir.Seeds, error) {
 	c := &campaign{habits: h, began: time.Now(), seed: rand.Uint64N(1 << 53)}
 	override(&c.seed, config.RandomSeed)
-	p := preparation{ctx: ctx, config: &c.config}
+	p := preparation{ctx: ctx, config: &c.config, brief: h.oneOfMany}
 	if err := c.habits.adopt(&config); err != nil {
 		return nil, nil, err
 	}

@@ -45,6 +45,7 @@ type preparation struct {
 	ctx    context.Context
 	config *Config
 	saved  savedAim // of the campaign that is resumed
+	brief  bool     // one of many short campaigns, so only one seed is tried for the libraries that it opens
 
 	trial      outdir.Trial
 	dictionary [][]byte
@@ -264,7 +265,7 @@ func (p *preparation) loadProgram(entries []target.Entry) (*analysis.Program, er
 		if err != nil {
 			return nil, err
 		}
-		if time.Since(began) > trialTime {
+		if p.brief || time.Since(began) > trialTime {
 			break
 		}
 	}

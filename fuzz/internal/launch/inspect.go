@@ -9,6 +9,10 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"fgo/rt"
 )
@@ -39,7 +43,32 @@ func (t Traits) ReservesMemory() bool { return t.ASan || t.MSan || t.TSan || t.L
 const ubsanPrefix = "__ubsan_handle_"
 
 // Inspect reads the traits of an executable or a shared library.
-func Inspect(path string) (t Traits, err error) {
+func Inspect(path string) (Traits, error) {
+	var file unix.Stat_t
+	// A file that has just changed could change again within one tick of its clock.
+	if unix.Stat(path, &file) != nil || time.Since(time.Unix(file.Ctim.Unix())) < 2*time.Second {
+		return readTraits(path)
+	}
+	key := fileVersion{file.Dev, file.Ino, file.Ctim}
+	if t, ok := inspected.Load(key); ok {
+		return t.(Traits), nil
+	}
+	t, err := readTraits(path)
+	if err == nil {
+		inspected.Store(key, t)
+	}
+	return t, err
+}
+
+type fileVersion struct {
+	device, inode uint64
+	changed       unix.Timespec
+}
+
+// inspected has the Traits of each fileVersion. A campaign asks a dozen times, and each answer takes a pass over the code.
+var inspected sync.Map
+
+func readTraits(path string) (t Traits, err error) {
 	file, err := elf.Open(path)
 	if format := (*elf.FormatError)(nil); errors.As(err, &format) || errors.Is(err, io.EOF) {
 		return t, fmt.Errorf("%s is not an ELF program; if it is a script, name the program that it starts", path)
