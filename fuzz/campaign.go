@@ -183,6 +183,7 @@ func (c *campaign) finish(m *monitor) (Outcome, error) {
 	c.control.Failed(c.dir.Flush())
 	r, complete := m.snapshot()
 	if complete {
+		m.explainer.Blame(r.Targets, m.coverage(c.engine.Corpus.Summary()), c.config.VaryOptions)
 		c.control.Failed(m.writeDetails(&r))
 		if _, err := c.control.State(); err != nil {
 			r.State, r.Error = status.Failed, new(err.Error())

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"fgo/analysis"
-	"fgo/analysis/target/internal/csource"
 	"fgo/internal/crashlog"
+	"fgo/internal/csource"
 )
 
 // maxInlined is how many frames a report without debug information may have lost to

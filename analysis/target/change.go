@@ -7,7 +7,7 @@ import (
 	"sort"
 	"strings"
 
-	"fgo/analysis/target/internal/csource"
+	"fgo/internal/csource"
 )
 
 // This file takes a diff at its word: it finds the changed lines from the hunks

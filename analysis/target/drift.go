@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"fgo/analysis/target/internal/csource"
 	"fgo/internal/crashlog"
+	"fgo/internal/csource"
 )
 
 // drift is what a report's frames reveal about edits to a file since the report.

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"fgo/analysis/target/internal/csource"
+	"fgo/internal/csource"
 	"fgo/internal/sorted"
 )
 

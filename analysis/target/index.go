@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"fgo/analysis"
-	"fgo/analysis/target/internal/csource"
 	"fgo/internal/crashlog"
+	"fgo/internal/csource"
 	"fgo/internal/sorted"
 )
 

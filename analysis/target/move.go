@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"fgo/analysis"
-	"fgo/analysis/target/internal/csource"
+	"fgo/internal/csource"
 	"fgo/internal/sorted"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"fgo/analysis/target/internal/csource"
+	"fgo/internal/csource"
 )
 
 // outline is what a function's source tells and its line table does not. The

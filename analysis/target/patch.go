@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"fgo/analysis/target/internal/csource"
+	"fgo/internal/csource"
 )
 
 // patchAim turns one diff into goals.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"fgo/analysis/target/internal/csource"
 	"fgo/internal/crashlog"
+	"fgo/internal/csource"
 )
 
 // This file decides whether a changed file that the graph does not name can affect the program.

@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"fgo/analysis/target/internal/csource"
+	"fgo/internal/csource"
 	"fgo/internal/textfile"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"fgo/analysis/target/internal/csource"
+	"fgo/internal/csource"
 	"fgo/internal/textfile"
 )
 

@@ -14,6 +14,8 @@ import (
 // maxCases is how many values of a switch a blocker names.
 const maxCases = 4
 
+const neverWent = "This branch never went the way that leads to the goal."
+
 // blocker says what keeps runs from going along w.
 func (e *Explainer) blocker(w way, run Coverage) *status.Blocker {
 	from := w.blocks[0]
@@ -52,7 +54,7 @@ func (e *Explainer) blocker(w way, run Coverage) *status.Blocker {
 	case !slices.ContainsFunc(block.Succs, func(s analysis.BlockID) bool { return run.Ran(s) && !e.program.Blocks[s].LandingPad }):
 		b.Kind, b.Message = status.NoReturn, "Runs never get past this line: a call does not return, or the program crashes or outlasts the time-out (-t)."
 	default:
-		b.Kind, b.Message, b.Needs = status.Branch, "This branch never went the way that leads to the goal.", needs(block, to)
+		b.Kind, b.Message, b.Needs = status.Branch, neverWent, needs(block, to)
 	}
 	return b
 }

@@ -174,6 +174,11 @@ type Blocker struct {
 	Needs   string      `json:"needs"`   // what the comparison wants, such as "a value == 0x7f", if known
 	Steps   int         `json:"steps"`   // edges of the graph from At to the goal; 0 without At
 	Input   *string     `json:"input"`   // a saved input that ran At
+
+	// At a campaign's end: the options and variables that a branch depends on, and whether it is on nothing else.
+	Options     []string `json:"options,omitempty"`
+	Environment []string `json:"environment,omitempty"`
+	NotInput    bool     `json:"not_input,omitempty"`
 }
 
 // Frame is one level of a crash's stack.
