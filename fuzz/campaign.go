@@ -136,7 +136,7 @@ func (c *campaign) wire(ctx context.Context, dictionary [][]byte) {
 		c.control.Failed(c.joinCluster())
 	}
 	c.findings = findings.New(findings.Config{Targets: c.subject.Targets, Slots: c.subject.Slots(), Until: config.until(c.subject.Directed()),
-		FailOn: config.FailOn, Met: func() { c.control.Stop(status.GoalMet) }, Store: c.dir, Peers: c.peers.ofFindings(), VaryOptions: config.VaryOptions})
+		FailOn: config.FailOn, Met: func() { c.control.Stop(status.GoalMet) }, Store: c.dir, Peers: c.peers.ofFindings(), Options: c.subject.Options})
 	c.gate = &gate{failOn: config.FailOn, untested: c.subject.untested}
 	c.gate.noteLimits(c.subject)
 	options := config.strategyOptions()

@@ -36,6 +36,9 @@ const (
 // IsWord reports whether the token is an identifier or a keyword.
 func (t Token) IsWord() bool { return isLetter(t.Text[0]) && !strings.Contains(t.Text, `"`) }
 
+// IsCode reports whether the token is outside any directive.
+func (t Token) IsCode() bool { return t.role == inCode || t.role == inVariant }
+
 // File is a source file without its comments, its layout, and what #if 0 hides.
 type File struct {
 	Tokens []Token

@@ -30,6 +30,7 @@ const usage = `usage: ./build.sh bench [PART] [flags] [-- ARGS]
   bugs         time to reproduce real bugs against AFL++ and libFuzzer
   servers      speed and time to a line in two servers, under --socket
   ci           planted changes found by fgo ci against libFuzzer
+  options      time to goals that need options, with --vary-options
   strategies   fgo's strategies by edges and distinct crashes
 
 ./build.sh bench PART -h lists the flags of a part.
@@ -49,6 +50,7 @@ var parts = map[string]part{
 	"bugs":       {3, 120, bugsPart},
 	"servers":    {3, 120, serversPart},
 	"ci":         {3, 60, ciPart},
+	"options":    {3, 120, optionsPart},
 	"strategies": {5, 120, strategiesPart},
 }
 

@@ -107,7 +107,7 @@ var (
 func (f *Finder) expression(s *file, e csource.Span) (c Cause) {
 	for i := e.From; i < e.To; i++ {
 		switch word, next := s.text(i), s.text(i+1); {
-		case !s.Tokens[i].IsWord() || next == "." || next == "->" || next == "::" || slices.Contains(keywords, word):
+		case !s.Tokens[i].IsWord() || !s.Tokens[i].IsCode() || next == "." || next == "->" || next == "::" || slices.Contains(keywords, word):
 		case next == "=": // it is the value that counts
 		case next == "(" && slices.Contains(readsEnv, word):
 			if c.Outside = true; strings.HasPrefix(s.text(i+2), `"`) {

@@ -50,6 +50,11 @@ int main(int n, char **v) {
 	show(f, all, c);
 	if (verbose > 1) puts("v"); // -v -V
 	if (level == 9 || brief) puts("l"); // -l --brief
+	if (
+#ifdef WIDE
+		settings.width ||
+#endif
+		brief) puts("b"); // --wide --brief
 	if (mode) puts("m"); // -m
 	if (settings.deep) puts("d"); // --deep
 	if (settings.name != NULL && settings.name[0] == 'x') puts("n"); // -l

@@ -97,7 +97,7 @@ func (f *Findings) file(b *Bug, report string, e Evidence) {
 	b.Input = f.config.Store.SaveBug(b.ID, outdir.BugInput, b.Data)
 	b.Report = new(f.config.Store.SaveBug(b.ID, outdir.BugReport, []byte(report)))
 	b.FirstS = e.At.Seconds()
-	b.Reproduce, b.Options = f.reproduce(b.Command, b.Input, b.Data)
+	b.Reproduce, b.Varied = f.reproduce(b.Command, b.Input, b.Data)
 	if f.config.Peers != nil && b.stands() {
 		f.config.Peers.PublishBug(b.ID, b.Replayed.String(), b.Data)
 	}
@@ -109,5 +109,5 @@ func (f *Findings) SetSmallCrash(id string, input []byte) {
 	defer f.mu.Unlock()
 	b, path := f.bug(id), f.config.Store.SaveBug(id, outdir.BugMinimized, input)
 	b.MinimizedInput = &path
-	b.Reproduce, b.Options = f.reproduce(b.Command, path, input)
+	b.Reproduce, b.Varied = f.reproduce(b.Command, path, input)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/options"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
 )
@@ -38,7 +39,7 @@ type Config struct {
 	Store   Store
 	Peers   Peers // may be nil
 
-	VaryOptions bool // inputs hold options
+	Options *options.Catalog // nil unless inputs hold options
 }
 
 // Evidence is an input that shows something.

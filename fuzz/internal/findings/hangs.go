@@ -35,7 +35,7 @@ func (f *Findings) AddHang(counters []byte, found *Hang, e Evidence) {
 	}
 	if found != nil {
 		found.FirstS, found.Input = e.At.Seconds(), e.Path
-		found.Reproduce, found.Options = f.reproduce(found.Command, e.Path, slices.Clone(e.Input))
+		found.Reproduce, found.Varied = f.reproduce(found.Command, e.Path, slices.Clone(e.Input))
 		f.hangs = append(f.hangs, found)
 		f.checkEnd()
 	}

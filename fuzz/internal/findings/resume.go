@@ -38,7 +38,7 @@ func (f *Findings) Complete(old *status.Result, inputs []outdir.Bug, sameBuild b
 		b := f.bug(crash.ID)
 		if b != nil {
 			if b.MinimizedInput = crash.MinimizedInput; b.MinimizedInput != nil && len(b.Options) > 0 && sameBuild {
-				b.Reproduce, b.Options = crash.Reproduce, crash.Options
+				b.Reproduce, b.Varied = crash.Reproduce, crash.Varied
 			}
 		} else if b = f.successor(crash, inputs); b == nil {
 			crash.Gone = crash.Gone || !crash.Flaky || !sameBuild

@@ -86,6 +86,12 @@ func (c *Catalog) cut(line string) (o *option, head, value string) {
 	return o, head, line[len(head):]
 }
 
+// HasValue reports whether an option has a value, or may have one.
+func (c *Catalog) HasValue(line string) bool {
+	o, _, value := c.cut(line)
+	return value != "" || o == nil
+}
+
 // Values returns where the values lie in the text of some options. An unknown option counts
 // as one, less its dash.
 func (c *Catalog) Values(text []byte) (places []mutate.Range) {
@@ -108,8 +114,9 @@ type Ranking struct {
 }
 
 // Rank prefers the options that act on a block with few decisions between it and the
-// goals. relevance has those by block, and is nil without goals.
-func (c *Catalog) Rank(relevance []uint8) *Ranking {
+// goals. relevance has those by block, and is nil without goals. A feeder, which stores what a
+// blocking branch tests, counts for as much as a goal.
+func (c *Catalog) Rank(relevance []uint8, feeders ...analysis.Feeder) *Ranking {
 	const floor, stopping = 0.03, 0.25
 	costs, nearest := map[*option]int{}, math.MaxUint8
 	for _, o := range c.list {
@@ -117,6 +124,11 @@ func (c *Catalog) Rank(relevance []uint8) *Ranking {
 		for _, b := range o.acts {
 			if int(b) < len(relevance) {
 				costs[o] = min(costs[o], int(relevance[b]))
+			}
+		}
+		for _, feeder := range feeders {
+			if _, runs := slices.BinarySearch(o.acts, feeder.Block); runs {
+				costs[o] = 0
 			}
 		}
 		nearest = min(nearest, costs[o])

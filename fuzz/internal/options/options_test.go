@@ -54,6 +54,9 @@ func TestOptionsNearTheGoalArePreferred(t *testing.T) {
 	if ranking.order[0].name != "--dtd" || drawn["--dtd"] < 3*drawn["-z"] || drawn["-z"] < 2*drawn["-i"] || len(drawn) < len(c.list) {
 		t.Errorf("drew %v", drawn)
 	}
+	if first := c.Rank([]uint8{0, 200, 2, 9}, analysis.Feeder{Block: 3}).order[0]; first.name != "-z" {
+		t.Errorf("%s precedes the option that feeds the branch", first.name)
+	}
 }
 
 func TestNamesInText(t *testing.T) {

@@ -33,10 +33,11 @@ func (s *onValue) Run(t *engine.Turn, e *engine.Evaluator) {
 }
 
 type varyOptions struct {
+	program  *analysis.Program
 	catalog  *options.Catalog
 	mutator  *options.Mutator
 	coverage *corpus.Seen
-	ranks    map[int]*options.Ranking // by the group of goals
+	ranks    map[[2]int]*options.Ranking // by the group of goals and the frontier block
 	plain    *options.Ranking
 	swept    *sweeps
 	text     []byte
@@ -59,15 +60,16 @@ func (s *sweeps) next(list []byte) int {
 // code it first adds each option in turn, beginning with those that act nearest to the goal.
 func VaryOptions(env *engine.Env) engine.Stage {
 	return &varyOptions{catalog: env.Options, mutator: options.NewMutator(env.Options, env.Rand, env.Queue.Donor, env.Tokens), coverage: env.Coverage,
-		ranks: map[int]*options.Ranking{}, swept: engine.Shared(env, func() *sweeps { return &sweeps{of: map[string]int{}} })}
+		program: env.Program, ranks: map[[2]int]*options.Ranking{}, swept: engine.Shared(env, func() *sweeps { return &sweeps{of: map[string]int{}} })}
 }
 
 func (s *varyOptions) ranking(t *engine.Turn) *options.Ranking {
 	if f := t.Frontier; f != nil {
-		if s.ranks[f.Group] == nil {
-			s.ranks[f.Group] = s.catalog.Rank(f.Relevance)
+		key := [2]int{f.Group, int(f.Block)}
+		if s.ranks[key] == nil {
+			s.ranks[key] = s.catalog.Rank(f.Relevance, s.program.Feeders(f.Block, func(b analysis.BlockID) bool { return !s.coverage.Covered(b) })...)
 		}
-		return s.ranks[f.Group]
+		return s.ranks[key]
 	}
 	if s.plain == nil {
 		s.plain = s.catalog.Rank(nil)

@@ -60,5 +60,5 @@ type Hang struct {
 	New       bool    `json:"new"` // false if the baseline is slow on the input too
 	Reproduce string  `json:"reproduce"`
 
-	Options []string `json:"options,omitempty"` // the arguments that Reproduce has beside the user's
+	Varied
 }

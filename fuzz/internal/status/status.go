@@ -207,12 +207,18 @@ type Crash struct {
 	GoalsCrashed   []string `json:"goals_crashed"` // specs of the goals that it is a crash of
 	Reproduce      string   `json:"reproduce"`     // a shell command
 
-	Options      []string  `json:"options,omitempty"` // the arguments that Reproduce has beside the user's
+	Varied
 	GoalsRelated []Related `json:"goals_related,omitempty"`
 	// Compared says that New is the answer of a baseline or a fixed build.
 	Compared bool `json:"compared,omitempty"`
 	// IncompleteFix says that the fixed build crashes too, in or just below code that the patch changes.
 	IncompleteFix bool `json:"incomplete_fix,omitempty"`
+}
+
+// Varied is what a finding's command has beside the user's arguments.
+type Varied struct {
+	Options      []string `json:"options,omitempty"`
+	MayNameFiles []string `json:"may_name_files,omitempty"` // the options that have values
 }
 
 // Related is a goal whose bug a crash resembles, and is not.

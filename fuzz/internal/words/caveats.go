@@ -55,7 +55,7 @@ func HangNotes(r *status.Result, h status.Hang) []string {
 	if !h.New {
 		notes = append(notes, reference(r)+" is slow on it too")
 	}
-	return append(notes, optionNotes(h.Options)...)
+	return append(notes, optionNotes(h.Varied)...)
 }
 
 func reference(r *status.Result) string {

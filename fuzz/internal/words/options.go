@@ -3,6 +3,7 @@ package words
 import (
 	"strings"
 
+	"fgo/fuzz/internal/status"
 	"fgo/internal/shell"
 )
 
@@ -12,19 +13,12 @@ func arguments(list []string) string {
 
 // optionNotes warns that the command which reproduces a finding runs options that fgo made up.
 // Any value may be a file's name, a number too.
-func optionNotes(options []string) []string {
-	if len(options) == 0 {
-		return nil
+func optionNotes(v status.Varied) (notes []string) {
+	if len(v.Options) > 0 {
+		notes = append(notes, "with the options "+arguments(v.Options))
 	}
-	var values []string
-	for _, word := range options {
-		if _, value, joined := strings.Cut(word, "="); joined && value != "" || !strings.HasPrefix(word, "-") && word != "" {
-			values = append(values, word)
-		}
-	}
-	notes := []string{"with the options " + arguments(options)}
-	if len(values) > 0 {
-		notes = append(notes, "warning: "+arguments(values)+" may name a file or a program, and the command that reproduces it is not confined")
+	if len(v.MayNameFiles) > 0 {
+		notes = append(notes, "warning: its command is not confined, and "+strings.Join(v.MayNameFiles, " or ")+" may name a file or a program")
 	}
 	return notes
 }

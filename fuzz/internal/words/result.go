@@ -161,7 +161,7 @@ func BugNotes(r *status.Result, c status.Crash) []string {
 	if c.IncompleteFix {
 		notes = append(notes, "it is near the patch, so the fix may be incomplete")
 	}
-	return append(notes, optionNotes(c.Options)...)
+	return append(notes, optionNotes(c.Varied)...)
 }
 
 func some(specs []string) string {
