@@ -3,10 +3,15 @@ package confined
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"fgo/internal/testkit"
 )
 
 const optionsHead = "--fgo1 options\n"
@@ -110,4 +115,24 @@ func TestOptionsChangeNothingOutside(t *testing.T) {
 		h.run(0, "./fgo replay --vary-options -i deed -- ./vandal @@")
 		h.run(3, "./fgo replay --vary-options --no-confine -i deed -- ./vandal @@")
 	}
+}
+
+func TestTheSummarySaysWhenTheInputIsNotToBlame(t *testing.T) {
+	h := newHome(t)
+	h.write("caller.c", h.read("testdata/caller.c"))
+	testkit.Need(t, "clang")
+	build := exec.CommandContext(t.Context(), filepath.Join(testkit.Bin(t), "fgo-cc"), "-g", "-O0", "-fsanitize=address", "caller.c", "-o", "caller")
+	build.Dir, build.Env = h.dir, append(os.Environ(), "FGO_CACHE="+testkit.RuntimeCache(t))
+	h.check(build.Run())
+	h.write("seed", "a\x01")
+	h.write("report", fmt.Sprintf("==1==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x21 at pc 0x1 bp 0x1 sp 0x1\nREAD of size 1 at 0x21 thread T0\n"+
+		"    #0 0x1 in get /src/%s\n    #1 0x2 in show /src/%s\n    #2 0x3 in main /src/%s\n",
+		h.lineOf("caller.c", "int get"), h.lineOf("caller.c", "int show"), h.lineOf("caller.c", "sum += ")))
+	const rest = " -s 1 -E 1000 -i seed -o out -- ./caller @@; cat out/result.json; rm -r out"
+	h.run(0, "./fgo fuzz --targets report"+rest, "No input decides this branch: it depends on the option -v.", `"not_input": true`)
+	h.run(0, "./fgo fuzz --target "+h.lineOf("caller.c", `puts("tracing`)+rest, "it depends on the environment variable CALLER_TRACE.")
+	if output := h.run(0, "./fgo fuzz --target "+h.lineOf("caller.c", `puts("impossible`)+rest, "never went"); strings.Contains(output, "depends") {
+		t.Error(output)
+	}
+	h.run(0, "./fgo fuzz --vary-options --targets report --until crash -s 1 -E 100000 -i seed -o out -- ./caller @@", "Verdict: crashed", "./caller -v ")
 }

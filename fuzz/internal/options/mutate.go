@@ -11,6 +11,9 @@ import (
 // mostOptions is the length at which a list stops growing.
 const mostOptions = 16
 
+// repeatIn says how rarely an option is given once more, rather than changed.
+const repeatIn = 8
+
 // Mutator changes lists of options. Each worker needs one.
 type Mutator struct {
 	values
@@ -62,6 +65,9 @@ func (m *Mutator) change(list []string, ranking *Ranking) []string {
 	default:
 		for range list { // the next that has a value
 			if o, head, value := m.catalog.cut(list[i]); value != "" || o != nil && o.forms&bare == 0 {
+				if len(list) < mostOptions && m.r.OneIn(repeatIn) {
+					return slices.Insert(list, i+1, head+m.changeNumber(value))
+				}
 				list[i] = head + m.vary(o, value)
 				return list
 			}
@@ -82,7 +88,6 @@ func (m *Mutator) borrow() []string {
 
 // put adds an option to a list, mostly in place of the same one.
 func (m *Mutator) put(list []string, line string) []string {
-	const repeatIn = 8
 	_, head, _ := m.catalog.cut(line)
 	same := slices.IndexFunc(list, func(other string) bool {
 		_, otherHead, _ := m.catalog.cut(other)

@@ -59,18 +59,35 @@ func (v *values) number() string {
 
 func (v *values) separator() string { return string(pick(v.r, []byte(",,,,,::::x-/.+=;")...)) }
 
-// numbers returns a list such as a range, a size or some rectangles.
+// numbers returns a list such as a range, a size or some rectangles. Those tend to rise,
+// and to resemble each other.
 func (v *values) numbers() string {
-	inner, outer, width := v.separator(), v.separator(), pick(v.r, 2, 2, 2, 3, 4, 4)
-	var groups []string
-	for range pick(v.r, 1, 1, 2, 2, 3) {
-		group := make([]string, width)
-		for i := range group {
+	inner, outer, group := v.separator(), v.separator(), make([]string, pick(v.r, 2, 2, 2, 3, 4, 4))
+	rising, step, n := v.r.Bool(), 1<<v.r.Between(1, 10), 0
+	for i := range group {
+		if n += v.r.Intn(step + 1); rising {
+			group[i] = strconv.Itoa(n)
+		} else {
 			group[i] = v.number()
 		}
-		groups = append(groups, strings.Join(group, inner))
+	}
+	groups := []string{strings.Join(group, inner)}
+	for range pick(v.r, 0, 0, 1, 1, 2) {
+		groups = append(groups, v.changeNumber(groups[0]))
 	}
 	return strings.Join(groups, outer)
+}
+
+// changeNumber changes one of the numbers in a value, if it has any.
+func (v *values) changeNumber(value string) string {
+	numbers := digits.FindAllStringIndex(value, -1)
+	if len(numbers) == 0 {
+		return value
+	}
+	place, other := pick(v.r, numbers...), pick(v.r, numbers...)
+	n, _ := strconv.Atoi(value[other[0]:other[1]])
+	near := strconv.Itoa(pick(v.r, n, 2*n, n/2, n+1, max(n-1, 0), max(n+v.r.Between(-16, 16), 0)))
+	return value[:place[0]] + pick(v.r, near, v.number()) + value[place[1]:]
 }
 
 // token returns a constant that the program compares something with, if that fits in a line.
@@ -92,16 +109,13 @@ var digits = regexp.MustCompile(`[0-9]+`)
 // vary changes a value.
 func (v *values) vary(o *option, value string) string {
 	choice, at := v.r.Intn(16), v.r.Intn(len(value)+1)
-	switch numbers := digits.FindAllStringIndex(value, -1); {
-	case choice < 7 && len(numbers) > 0:
-		place, other := pick(v.r, numbers...), pick(v.r, numbers...)
-		n, _ := strconv.Atoi(value[other[0]:other[1]])
-		near := strconv.Itoa(pick(v.r, n, 2*n, n/2, n+1, max(n-1, 0), max(n+v.r.Between(-16, 16), 0)))
-		value = value[:place[0]] + pick(v.r, near, v.number()) + value[place[1]:]
+	switch {
+	case choice < 7 && digits.MatchString(value):
+		value = v.changeNumber(value)
 	case choice < 10:
 		return v.fresh(o)
 	case choice < 12:
-		value += v.separator() + value
+		value += v.separator() + pick(v.r, value, v.changeNumber(value))
 	case choice == 12:
 		value += v.separator() + v.fresh(o)
 	case choice == 13:

@@ -91,7 +91,7 @@ func (s *varyOptions) Run(t *engine.Turn, e *engine.Evaluator) {
 	}
 }
 
-// try judges a list. From one that runs new blocks it first drops what those do not need,
+// try judges a list. From one that is to be kept it first drops what its news does not need,
 // or else each seed would carry the options of all its ancestors.
 func (s *varyOptions) try(list []string, t *engine.Turn, e *engine.Evaluator) {
 	run := func(list []string) engine.Observation {
@@ -99,21 +99,21 @@ func (s *varyOptions) try(list []string, t *engine.Turn, e *engine.Evaluator) {
 		return e.Run(s.text, t.Origin("options"), e.Bounded())
 	}
 	o := run(list)
-	if len(list) < 2 || o.AtGoal || failed(o) || s.coverage.Novel(o.Counters) != corpus.NewEdge {
+	if len(list) < 2 || failed(o) || !e.IsNews(o) {
 		e.Judge(o)
 		return
 	}
-	var fresh []analysis.BlockID
+	var needed []analysis.BlockID
 	for b := range corpus.TraceOf(o.Counters).All() {
-		if !s.coverage.Covered(b) {
-			fresh = append(fresh, b)
+		if !s.coverage.Covered(b) || t.Frontier != nil && b == t.Frontier.Block {
+			needed = append(needed, b)
 		}
 	}
 	for i := len(list) - 1; i >= 0 && len(list) > 1 && !e.Stopped(); i-- {
 		fewer := slices.Delete(slices.Clone(list), i, i+1)
-		if o := run(fewer); failed(o) || o.AtGoal {
-			e.Judge(o)
-		} else if !slices.ContainsFunc(fresh, func(b analysis.BlockID) bool { return o.Counters[b] == 0 }) {
+		if less := run(fewer); failed(less) {
+			e.Judge(less)
+		} else if !slices.ContainsFunc(needed, func(b analysis.BlockID) bool { return less.Counters[b] == 0 }) && e.IsNews(less) {
 			list = fewer
 		}
 	}
