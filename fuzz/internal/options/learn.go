@@ -191,6 +191,9 @@ func (l *learner) observe(o *option) {
 				o.values = append(o.values, text.word)
 			}
 		}
+		if len(o.values) == 0 {
+			o.values = l.letters(head + unknownWord)
+		}
 		for _, value := range slices.Concat([]string{"1", "1:2", "1,1,2,2"}, o.values[:min(len(o.values), mostTried)]) {
 			lines = append(lines, head+value)
 		}
@@ -203,6 +206,24 @@ func (l *learner) observe(o *option) {
 		o.acts = sorted.Set(slices.Concat(o.acts, without(blocks, l.ordinary)))
 		o.stops = o.stops && 2*len(blocks) < len(l.plain)
 	}
+}
+
+// letters returns the cases of a switch on the first letter of an option's value.
+func (l *learner) letters(line string) (cases []string) {
+	_, log := l.Run([]string{line}, without(l.run(line), l.ordinary)) // getopt's own switch is ordinary
+	for _, entry := range log {
+		if entry.Kind != rt.CompareSwitch || entry.Left != [len(entry.Left)]byte{unknownWord[0]} ||
+			int(entry.Block) >= len(l.Program.Blocks) || int(entry.Site) >= len(l.Program.Blocks[entry.Block].Compares) {
+			continue
+		}
+		for _, c := range l.Program.Blocks[entry.Block].Compares[entry.Site].Values {
+			if c > ' ' && c <= '~' {
+				cases = append(cases, string(rune(c)))
+			}
+		}
+		break
+	}
+	return cases
 }
 
 // head returns what precedes a value in one of some forms.

@@ -27,11 +27,19 @@ func NewMutator(c *Catalog, r *rng.Rand, donor func(*rng.Rand) ([]byte, int), to
 }
 
 // WithNth adds to a list the option that has this place in a ranking, if there is one.
+// An option has a place for each of its first few words too.
 func (m *Mutator) WithNth(list []string, ranking *Ranking, n int) (_ []string, ok bool) {
-	if n >= len(ranking.order) {
-		return nil, false
+	const mostWords = 8
+	for _, o := range ranking.order {
+		words := min(len(o.values), mostWords)
+		if n < words {
+			return m.put(list, o.head(o.forms)+o.values[n]), true
+		} else if n == words {
+			return m.put(list, m.write(o)), true
+		}
+		n -= words + 1
 	}
-	return m.put(list, m.write(ranking.order[n])), true
+	return nil, false
 }
 
 // Mutate makes a few changes to a list. hints are constants that the program was seen to want.
@@ -50,13 +58,17 @@ func (m *Mutator) change(list []string, ranking *Ranking) []string {
 		if borrowed := m.borrow(); len(borrowed) > 0 {
 			return m.put(list, borrowed[m.r.Intn(len(borrowed))])
 		}
+	case choice == 3 && len(list) > 0: // options may exclude each other
+		if borrowed := m.borrow(); len(borrowed) > 0 {
+			return m.put(slices.Delete(list, i, i+1), borrowed[m.r.Intn(len(borrowed))])
+		}
 	case choice == 2:
 		for _, line := range m.borrow() {
 			list = m.put(list, line)
 		}
 		return list
-	case len(list) == 0 || choice < 7:
-	case choice < 9:
+	case len(list) == 0 || choice < 8:
+	case choice == 8:
 		return slices.Delete(list, i, i+1)
 	case choice == 9:
 		j := m.r.Intn(len(list))

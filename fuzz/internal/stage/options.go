@@ -56,8 +56,8 @@ func (s *sweeps) next(list []byte) int {
 	return s.of[string(list)] - 1
 }
 
-// VaryOptions adds, drops and changes options for a slice of time. To a list that runs new
-// code it first adds each option in turn, beginning with those that act nearest to the goal.
+// VaryOptions adds, drops and changes options for a slice of time. To a list that runs new code
+// or has a directed turn, it first adds each option in turn, beginning with those that act nearest to the goal.
 func VaryOptions(env *engine.Env) engine.Stage {
 	return &varyOptions{catalog: env.Options, mutator: options.NewMutator(env.Options, env.Rand, env.Queue.Donor, env.Tokens), coverage: env.Coverage,
 		program: env.Program, ranks: map[[2]int]*options.Ranking{}, swept: engine.Shared(env, func() *sweeps { return &sweeps{of: map[string]int{}} })}
@@ -79,7 +79,7 @@ func (s *varyOptions) ranking(t *engine.Turn) *options.Ranking {
 
 func (s *varyOptions) Run(t *engine.Turn, e *engine.Evaluator) {
 	own, ranking := parts.Options(t.Data), s.ranking(t)
-	for end := e.Now() + 2*steer.Slice; len(t.NewBlocks) > 0 && (e.Now() < end || len(own) == 0) && !e.Stopped(); {
+	for end := e.Now() + 2*steer.Slice; (len(t.NewBlocks) > 0 || t.Frontier != nil) && (e.Now() < end || len(own) == 0) && !e.Stopped(); {
 		list, more := s.mutator.WithNth(slices.Clone(own), ranking, s.swept.next(t.Data))
 		if !more {
 			break
