@@ -114,7 +114,11 @@ func open(ctx context.Context, config Config, h habits) (*campaign, *outdir.Seed
 	for _, notice := range append(p.seeds.Notices, c.before.notices...) {
 		c.screen.Event(notice)
 	}
-	c.wire(ctx, p.dictionary)
+	if c.wire(ctx, p.dictionary); p.outOfTime {
+		c.control.TimeUp()
+		c.findings.Complete(&c.before.result, nil, false)
+		c.warnOfBudget("the time ran out while the seeds were being read; raise -V, or resume with -i -")
+	}
 	return c, &p.seeds, nil
 }
 

@@ -78,7 +78,7 @@ func (w *worker) runSaved(entry *outdir.Entry, options executor.Options) engine.
 func (w *worker) reloadQueue(queue []outdir.Entry) {
 	for i, entry := range queue {
 		if w.Stopped() {
-			w.warnOfBudget(fmt.Sprintf("the budget ran out after %d of the queue's %d inputs, so this result is incomplete; resume with a higher -E or -V", i, len(queue)))
+			w.campaign.warnOfBudget(fmt.Sprintf("the budget ran out after %d of the queue's %d inputs, so this result is incomplete; resume with a higher -E or -V", i, len(queue)))
 			return
 		}
 		o := w.offer(entry.Data, engine.Origin{Saved: &entry, Queued: true})

@@ -97,7 +97,7 @@ func (w *worker) offerSeeds(seeds *outdir.Seeds) bool {
 		w.sortSeed(seeds.List[ran], w.offerSeed(seeds.List[ran]))
 	}
 	if ran < len(seeds.List) {
-		w.warnOfBudget(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", ran, len(seeds.List)))
+		w.campaign.warnOfBudget(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", ran, len(seeds.List)))
 	}
 	if c.gate.failOn.SeeksBugs() {
 		w.runWhole(slices.Concat(w.seeds.unfinished, seeds.Partial))
@@ -114,10 +114,10 @@ func (w *worker) offerSeeds(seeds *outdir.Seeds) bool {
 }
 
 // warnOfBudget warns if it is the budget that has stopped the loading.
-func (w *worker) warnOfBudget(line string) {
-	if state, _ := w.Control.State(); state == status.Budget {
-		w.Control.Warn(line)
-		w.campaign.gate.block("Not every seed ran: %s.", line)
+func (c *campaign) warnOfBudget(line string) {
+	if state, _ := c.control.State(); state == status.Budget {
+		c.control.Warn(line)
+		c.gate.block("Not every seed ran: %s.", line)
 	}
 }
 
@@ -140,7 +140,9 @@ func (w *worker) chooseMode(samples [][]byte) {
 
 // pendingSeeds returns the seeds that a campaign had not tried when it was killed.
 func (w *worker) pendingSeeds(saved *outdir.Saved) *outdir.Seeds {
-	seeds, err := outdir.ReadSeeds(saved.PendingSeeds, w.campaign.config.MaxInput)
+	seeds, err := unlessLate(w.Control.Context, func() (outdir.Seeds, error) {
+		return outdir.ReadSeeds(saved.PendingSeeds, w.campaign.config.MaxInput)
+	})
 	if err != nil {
 		w.Control.Warn(fmt.Sprintf("some seeds were never tried, and cannot be now: %v", err))
 		seeds.Unread = saved.PendingSeeds

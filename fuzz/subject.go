@@ -50,6 +50,7 @@ type preparation struct {
 	trial      outdir.Trial
 	dictionary [][]byte
 	seeds      outdir.Seeds
+	outOfTime  bool // -V ended while the seeds were being read, so there are none
 }
 
 func (p *preparation) prepare() (s *subject, err error) {
@@ -62,7 +63,7 @@ func (p *preparation) prepare() (s *subject, err error) {
 		p.dictionary = append(p.dictionary, tokens...)
 	}
 	if config.Seeds != resume {
-		if p.seeds, err = outdir.ReadSeeds(config.seedPaths(), config.MaxInput); err != nil {
+		if err := p.readSeeds(); err != nil {
 			return nil, err
 		}
 	}
@@ -81,6 +82,21 @@ func (p *preparation) prepare() (s *subject, err error) {
 		return nil, errors.New("--fail-on unreached needs something to reach; give --target or --targets")
 	}
 	return s, nil
+}
+
+// readSeeds heeds a signal and -V, however many the files are and however slow their disk is.
+func (p *preparation) readSeeds() (err error) {
+	ctx, paths, maxSize := p.ctx, p.config.seedPaths(), p.config.MaxInput
+	if p.config.MaxTime > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, p.config.MaxTime)
+		defer cancel()
+	}
+	p.seeds, err = unlessLate(ctx, func() (outdir.Seeds, error) { return outdir.ReadSeeds(paths, maxSize) })
+	if p.outOfTime = errors.Is(err, context.DeadlineExceeded); p.outOfTime {
+		return nil
+	}
+	return err
 }
 
 // checkInputFile refuses a file for -f that may be the user's. What a killed
