@@ -134,5 +134,5 @@ func TestTheSummarySaysWhenTheInputIsNotToBlame(t *testing.T) {
 	if output := h.run(0, "./fgo fuzz --target "+h.lineOf("caller.c", `puts("impossible`)+rest, "never went"); strings.Contains(output, "depends") {
 		t.Error(output)
 	}
-	h.run(0, "./fgo fuzz --vary-options --targets report --until crash -s 1 -E 100000 -i seed -o out -- ./caller @@", "Verdict: crashed", "./caller -v ")
+	h.run(0, "./fgo fuzz --vary-options --targets report --until crash -s 1 -E 100000 -i seed -o out -- ./caller @@", "Verdict: crashed", "/caller -v ")
 }
