@@ -18,6 +18,6 @@ func (o Options) withOptions(s engine.Strategy, solves bool) engine.Strategy {
 		})
 	}
 	s.Openers = []func(*engine.Env) engine.Stage{stage.ChoosePart, stage.ByPart(s.Openers, nil)}
-	s.Stages = []func(*engine.Env) engine.Stage{stage.ByPart(s.Stages, []func(*engine.Env) engine.Stage{stage.OnValue(stages), stage.VaryOptions})}
+	s.Stages = []func(*engine.Env) engine.Stage{stage.ByPart(s.Stages, []func(*engine.Env) engine.Stage{stage.OnValue(stages), stage.VaryOptions, stage.OtherFiles})}
 	return s
 }
