@@ -192,7 +192,7 @@ func (l *learner) observe(o *option) {
 			}
 		}
 		if len(o.values) == 0 {
-			o.values = l.letters(head + unknownWord)
+			o.values = l.letters(head)
 		}
 		for _, value := range slices.Concat([]string{"1", "1:2", "1,1,2,2"}, o.values[:min(len(o.values), mostTried)]) {
 			lines = append(lines, head+value)
@@ -208,22 +208,20 @@ func (l *learner) observe(o *option) {
 	}
 }
 
-// letters returns the cases of a switch on the first letter of an option's value.
-func (l *learner) letters(line string) (cases []string) {
-	_, log := l.Run([]string{line}, without(l.run(line), l.ordinary)) // getopt's own switch is ordinary
-	for _, entry := range log {
-		if entry.Kind != rt.CompareSwitch || entry.Left != [len(entry.Left)]byte{unknownWord[0]} ||
-			int(entry.Block) >= len(l.Program.Blocks) || int(entry.Site) >= len(l.Program.Blocks[entry.Block].Compares) {
-			continue
+// letters returns the few letters that an option accepts as a value, if it refuses an unknown one.
+// They are tried, since a compiler turns a small switch into arithmetic.
+func (l *learner) letters(head string) (accepted []string) {
+	const few = 12
+	lost := len(without(l.plain, l.run(head+"~")))
+	for c := 'a'; c <= 'z' && len(accepted) <= few && 4*lost > len(l.plain); c++ {
+		if 2*len(without(l.plain, l.run(head+string(c)))) < lost {
+			accepted = append(accepted, string(c))
 		}
-		for _, c := range l.Program.Blocks[entry.Block].Compares[entry.Site].Values {
-			if c > ' ' && c <= '~' {
-				cases = append(cases, string(rune(c)))
-			}
-		}
-		break
 	}
-	return cases
+	if len(accepted) > few {
+		return nil
+	}
+	return accepted
 }
 
 // head returns what precedes a value in one of some forms.

@@ -10,6 +10,7 @@ import (
 	"fgo/fuzz/internal/mutate"
 	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/rng"
+	"fgo/rt"
 )
 
 func example() *Catalog {
@@ -56,6 +57,20 @@ func TestOptionsNearTheGoalArePreferred(t *testing.T) {
 	}
 	if first := c.Rank([]uint8{0, 200, 2, 9}, analysis.Feeder{Block: 3}).order[0]; first.name != "-z" {
 		t.Errorf("%s precedes the option that feeds the branch", first.name)
+	}
+}
+
+func TestTheLettersOfAValueAreTried(t *testing.T) {
+	c := new(Catalog)
+	c.Learn(Subject{Program: new(analysis.Program), Getopt: []string{"se:n:"}, Late: func() bool { return false },
+		Run: func(options []string, _ []analysis.BlockID) ([]analysis.BlockID, []rt.Comparison) {
+			if line := strings.Join(options, ""); strings.HasPrefix(line, "-e") && line != "-e l" && line != "-e r" {
+				return []analysis.BlockID{1, 9}, nil
+			}
+			return []analysis.BlockID{1, 2, 3, 4, 5}, nil
+		}})
+	if e, n := c.named("-e").values, c.named("-n").values; !slices.Equal(e, []string{"l", "r"}) || n != nil {
+		t.Errorf("-e takes %q, and -n %q", e, n)
 	}
 }
 
