@@ -142,6 +142,8 @@ func (c *Config) check() error {
 		return fmt.Errorf("-G takes 1 to %d bytes, not %d", launch.MaxInput, c.MaxInput)
 	case c.Socket && slices.Contains(c.FailOn, status.OnLeak):
 		return errors.New("a server does not exit, so --socket cannot see its leaks; leave leak out of --fail-on")
+	case c.VaryOptions && c.MaxInput < leastWithOptions:
+		return fmt.Errorf("the options count towards -G, so --vary-options needs at least -G %d", leastWithOptions)
 	case c.DistanceFile != "" && len(c.Targets) > 0:
 		return errors.New("--distance takes the place of targets; give one or the other")
 	case c.Fixed != "" && c.Baseline != "":

@@ -20,6 +20,9 @@ import (
 	"fgo/rt"
 )
 
+// leastWithOptions is room in an input for the options of a trial.
+const leastWithOptions = 128
+
 // optionTrials is a worker that runs the program with options before the search.
 type optionTrials struct{ *worker }
 
@@ -39,7 +42,7 @@ func (w optionTrials) learn(samples [][]byte) {
 			file, most, o.Timeout = sample, n, min(leastTimeout+slowdown*r.Time, c.engine.Timeouts.Hang())
 		}
 	}
-	file = file[:min(len(file), max(c.config.MaxInput-rt.MaxOptions/16, 0))]
+	file = file[:min(len(file), c.config.MaxInput-leastWithOptions)]
 	declared, err := w.executor.Getopt(file, c.engine.Timeouts.Hang())
 	if w.Control.Failed(err) {
 		return

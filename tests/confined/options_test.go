@@ -82,6 +82,7 @@ func TestOptionsTravelWithAnInput(t *testing.T) {
 	h.run(0, "./fgo fuzz --vary-options -M first -E 3 -i near -o shared -- ./tool @@")
 	h.run(0, "./fgo fuzz --vary-options -S second -s 1 -E 300 -o shared -- ./tool @@; grep -l 'level 4711' shared/second/queue/*sync:first*")
 
+	h.run(2, "./fgo fuzz --vary-options -G 8 -o other -- ./tool @@", "at least -G")
 	h.run(2, "./fgo fuzz --vary-options --socket -o other -- ./tool", "exclude each other")
 	h.run(0, "./fgo fuzz --vary-options -E 10 -o other -- ./tool @@ copy.txt", "write @@.out")
 }

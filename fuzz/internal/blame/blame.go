@@ -29,11 +29,18 @@ type Place struct {
 }
 
 func (c *Cause) add(other Cause) {
-	union := func(a, b []string) []string {
-		return append(a, slices.DeleteFunc(slices.Clone(b), func(s string) bool { return slices.Contains(a, s) })...)
+	c.Options, c.Variables, c.Setters = union(c.Options, other.Options), union(c.Variables, other.Variables), union(c.Setters, other.Setters)
+	c.Outside, c.Input = c.Outside || other.Outside, c.Input || other.Input
+}
+
+func union[T comparable](a, b []T) []T {
+	const most = 64
+	for _, item := range b {
+		if len(a) < most && !slices.Contains(a, item) {
+			a = append(slices.Clip(a), item)
+		}
 	}
-	c.Options, c.Variables = union(c.Options, other.Options), union(c.Variables, other.Variables)
-	c.Outside, c.Input, c.Setters = c.Outside || other.Outside, c.Input || other.Input, append(c.Setters, other.Setters...)
+	return a
 }
 
 // Finder reads one program's source. It is not safe for concurrent use.
@@ -43,10 +50,11 @@ type Finder struct {
 	files  map[string]*file
 	known  map[variable]Cause
 	parsed int // bytes
+	depth  int // variables that are being worked out
 }
 
-// mostParsed bounds the work of a Finder, to about a second.
-const mostParsed = 24 << 20
+// These bound the bytes that a Finder parses, and the chain of variables that it follows.
+const mostParsed, deepest = 8 << 20, 5
 
 // New returns a Finder for the files that read returns.
 func New(paths []string, read func(path string) string) *Finder {
@@ -142,14 +150,22 @@ func (f *Finder) variable(s *file, use int) Cause {
 	if known {
 		return c // which is empty while it is being worked out
 	}
+	if f.depth == deepest {
+		return Cause{Input: true}
+	}
 	f.known[v] = c
+	f.depth++
+	defer func() { f.depth-- }()
 	if v.file == nil {
 		c = f.everywhere(v.name, s, func(s *file, i int) Cause { return f.write(s, i, v) })
 	} else {
-		for _, i := range s.uses[v.name] {
+		_, body := s.Definition(use)
+		for _, i := range s.within(body, v.name) {
 			c.add(f.write(s, i, v))
 		}
-		c.add(f.parameter(s, use))
+		if !c.Input {
+			c.add(f.parameter(s, use))
+		}
 	}
 	c.Input = c.Input || !c.Outside // nothing was seen to write it, so something unseen may
 	f.known[v] = c
@@ -165,7 +181,9 @@ func (f *Finder) everywhere(word string, first *file, cause func(*file, int) Cau
 		s, ok := f.file(path, word)
 		if c.Input = c.Input || !ok; s != nil {
 			for _, i := range s.uses[word] {
-				c.add(cause(s, i))
+				if c.add(cause(s, i)); c.Input && len(c.Setters) > 0 {
+					break
+				}
 			}
 		}
 		if c.Input {
@@ -229,12 +247,16 @@ func (f *Finder) write(s *file, i int, v variable) Cause {
 // value returns what decides a value that is given at token i, and whether it is given.
 func (f *Finder) value(s *file, i int, e csource.Span, unsure bool) Cause {
 	c := f.expression(s, e)
-	if c.Outside || c.Input {
+	if c.Input {
+		return Cause{Input: true} // options that are further off would only mislead
+	} else if c.Outside {
 		return c
 	}
 	controls := s.Controls(i)
 	for _, control := range controls {
-		c.add(f.expression(s, control.Condition))
+		if c.add(f.expression(s, control.Condition)); c.Input {
+			return Cause{Input: true}
+		}
 	}
 	isZero := e.To == e.From+1 && slices.Contains([]string{"0", "NULL", "FALSE", "false", "nullptr"}, s.text(e.From))
 	c.Input = c.Input || unsure && !isZero && !c.Outside

@@ -1,6 +1,7 @@
 package blame
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -94,6 +95,18 @@ func TestBranch(t *testing.T) {
 				t.Errorf("%s: got %+v", line, c)
 			}
 		}
+	}
+}
+
+// Each variable here is set from the one before it, several times over.
+func TestAWebOfVariablesStaysSmall(t *testing.T) {
+	source := "int main(int argc, char **argv) {\nif (argv[1][1] == 'a') v0 = 1;\n"
+	for i := range 60 {
+		source += fmt.Sprintf("v%d = v%d + v%[2]d; v%[1]d += v%[2]d;\n", i+1, i)
+	}
+	f := New([]string{"a.c"}, func(string) string { return source + "if (v3) f();\nif (v60) f();\n}\n" })
+	if near, far := f.Branch(Place{"a.c", 63}), f.Branch(Place{"a.c", 64}); near.Input || len(near.Setters) != 1 || len(far.Setters) > 1 {
+		t.Errorf("got %+v and %+v", near, far)
 	}
 }
 

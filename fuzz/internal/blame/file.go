@@ -11,11 +11,12 @@ import (
 type file struct {
 	*csource.File
 	path, source string
-	uses         map[string][]int // the tokens that spell each word
+	uses         map[string][]int      // the tokens that spell each word
+	scopes       map[variable]variable // what a name means in a function
 }
 
 func (s *file) parse() {
-	s.File, s.uses = csource.Parse(s.source), map[string][]int{}
+	s.File, s.uses, s.scopes = csource.Parse(s.source), map[string][]int{}, map[variable]variable{}
 	for i, t := range s.Tokens {
 		if t.IsWord() {
 			s.uses[t.Text] = append(s.uses[t.Text], i)
@@ -84,6 +85,13 @@ func (s *file) isMacroArgument(i int) bool {
 func (s *file) variableAt(use int) variable {
 	v := variable{name: s.text(use), member: s.is(use-1, ".", "->")}
 	list, body := s.Definition(use)
+	if v.member {
+		return v
+	}
+	key := variable{name: v.name, body: body.From}
+	if known, ok := s.scopes[key]; ok {
+		return known
+	}
 	isDeclaration := func(i int) bool {
 		for i--; s.is(i, "*", "&"); i-- {
 			continue
@@ -101,9 +109,10 @@ func (s *file) variableAt(use int) variable {
 		}
 		return s.isWord(from) && !s.is(from, "return", "else") && (s.isWord(from+1) || s.is(from+1, "*")) && s.is(i+1, "=", ",", ";", "[")
 	}
-	if !v.member && (len(s.within(list, v.name)) > 0 || slices.ContainsFunc(s.within(body, v.name), func(i int) bool { return isDeclaration(i) || isListed(i) })) {
+	if len(s.within(list, v.name)) > 0 || slices.ContainsFunc(s.within(body, v.name), func(i int) bool { return isDeclaration(i) || isListed(i) }) {
 		v.file, v.body = s, body.From
 	}
+	s.scopes[key] = v
 	return v
 }
 

@@ -12,13 +12,13 @@ import (
 
 // OptionsAt returns how many of the user's arguments precede an input's options: those
 // at the start that look like a subcommand.
-func OptionsAt(args []string) int {
-	for i, arg := range args {
-		if strings.HasPrefix(arg, "-") || strings.ContainsAny(arg, "@./") {
+func OptionsAt(spec launch.Spec) int {
+	for i, arg := range spec.Args {
+		if arg == spec.InputFile || strings.HasPrefix(arg, "-") || strings.ContainsAny(arg, "@./") {
 			return i
 		}
 	}
-	return len(args)
+	return len(spec.Args)
 }
 
 func checkOptions(spec launch.Spec, traits launch.Traits) error {
@@ -31,7 +31,7 @@ func checkOptions(spec launch.Spec, traits launch.Traits) error {
 // With returns the input of a program that gets some options beside the user's arguments.
 func (in Input) With(options []string) Input {
 	add := func(spec *launch.Spec) {
-		spec.Args = slices.Insert(slices.Clone(spec.Args), OptionsAt(spec.Args), options...)
+		spec.Args = slices.Insert(slices.Clone(spec.Args), OptionsAt(*spec), options...)
 	}
 	switch c := in.Channel.(type) {
 	case fileArgument:

@@ -137,7 +137,7 @@ func Start(config Config) (_ *Executor, err error) {
 		e.memory.initial.SeeksLeaks = 1
 	}
 	if config.Launch.VaryOptions {
-		e.memory.initial.ArgumentsAt = 1 + uint32(channel.OptionsAt(config.Launch.Args))
+		e.memory.initial.ArgumentsAt = 1 + uint32(channel.OptionsAt(config.Launch))
 	}
 	if e.server.input, err = channel.Open(config.Launch, e.server.traits, config.Dir); err != nil {
 		return nil, err
