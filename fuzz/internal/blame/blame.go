@@ -126,7 +126,9 @@ func (f *Finder) expression(s *file, e csource.Span) (c Cause) {
 		case next == "(":
 			c.Input = c.Input || !slices.Contains(transparent, word)
 		case s.isArgument(i, 0):
-			c.add(Cause{Outside: true, Options: s.named(e)})
+			if c.add(Cause{Outside: true, Options: s.named(e)}); next == "[" {
+				i = s.end(i+2, false) // every option with a value moves argv's index
+			}
 		case word != strings.ToUpper(word): // or else it is a constant
 			if c.add(f.variable(s, i)); s.isArgument(i, copies) {
 				c.add(Cause{Options: s.named(e)})
@@ -229,7 +231,8 @@ func (f *Finder) write(s *file, i int, v variable) Cause {
 		return Cause{}
 	}
 	if names := s.handles(i); names != nil {
-		return Cause{Options: names, Outside: true, Setters: []Place{{s.path, s.Line(i)}}}
+		// A handler may load the input itself.
+		return Cause{Options: names, Outside: true, Input: assigned && s.callsOpaque(i+2), Setters: []Place{{s.path, s.Line(i)}}}
 	}
 	if name := s.rowName(i); lent && name != "" {
 		return Cause{Options: []string{name}, Outside: true}
@@ -261,4 +264,14 @@ func (f *Finder) value(s *file, i int, e csource.Span, unsure bool) Cause {
 	isZero := e.To == e.From+1 && slices.Contains([]string{"0", "NULL", "FALSE", "false", "nullptr"}, s.text(e.From))
 	c.Input = c.Input || unsure && !isZero && !c.Outside
 	return c
+}
+
+// callsOpaque reports whether the expression from a token on calls a function that is not transparent.
+func (s *file) callsOpaque(from int) bool {
+	for i := range s.end(from, true) - from {
+		if s.isWord(from+i) && s.is(from+i+1, "(") && !s.is(from+i, transparent...) {
+			return true
+		}
+	}
+	return false
 }

@@ -38,7 +38,8 @@ int main(int n, char **v) {
 	for (i = 1; i < n; i++) {
 		char *arg = v[i];
 		if (!strcmp(arg, "-all") || !strcmp(arg, "-a") && 0) continue;
-		else if (strcmp(arg, "-a") == 0) all = 1;
+		else if (strcmp(arg, "-a") == 0) all = 1; // -a
+		else if (!strcmp(arg, "-i")) loaded = slurp(v[++i]);
 		else if (!strcmp(arg, "-wide") || !strcmp(arg, "--wide")) settings.width = 200;
 	}
 	const char *debug = getenv("TOOL_DEBUG");
@@ -56,6 +57,7 @@ int main(int n, char **v) {
 		settings.width ||
 #endif
 		brief) puts("b"); // --wide --brief
+	if (loaded[0] == 7) puts("7"); // -i input
 	if (mode) puts("m"); // -m
 	if (settings.deep) puts("d"); // --deep
 	if (settings.name != NULL && settings.name[0] == 'x') puts("n"); // -l
