@@ -48,9 +48,12 @@ func (b *bench) loadTrial(program, seeds string) func(context.Context, string) (
 		if err := os.Mkdir(filepath.Join(dir, "corpus"), 0o755); err != nil {
 			return record{}, err
 		}
-		cmd, began := command(ctx, dir, []string{"FGO=" + b.tool("fgo")}, program, "-runs=0", "corpus", seeds), time.Now()
-		if err := execute(cmd); err != nil {
-			return record{}, err
+		var began time.Time
+		for range 2 { // the first brings the files into the kernel's cache
+			began = time.Now()
+			if err := execute(command(ctx, dir, []string{"FGO=" + b.tool("fgo")}, program, "-runs=0", "corpus", seeds)); err != nil {
+				return record{}, err
+			}
 		}
 		return record{Time: time.Since(began).Seconds()}, nil
 	}
