@@ -24,14 +24,14 @@ func probeBlocks(u *unit, f *function) {
 	u.editor.AddAttribute(f.Map, "noredzone")
 
 	counters, guards, actions := summary.CounterLabel(f.index), summary.GuardLabel(f.index), strconv.Itoa(rt.BlockActions)
-	looped := f.blocksInLoops()
+	tight := tightLoops(f.summary.Blocks)
 	for block, start := range f.starts {
 		slot, first := "+"+strconv.Itoa(block)+"(%rip)", ""
 		if block == 0 {
 			first = anchor + "\n"
 		}
 		u.editor.InsertBefore(start.Origin, project.Asm{
-			Template: first + count(counters+slot, looped[block]) +
+			Template: first + count(counters+slot, tight[block]) +
 				"testb $$" + actions + "," + guards + slot + coldStart +
 				"leaq " + guards + slot + ",%r11\ncall " + rt.ActSymbol + coldEnd,
 			Constraints: clobbers,
@@ -39,32 +39,26 @@ func probeBlocks(u *unit, f *function) {
 	}
 }
 
-// count returns the code that adds one to a counter, up to 255. The form for a loop is
-// longer, but reads the counter only once, which is quicker while the last store is pending.
-func count(counter string, inLoop bool) string {
-	if inLoop {
-		return "movzbl " + counter + ",%r11d\naddb $$1,%r11b\nsbbb $$0,%r11b\nmovb %r11b," + counter + "\n"
+// count returns the code that adds one to a counter, up to 255. In a tight loop each
+// round would wait for the last one's store, so there a full counter is only read.
+func count(counter string, tight bool) string {
+	if tight {
+		return "cmpb $$255," + counter + "\nje .Lfgo_f${:uid}\nincb " + counter + "\n.Lfgo_f${:uid}:\n"
 	}
 	return "cmpb $$255," + counter + "\nadcb $$0," + counter + "\n"
 }
 
-// blocksInLoops reports for each block whether it lies between the ends of a back edge.
-func (f *function) blocksInLoops() []bool {
-	looped, until := make([]bool, len(f.starts)), -1
-	for rank, b := range f.order {
-		for _, pred := range f.cfg[b].preds {
-			until = max(until, f.cfg[pred].rank)
-		}
-		if rank > until {
-			continue
-		}
-		for _, in := range f.InstsOf(b) {
-			if block := f.blockOf[in.Index]; block != noBlock {
-				looped[block] = true
+// tightLoops reports for each block whether it is in a cycle of one or two.
+func tightLoops(blocks []summary.Block) []bool {
+	tight := make([]bool, len(blocks))
+	for b := range blocks {
+		for _, next := range blocks[b].Succs {
+			if back := blocks[next].Succs; int(next) == b || len(back) == 1 && int(back[0]) == b {
+				tight[b], tight[next] = true, true
 			}
 		}
 	}
-	return looped
+	return tight
 }
 
 // A probe's cold path goes to subsection 1 of the function's own section, behind

@@ -10,7 +10,7 @@
 //	testb $BlockActions, guard(%rip)
 //	jne   cold
 //
-// In a loop the counter passes through %r11 instead.
+// In a tight loop, a branch skips the addition once the counter is full.
 //
 // The cold path loads the guard's address into %r11 and calls ActSymbol. A
 // comparison's probe tests ActCompare, pushes the length (CompareMem and
