@@ -240,6 +240,11 @@ func TestProfileAndComparisons(t *testing.T) {
 		if profile.Hits[loop] != 1000 || e.Counters()[loop] != 255 || !slices.ContainsFunc(profile.Nanos, func(n float32) bool { return n > 0 }) {
 			t.Errorf("mode %d: %d hits and a counter of %d, or no times", mode, profile.Hits[loop], e.Counters()[loop])
 		}
+		for b, hits := range profile.Hits {
+			if count := e.Counters()[b]; uint32(count) != min(hits, 255) {
+				t.Errorf("mode %d: block %d has %d hits and a counter of %d", mode, b, hits, count)
+			}
+		}
 
 		e.Watch(&Watch{Blocks: slices.Concat(blocksAt(t, p, fates, "MAGIC"), blocksAt(t, p, fates, "TOKEN")), Limit: 8})
 		run(t, e, "----abcdmine", Options{Mode: mode})
