@@ -11,8 +11,9 @@ import (
 
 // state says which branches test a value that was stored earlier, and where values are stored.
 type state struct {
-	tests  [][]summary.Test  // by FuncID
-	stores [][]summary.Store // by FuncID
+	tests  [][]summary.Test    // by FuncID
+	stores [][]summary.Store   // by FuncID
+	takers map[FuncID][]FuncID // the functions whose code takes one's address
 
 	once   sync.Once
 	byCell map[summary.Cell][]summary.Store // with BlockIDs for blocks
@@ -27,7 +28,8 @@ type Feeder struct {
 
 // Feeders returns the blocks whose stores may send a block's branch to a successor for which
 // wanted is true, the sure ones first. The value is in a global, a local variable, or a member of
-// any struct of one type. Objects with a graph summary of version 1 have none.
+// any struct of one type. For an indirect callee whose entry is wanted, they are the entries of the
+// functions that take its address. Objects with a graph summary of version 1 have none.
 func (p *Program) Feeders(b BlockID, wanted func(BlockID) bool) (feeders []Feeder) {
 	f := p.Blocks[b].Func
 	if f == NoFunc || int(f) >= len(p.state.tests) {
@@ -46,9 +48,52 @@ func (p *Program) Feeders(b BlockID, wanted func(BlockID) bool) (feeders []Feede
 			}
 		}
 	}
+	for _, callee := range p.Blocks[b].Indirect {
+		if wanted(p.Funcs[callee].Entry) {
+			for _, taker := range p.state.takers[callee] {
+				feeders = append(feeders, Feeder{p.Funcs[taker].Entry, true})
+			}
+		}
+	}
 	rank := map[bool]int{false: 1}
 	slices.SortFunc(feeders, func(a, b Feeder) int { return cmp.Or(rank[a.Sure]-rank[b.Sure], cmp.Compare(a.Block, b.Block)) })
 	return slices.Compact(feeders)
+}
+
+// Suppliers returns up to most blocks that store what some blocks read, or those shortly before
+// them in their function. It leaves out values that are stored in many places.
+func (p *Program) Suppliers(blocks []BlockID, most int) (stores []BlockID) {
+	const farthest, mostPerCell = 3, 8
+	p.state.once.Do(p.indexStores)
+	var starts []Step
+	for _, b := range p.realBlocks(blocks) {
+		starts = append(starts, Step{Block: b})
+	}
+	for step := range p.Backward(starts, func(b BlockID) bool { return p.Funcs[p.Blocks[b].Func].Entry != b }) {
+		f := p.Blocks[step.Block].Func
+		if step.Cost > farthest || int(f) >= len(p.state.tests) {
+			break
+		}
+		for _, test := range p.state.tests[f] {
+			if all := p.state.byCell[test.Cell]; p.Funcs[f].Entry+BlockID(test.Block) == step.Block && len(all) <= mostPerCell {
+				for _, store := range all {
+					if b := BlockID(store.Block); len(stores) < most && !slices.Contains(stores, b) {
+						stores = append(stores, b)
+					}
+				}
+			}
+		}
+	}
+	return stores
+}
+
+func (l *linker) listTakers() {
+	l.p.state.takers = map[FuncID][]FuncID{}
+	for taker, d := range l.defs {
+		for _, taken := range l.resolveAll(d.unit, d.Taken) {
+			l.p.state.takers[taken] = append(l.p.state.takers[taken], FuncID(taker))
+		}
+	}
 }
 
 func (p *Program) indexStores() {

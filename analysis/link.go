@@ -75,6 +75,7 @@ func link(objects []*object) (*Program, error) {
 		}
 	}
 	l.connect()
+	l.listTakers()
 	return l.p, nil
 }
 

@@ -61,7 +61,13 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 			return fmt.Errorf("--sanitized: %w", err)
 		}
 		defer sanitized.Close()
-		config.Sanitized = sanitized
+		switch config.Sanitized = sanitized; {
+		case sanitized.LeaksNeedFork():
+		case sanitized.Traits().Persistent:
+			config.SampleMode = executor.Loop
+		default:
+			config.SampleMode = executor.Restore
+		}
 	}
 	if b := c.subject.reference; b != nil && b.program != nil && c.config.InputFile == "" {
 		// Fresh processes judge, so a build that does not start here is only slower to ask.
@@ -159,8 +165,9 @@ func (c *campaign) closingTime(wanted time.Duration) time.Duration {
 func (w *worker) offer(input []byte, from engine.Origin) engine.Observation {
 	input, options := w.campaign.config.fitted(input), w.Exec.Patient()
 	w.campaign.warnOfOptions(input)
-	// A goal may lie before or after the loop.
-	if options.Mode == executor.Loop && (from.Queued || from.Saved != nil || !w.executor.Traits().Harness) && len(w.campaign.findings.Open().Unreached) > 0 {
+	// A goal may lie before or after the loop. Around a harness's, every input runs much the same code.
+	const harnessSamples = 8
+	if options.Mode == executor.Loop && (w.campaign.engine.Corpus.Queue.Len() < harnessSamples || !w.executor.Traits().Harness) && len(w.campaign.findings.Open().Unreached) > 0 {
 		if o := w.Exec.Run(input, from, w.Exec.Fresh()); o.Status == executor.Exited && o.AtGoal {
 			w.objective.Reach(o, nil, w.Evaluator)
 		}

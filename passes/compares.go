@@ -53,7 +53,7 @@ func probeCompares(u *unit, f *function) {
 }
 
 // conditions returns the values that go into the condition of one of the
-// program's own branches or of a select, or into the function's result.
+// program's own branches or of a select, into the function's result, or into an argument.
 func (f *function) conditions() map[value.Value]bool {
 	found := map[value.Value]bool{}
 	var visit func(values ...value.Value)
@@ -80,6 +80,9 @@ func (f *function) conditions() map[value.Value]bool {
 		}
 	}
 	for _, in := range f.Insts {
+		if v, ok := in.IR.(value.Value); ok && in.Passed {
+			visit(v)
+		}
 		switch in := in.IR.(type) {
 		case *ir.TermCondBr:
 			if f.branchTargets(in) != nil {

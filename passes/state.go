@@ -14,16 +14,22 @@ import (
 	"fgo/passes/internal/memloc"
 )
 
-// stateFinder lists the branches of one function that test a value which was stored
+// stateFinder lists where one function tests or uses a value which was stored
 // earlier, and its stores. Such a value is in a struct's member, a global or a local variable.
 type stateFinder struct {
 	*function
 	unit   *unit
 	locals map[value.Value]bool // those that are tested
+	used   map[usedCell]bool
+}
+
+type usedCell struct {
+	block uint32
+	cell  summary.Cell
 }
 
 func listState(u *unit, f *function) {
-	s := &stateFinder{f, u, map[value.Value]bool{}}
+	s := &stateFinder{f, u, map[value.Value]bool{}, map[usedCell]bool{}}
 	for _, b := range f.order {
 		block := f.cfg[b].last
 		if f.cfg[b].excluded || block == noBlock {
@@ -44,8 +50,15 @@ func listState(u *unit, f *function) {
 			s.operand(term.X, test)
 		}
 	}
+	for _, test := range f.summary.Tests {
+		s.used[usedCell{test.Block, test.Cell}] = true
+	}
 	for in := range f.inOrder {
 		switch inst := in.IR.(type) {
+		case *ir.InstLoad:
+			if cell, ok := s.cellAt(inst.Src); ok && !isAlloca(inst.Src) {
+				s.use(f.blockOf[in.Index], cell)
+			}
 		case *ir.InstStore:
 			if cell, ok := s.cellAt(inst.Dst); ok && (!isAlloca(inst.Dst) || s.locals[inst.Dst]) {
 				s.store(f.blockOf[in.Index], cell, inst.Src)
@@ -147,6 +160,13 @@ func (s *stateFinder) merges(phi *ir.InstPhi, test summary.Test, seen map[*ir.In
 		if inner, ok := inc.X.(*ir.InstPhi); ok {
 			s.merges(inner, test, seen)
 		}
+	}
+}
+
+// use lists a load that no test accounts for as a test of which nothing is known.
+func (s *stateFinder) use(block int32, cell summary.Cell) {
+	if at := (usedCell{uint32(block), cell}); block != noBlock && !s.used[at] {
+		s.used[at], s.summary.Tests = true, append(s.summary.Tests, summary.Test{Block: at.block, Cell: cell, Bits: 64, Mask: math.MaxUint64})
 	}
 }
 

@@ -37,7 +37,7 @@ var constants = map[string]any{
 	"EventRestored": EventRestored, "EventEscaped": EventEscaped, "EventWrote": EventWrote,
 	"EventStranger": EventStranger, "EventNoFork": EventNoFork, "EventNoInput": EventNoInput,
 	"EventOutOfFuel": EventOutOfFuel, "EventRecovered": EventRecovered, "EventLeftRunning": EventLeftRunning,
-	"EventTrapped": EventTrapped, "EventServed": EventServed,
+	"EventTrapped": EventTrapped, "EventServed": EventServed, "EventBefore": EventBefore,
 
 	"FeatureSharedInput": FeatureSharedInput, "FeatureMutator": FeatureMutator,
 	"FeatureCrossOver": FeatureCrossOver, "FeatureThreads": FeatureThreads, "FeatureFuel": FeatureFuel,

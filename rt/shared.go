@@ -81,6 +81,12 @@ type Control struct {
 	ReportsGetopt              uint32 // asks a forked run to put getopt's arguments in the comparison log's place
 	GetoptSize                 uint32 // bytes of those
 	Arguments                  [ArgumentsSize]byte
+
+	// A run that passes a block with ActGoal and ActMargin, where margins count, copies the
+	// first BeforeSize counters to the offset Before. It does so at the first few passes and then
+	// ever more rarely, and reports EventBefore. Both are set before the program starts.
+	BeforeSize uint32
+	Before     uint64
 }
 
 // An input's options have at most MaxOptions bytes, and ArgumentsSize once @@ is spelt out.
@@ -158,6 +164,7 @@ const (
 	EventLeftRunning             // the server killed a process that the run had started
 	EventTrapped                 // a system call took the slow way, through a signal
 	EventServed                  // the server had dealt with its client, and the runtime ended the run
+	EventBefore                  // it copied the counters to Control.Before
 )
 
 // What the runtime found at start-up.

@@ -118,13 +118,13 @@ type Flow struct {
 	From, To Cell
 }
 
-// Test is a branch on what a cell holds.
+// Test is a branch on what a cell holds, or without Targets any use of it.
 type Test struct {
 	Block uint32 // index into Func.Blocks
 	Cell  Cell
 	Bits  uint8  // how many of the cell's low bits it sees, from 1 to 64
 	Mask  uint64 // which of those
-	// The rest is as in a Compare. Targets is empty if the other operand is no constant.
+	// The rest is as in a Compare.
 	Predicate string
 	Values    []uint64
 	Targets   []uint32

@@ -26,6 +26,7 @@ static void connect_driver(const char *descriptor) {
   __fgo.control = control;
   __fgo.counters = (uint8_t *)(at + control->counters);
   __fgo.guards = (uint8_t *)(at + control->guards);
+  __fgo.before = (uint8_t *)(at + control->before), __fgo.before_size = control->before_size;
   __fgo.hits = (uint32_t *)(at + control->hits);
   __fgo.ticks = (uint64_t *)(at + control->ticks);
   __fgo.log = (struct fgo_comparison *)(at + control->log);

@@ -10,6 +10,8 @@ static unsigned attached_count;
 
 CALLED_FROM_ASM uint64_t __fgo_countdown = FGO_NO_CUT;
 CALLED_FROM_ASM bool __fgo_at_goal, __fgo_off_path;
+CALLED_FROM_ASM uint32_t __fgo_passes_left = UINT32_MAX; // of the watched goal, until its counters are copied
+static uint32_t passes;
 static int64_t endless_fuel = FGO_NO_CUT; // for a program that is not in a run
 CALLED_FROM_ASM int64_t *__fgo_fuel = &endless_fuel;
 static uint32_t timed_slot;
@@ -47,7 +49,13 @@ __asm__(".text\n"
         "  subq $1, __fgo_countdown(%rip)\n"
         "  je 2f\n"
         "  ret\n"
-        "1:cmpb $0, __fgo_at_goal(%rip)\n"
+        "1:testb $" TEXT(FGO_ACT_MARGIN) ", (%r11)\n"
+        "  je 8f\n"
+        "  cmpb $0, __fgo_off_path(%rip)\n"
+        "  jne 8f\n"
+        "  subl $1, __fgo_passes_left(%rip)\n"
+        "  je 2f\n"
+        "8:cmpb $0, __fgo_at_goal(%rip)\n"
         "  je 2f\n"
         "  ret\n"
         "3:cmpl $0, __fgo_countdown+4(%rip)\n" // FGO_NO_CUT stays above 32 bits
@@ -111,6 +119,13 @@ static inline void profile(uint32_t slot) {
   if (timed) timed_since = __builtin_ia32_rdtsc();
 }
 
+// Only what ran before a goal can make it crash. The last copy in a run stands for that.
+static void copy_counters(void) {
+  copy_bytes(__fgo.before, __fgo.counters, __fgo.before_size);
+  note_event(FGO_EVENT_BEFORE);
+  passes += __fgo_passes_left = 1 + passes / 4;
+}
+
 #include "margins.c"
 #include "stacks.c"
 
@@ -119,6 +134,7 @@ CALLED_FROM_ASM void __fgo_on_guard(const uint8_t *guard, const uint8_t **pushed
   bool profiled = (*guard & (FGO_ACT_PROFILE | FGO_ACT_COUNT)) == FGO_ACT_PROFILE;
   if (profiled) profile(slot_of(guard));
   use_fuel(profiled); // a counted block has paid
+  if (!__fgo_passes_left) copy_counters();
   if ((*guard & FGO_ACT_GOAL) && !__fgo_at_goal) {
     note_event(FGO_EVENT_GOAL);
     if (__fgo.control->profile == FGO_PROFILE_STACKS)
@@ -189,6 +205,7 @@ static void begin_probes(void) {
   __fgo_countdown = __fgo.control->countdown;
   __fgo_fuel = __fgo.control->fuel ? &__fgo.control->fuel : &endless_fuel;
   __fgo_at_goal = __fgo_off_path = false;
+  __fgo_passes_left = passes = 1;
   timed_slot = 0;
   if (__fgo.control->profile == FGO_PROFILE_TIMES) time_empty_probes();
 }

@@ -111,7 +111,8 @@ struct lasting {
 struct sealed {
   struct lasting *lasting; // these two are null unless fgo is the driver
   struct fgo_control *control;
-  uint8_t *counters, *guards, *input;
+  uint8_t *counters, *guards, *input, *before;
+  uint32_t before_size;
   uint32_t *hits;
   uint64_t *ticks;
   struct fgo_comparison *log;

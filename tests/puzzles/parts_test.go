@@ -46,9 +46,12 @@ func TestEachPartSolvesItsPuzzle(t *testing.T) {
 		"layers":    {"layers", "reached", 60, "-lz"},
 		"text":      {"text", "reached", 480, "-g"},
 		"frames":    {"frames", "reached", 260, "-g"},
-		"links":     {"frames", "reached", 8000, "-g"},
+		"links":     {"frames", "reached", 950, "-g"},
 		"margins":   {"margins", "crash", 2200, "-fsanitize=address"},
 		"stretch":   {"text", "crash", 15, "-fsanitize=address"},
+		"stores":    {"stores", "reached", 1200, "-g"},
+		"order":     {"order", "crash", 5000, "-g"},
+		"tables":    {"tables", "reached", 100, "-g"},
 		"families":  {"families", "crash", 1000, "-g"},
 	} {
 		t.Run(name, func(t *testing.T) {

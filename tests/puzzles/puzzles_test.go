@@ -96,7 +96,7 @@ func TestUseAfterFreeFromItsReport(t *testing.T) {
 
 func TestSilentOverflowThroughTheSanitizedBuild(t *testing.T) {
 	p := load(t, "overflow")
-	summary := solve(t, 22_000, p.build(t), "--sanitized", p.build(t, "-fsanitize=address"), "--target", p.goal, "--until", "crash")
+	summary := solve(t, 6700, p.build(t), "--sanitized", p.build(t, "-fsanitize=address"), "--target", p.goal, "--until", "crash")
 	if !strings.Contains(summary, "heap-buffer-overflow") {
 		t.Errorf("the summary does not name the bug:\n%s", summary)
 	}

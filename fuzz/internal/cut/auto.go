@@ -1,7 +1,6 @@
 package cut
 
 import (
-	"bytes"
 	"math/bits"
 	"slices"
 	"time"
@@ -32,6 +31,7 @@ type auto struct {
 	turn      *engine.Turn
 	allowance uint32 // rounds of the armed loops, in this turn; 0 if nothing is cut
 	mapLimit  uint64
+	stale     bool // more loops have been armed since the allowance was set
 }
 
 // Auto ends a run at its first dead block. It also arms the loops in which slow runs have
@@ -55,7 +55,7 @@ func (c *auto) Guards() []byte { return c.guards }
 func (c *auto) Begin(t *engine.Turn, e *engine.Evaluator) {
 	const slowFactor = 4
 	const leastMapped = 2 << 20 // faulting this in takes as long as some dozens of runs
-	c.turn, c.allowance, c.mapLimit = t, 0, 0
+	c.turn, c.allowance, c.mapLimit, c.stale = t, 0, 0, false
 	// A cut ends a persistent loop's process, which costs more than it saves.
 	if e.Uncut().Mode != executor.Loop && t.Began >= c.warmUp {
 		c.mapLimit, t.SlowAfter = allowanceFactor*t.Seed.Mapped+leastMapped, slowFactor*t.RunTime
@@ -65,7 +65,7 @@ func (c *auto) Begin(t *engine.Turn, e *engine.Evaluator) {
 
 // setAllowance counts how often the turn's seed runs the armed blocks.
 func (c *auto) setAllowance(e *engine.Evaluator) {
-	const least = 500 // below a few hundred rounds, a cut saves less than it costs to notice
+	const least = 100
 	var rounds uint64
 	var full []analysis.BlockID // the trace may say 255 where the truth is more
 	for b, hits := range c.turn.Seed.Trace.All() {
@@ -82,10 +82,13 @@ func (c *auto) setAllowance(e *engine.Evaluator) {
 			}
 		}
 	}
-	c.allowance = uint32(min(allowanceFactor*rounds+least, 1<<24))
+	c.allowance, c.stale = uint32(min(allowanceFactor*rounds+least, 1<<24)), false
 }
 
-func (c *auto) Bound(o executor.Options) executor.Options {
+func (c *auto) Bound(o executor.Options, e *engine.Evaluator) executor.Options {
+	if c.stale {
+		c.setAllowance(e)
+	}
 	o.Countdown, o.MapLimit, o.CutAfterGoal = c.allowance, c.mapLimit, c.afterGoal
 	return o
 }
@@ -94,6 +97,9 @@ func (c *auto) Try(input []byte, from engine.Origin, o executor.Options, e *engi
 	// Each doubling of the limits is a quarter as likely as the last. So the mean stays
 	// small, and yet no length of run is ruled out.
 	const mostDoublings, mapFreelyIn = 7, 64
+	if c.stale {
+		c.setAllowance(e)
+	}
 	doublings := bits.TrailingZeros64(c.rand.Uint64()) / 2
 	if o.CutAfterGoal = c.afterGoal; doublings < mostDoublings {
 		o.Countdown = c.allowance << doublings
@@ -101,28 +107,22 @@ func (c *auto) Try(input []byte, from engine.Origin, o executor.Options, e *engi
 	if !c.rand.OneIn(mapFreelyIn) {
 		o.MapLimit = c.mapLimit << doublings
 	}
-	run := e.Run(input, from, o)
-	armedMore := run.Time > c.turn.SlowAfter && c.armLoops(run.Counters, e.Exec.Runner)
-	kept := e.Judge(run)
-	if armedMore {
-		c.setAllowance(e)
-	}
-	return kept
+	return e.Judge(e.Run(input, from, o))
 }
 
-// armLoops arms the loops and recursions that filled their counters in a run, and reports
-// whether any was not armed yet. Every cycle has an edge that does not lead forward.
-func (c *auto) armLoops(counters []byte, runner engine.Runner) (armed bool) {
+// Slow arms the loops and recursions that went round often in a run. Every cycle has an edge
+// that does not lead forward.
+func (c *auto) Slow(counters []byte, runner engine.Runner) {
+	const often = 64
 	p := c.program
-	unarmed := func(b analysis.BlockID) bool { return counters[b] == 255 && c.guards[b] == 0 }
+	unarmed := func(b analysis.BlockID) bool { return counters[b] >= often && c.guards[b] == 0 }
 	arm := func(b analysis.BlockID) {
-		c.guards[b], armed = rt.ActCut, true
+		c.guards[b], c.stale = rt.ActCut, true
 		runner.ArmBlock(b, rt.ActCut)
 	}
-	for from := 0; ; from++ {
-		skipped := bytes.IndexByte(counters[from:], 255)
-		if from += skipped; skipped < 0 || from >= len(p.Blocks) {
-			return armed
+	for from, count := range counters[:min(len(counters), len(p.Blocks))] {
+		if count < often {
+			continue
 		}
 		block := &p.Blocks[from]
 		for _, next := range block.Succs {

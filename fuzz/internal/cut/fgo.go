@@ -36,8 +36,10 @@ func FGo(model *Model) func(*engine.Env) engine.Cutter {
 	}
 }
 
-func (c *fgo) Guards() []byte                          { return c.guards }
-func (*fgo) Bound(o executor.Options) executor.Options { return o }
+func (c *fgo) Guards() []byte           { return c.guards }
+func (*fgo) Slow([]byte, engine.Runner) {}
+
+func (*fgo) Bound(o executor.Options, _ *engine.Evaluator) executor.Options { return o }
 
 func (c *fgo) Begin(t *engine.Turn, _ *engine.Evaluator) {
 	if c.armed {

@@ -12,9 +12,11 @@ type none struct{ slots int }
 // None cuts no run.
 func None(env *engine.Env) engine.Cutter { return none{env.Slots()} }
 
-func (c none) Guards() []byte                          { return make([]byte, c.slots) }
-func (none) Begin(*engine.Turn, *engine.Evaluator)     {}
-func (none) Bound(o executor.Options) executor.Options { return o }
+func (c none) Guards() []byte                      { return make([]byte, c.slots) }
+func (none) Begin(*engine.Turn, *engine.Evaluator) {}
+func (none) Slow([]byte, engine.Runner)            {}
+
+func (none) Bound(o executor.Options, _ *engine.Evaluator) executor.Options { return o }
 
 func (none) Try(input []byte, from engine.Origin, o executor.Options, e *engine.Evaluator) bool {
 	return e.Judge(e.Run(input, from, o))

@@ -41,7 +41,7 @@ func (c *Corpus) admit(seed *corpus.Seed, o Observation, name outdir.Origin, fee
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	name.NewEdge = name.Seed == "" && c.Seen.Novel(o.Counters) == corpus.NewEdge
-	var why schedule.Reasons
+	why := o.From.Claims
 	for _, f := range feedbacks {
 		why |= f.Commit(o)
 	}

@@ -62,7 +62,9 @@ type Cutter interface {
 	// Try runs a mutant within limits that it draws, and returns what e.Judge does.
 	Try(input []byte, from Origin, o executor.Options, e *Evaluator) (kept bool)
 	// Bound adds the limits of a run that may be cut only for being slow.
-	Bound(o executor.Options) executor.Options
+	Bound(o executor.Options, e *Evaluator) executor.Options
+	// Slow sees each run of a turn that took longer than the turn's SlowAfter. It must run nothing.
+	Slow(counters []byte, runner Runner)
 }
 
 // Repairer runs a mutant as Exec.RunWatching does, but mends what the program would reject

@@ -60,11 +60,14 @@ func (e *Evaluator) RunWatching(w *Watch, input []byte, from Origin, o executor.
 func (e *Evaluator) Uncut() executor.Options { return e.Exec.Uncut(e.turn.Timeout) }
 
 // Bounded returns those of one that is cut only for being slow, and always at the same point.
-func (e *Evaluator) Bounded() executor.Options { return e.cutter.Bound(e.Uncut()) }
+func (e *Evaluator) Bounded() executor.Options { return e.cutter.Bound(e.Uncut(), e) }
 
 // Judge shows a run to the feedbacks and the objective, and reports whether its input was
 // queued. Those may run other inputs, after which the observation's slices are stale.
 func (e *Evaluator) Judge(o Observation) (kept bool) {
+	if o.Time > e.turn.SlowAfter {
+		e.cutter.Slow(o.Counters, e.Exec.Runner)
+	}
 	switch o.Status {
 	case executor.Cut:
 		if e.isNovel(o) {

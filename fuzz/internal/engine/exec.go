@@ -70,10 +70,10 @@ func (x *Exec) Watch(w *Watch) {
 	x.hold(nil, false) // w may be the last turn's, with other blocks
 }
 
-// Unwatched calls work, whose runs log no comparisons for the feedbacks.
-func (x *Exec) Unwatched(work func()) {
+// WatchingOnly calls work, whose runs log for the feedbacks only what w says, which may be nil.
+func (x *Exec) WatchingOnly(w *Watch, work func()) {
 	standing := x.standing
-	x.standing = nil
+	x.standing = w
 	work()
 	x.standing = standing
 }

@@ -32,7 +32,7 @@ const (
 func (e *Evaluator) keep(o Observation) bool {
 	// The observation must outlast other runs, one of which may be kept meanwhile.
 	o.Input, o.Counters, o.Comparisons = slices.Clone(o.Input), append(e.spare[:0], o.Counters...), slices.Clone(o.Comparisons)
-	e.spare = nil
+	o.Before, e.spare = slices.Clone(o.Before), nil
 	defer func() { e.spare = o.Counters }()
 	e.objective.Judge(o, true, e)
 

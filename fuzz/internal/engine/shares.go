@@ -50,20 +50,26 @@ var (
 	// Once every goal is reached, new code is worth less than more runs at the goals.
 	SolveAllAfterReach = Share{solving, 0.15}
 	// A frontier block's first seed is always solved. Later ones mostly fail the same way.
-	Unblock = Share{unblocking, 0.15}
+	Unblock = Share{unblocking, 0.12}
 	// A seed that misses a reached goal mostly needs the same few values as those that reach it.
-	Approach = Share{approaching, 0.1}
+	Approach = Share{approaching, 0.06}
 	// Margins are the only guide that there is once a goal is reached.
-	CloseMargins = Share{closingMargins, 0.15}
+	CloseMargins = Share{closingMargins, 0.1}
 	// Growing each word of a text takes a run, and most texts have one or two dozen.
-	Stretch = Share{stretching, 0.1}
+	Stretch = Share{stretching, 0.06}
 	// A fix's own check says what the bug needs.
 	TurnFixCheck = Share{turningFix, 0.15}
 	// Local coverage begins only where a frontier block has stalled, so it may have more.
-	SolveLocally = Share{solvingLocally, 0.2}
+	SolveLocally = Share{solvingLocally, 0.12}
 
 	// A program has few checksums, and its first seeds show most of them.
 	FindChecksums = Share{findingChecksums, 0.03}
+
+	// A program has few tables, and each entry may open a parser of its own.
+	WalkTables = Share{walkingTables, 0.2}
+
+	// A short seed is faster to run and to solve, and nearly every change to it counts.
+	Reduce = Share{reducing, 0.05}
 
 	// Most seeds inherit their length fields.
 	FindFrames = Share{findingFrames, 0.05}
@@ -92,6 +98,8 @@ const (
 	stretching
 	turningFix
 	findingFrames
+	reducing
+	walkingTables
 	solvingLocally
 	findingChecksums
 	audits

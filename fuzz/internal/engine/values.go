@@ -31,6 +31,7 @@ type Turn struct {
 
 	SlowAfter time.Duration  // from the cutter: a mutant that takes longer counts as slow
 	Local     *corpus.Seen   // from a feedback: the frontier block's local coverage, or nil
+	UpToGoal  []byte         // from a feedback: the seed's counters at its last pass of the goal, or nil
 	Margins   *Watch         // from a feedback: the margins at the goal that the turn is at, or nil
 	Frames    []mutate.Frame // from a stage: the length and offset fields of Data
 	Style     mutate.Style   // from the solver: how to mutate the seed
@@ -73,9 +74,10 @@ type Origin struct {
 	Stage  string       // what made it; empty if Step says
 	Step   mutate.Step
 
-	Given  *outdir.Origin // describes a seed or an import
-	Saved  *outdir.Entry  // it is already in the folder
-	Queued bool           // it goes into the queue even if it shows nothing new
+	Given  *outdir.Origin   // describes a seed or an import
+	Saved  *outdir.Entry    // it is already in the folder
+	Queued bool             // it goes into the queue even if it shows nothing new
+	Claims schedule.Reasons // that its stage adds to the feedbacks'
 }
 
 // name describes the input for its file's name.

@@ -20,12 +20,12 @@ type memory struct {
 	whole   []byte
 	initial rt.Control // what control holds when a program starts
 
-	control          *rt.Control
-	counters, guards []byte // cut to the slots that are in use
-	hits             []uint32
-	ticks            []uint64
-	log              []rt.Comparison
-	input, other     []byte
+	control                  *rt.Control
+	counters, guards, before []byte // cut to the slots that are in use
+	hits                     []uint32
+	ticks                    []uint64
+	log                      []rt.Comparison
+	input, other             []byte
 }
 
 func newMemory(spec launch.Spec, p *analysis.Program, maxInput int) (*memory, error) {
@@ -54,11 +54,13 @@ func newMemory(spec launch.Spec, p *analysis.Program, maxInput int) (*memory, er
 	c.Hits, c.Ticks = reserve(4*slots), reserve(8*slots)
 	c.Log = reserve(rt.LogSize * int(unsafe.Sizeof(rt.Comparison{})))
 	c.Input, c.Other = reserve(maxInput), reserve(maxInput)
+	used := Slots(p)
+	c.Before, c.BeforeSize = reserve(used), uint32(used)
 	if err := m.allocate(); err != nil {
 		return nil, fmt.Errorf("cannot make %d bytes of shared memory: %w", c.Size, err)
 	}
 
-	used := Slots(p)
+	m.before = view[byte](m, c.Before, used)
 	m.control = &view[rt.Control](m, 0, 1)[0]
 	m.counters, m.guards = view[byte](m, c.Counters, used), view[byte](m, c.Guards, used)
 	m.hits, m.ticks = view[uint32](m, c.Hits, used), view[uint64](m, c.Ticks, used)

@@ -53,19 +53,14 @@ func (f *operands) Begin(t *engine.Turn, e *engine.Evaluator) {
 	f.Commit(e.Run(t.Data, t.Origin("seed"), e.Bounded()))
 }
 
-func (f *operands) Novel(o engine.Observation) bool { return f.scan(o, false) }
+func (f *operands) Novel(o engine.Observation) bool { return f.scan(o, false) != 0 }
 
-func (f *operands) Commit(o engine.Observation) schedule.Reasons {
-	if f.scan(o, true) {
-		return schedule.Closest
-	}
-	return 0
-}
+func (f *operands) Commit(o engine.Observation) schedule.Reasons { return f.scan(o, true) }
 
-// scan reports whether a run beat a record, and notes the new ones if asked to.
-func (f *operands) scan(o engine.Observation, note bool) (closer bool) {
+// scan returns what the records that a run beat are worth, and notes the new ones if asked to.
+func (f *operands) scan(o engine.Observation, note bool) (why schedule.Reasons) {
 	if o.Watch != &f.watch || f.atGoal && o.Counters[f.watch.Blocks[0]] == 0 {
-		return false
+		return 0
 	}
 	var last comparison
 	var best *record
@@ -81,12 +76,16 @@ func (f *operands) scan(o engine.Observation, note bool) (closer bool) {
 			}
 		}
 		if now := best.with(entry, f.atGoal); now != *best {
-			if closer = true; note {
+			// At a goal, only its own comparisons show a direction. The rest is variety.
+			if why |= schedule.Family; !f.atGoal || entry.Block == uint32(f.watch.Blocks[0]) && (now.gap < best.gap || now.bits < best.bits) {
+				why = schedule.Closest
+			}
+			if note {
 				*best = now
 			}
 		}
 	}
-	return closer
+	return why
 }
 
 // with returns the record after one more execution.

@@ -91,6 +91,38 @@ func Inherit(list []Frame, parent, child []byte) (best []Frame) {
 	return best
 }
 
+// Siblings returns the frames of the records around one, if they all have its layout and
+// lead, one after the other, to the input's end.
+func Siblings(input []byte, f Frame) []Frame {
+	const longestGap, longestHeader, least, most = 16, 64, 3, 64
+	if f.Start == 0 {
+		return nil
+	}
+	chain := func(at, gap int) (list []Frame) {
+		for at >= max(f.At-f.Start, 0) && at+f.Width <= len(input) && len(list) < most {
+			next := Frame{at, f.Width, f.BigEndian, Range{Start: at + f.Start - f.At}}
+			if next.End = next.Start + int(min(next.Value(input), uint64(len(input)+1))); next.End > len(input) || next.End < at+f.Width {
+				return nil
+			}
+			list, at = append(list, next), next.End+gap
+		}
+		return list
+	}
+	for gap := 0; gap <= longestGap; gap++ {
+		if after := chain(f.At, gap); len(after) > 0 && len(after) < most && after[len(after)-1].End+gap >= len(input) {
+			for first := 0; first <= longestHeader && first < f.At; first++ {
+				if all := chain(first, gap); slices.Contains(all, f) && len(all) >= least {
+					return all
+				}
+			}
+			if len(after) >= least {
+				return after
+			}
+		}
+	}
+	return nil
+}
+
 // linkCopy appends a copy of what an offset field points to, and points a field of zeros
 // in the original at the copy. That makes a linked list one longer.
 func linkCopy(m *mutant, _, _ int) bool {

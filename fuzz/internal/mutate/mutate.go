@@ -49,7 +49,7 @@ type Style struct {
 	Frames      []Frame // of the input; they are kept right, in place of those guesses
 	// KeepStructure changes text mostly by whole words and fragments.
 	KeepStructure bool
-	// Link lets other input get copies of the records that its offsets point to.
+	// Link lets other input be changed by whole records: those of its Frames, and those that its offsets point to.
 	Link bool
 }
 

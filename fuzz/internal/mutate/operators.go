@@ -59,9 +59,16 @@ var structureOperators = [...]operator{
 	{"insert byte", 0, 1, insertByte},
 }
 
+// recordOperators join them for other input if the style asks for that.
+var recordOperators = [...]operator{
+	{"link copy", 6, 0, linkCopy},
+	{"resize record", 16, 0, resizeRecord},
+	{"move record", 16, 0, moveRecord},
+}
+
 var (
 	binaryTable    = expand(operators[:], func(op operator) int { return op.binary })
-	linkingTable   = append(expand([]operator{{"link copy", 6, 0, linkCopy}}, func(op operator) int { return op.binary }), binaryTable...)
+	linkingTable   = append(expand(recordOperators[:], func(op operator) int { return op.binary }), binaryTable...)
 	textTable      = expand(operators[:], func(op operator) int { return op.text })
 	structureTable = expand(structureOperators[:], func(op operator) int { return op.text })
 )

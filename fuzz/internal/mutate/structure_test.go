@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 
 	"fgo/fuzz/internal/rng"
@@ -78,4 +79,81 @@ func FuzzStructureOperators(f *testing.F) {
 			}
 		}
 	})
+}
+
+// chunks returns records of a length, a tag, contents and a trailer, behind a header.
+func chunks(contents ...string) (input []byte, list []Frame) {
+	input = []byte("HEAD")
+	for _, c := range contents {
+		at := len(input)
+		input = append(append(append(input, 0, byte(len(c)), 'T', 'G'), c...), "END"...)
+		list = append(list, Frame{at, 2, true, Range{at + 4, at + 4 + len(c)}})
+	}
+	return input, list
+}
+
+func TestOneRecordShowsItsSiblings(t *testing.T) {
+	input, list := chunks("first", "the second", "", "last")
+	if got := Siblings(input, list[1]); !slices.Equal(got, list) {
+		t.Errorf("got %v, want %v", got, list)
+	}
+	if got := Siblings(append(input, "and much that is no record"...), list[1]); got != nil {
+		t.Errorf("records that do not lead to the end give %v", got)
+	}
+}
+
+func TestRefitResizesTheRecordOfAChangedLength(t *testing.T) {
+	input, list := chunks("one", "three", "four")
+	for length, contents := range map[byte]string{0: "", 2: "th", 7: "three\x00\x00"} {
+		candidate := slices.Clone(input)
+		candidate[list[1].At+1] = length
+		if want, _ := chunks("one", contents, "four"); !bytes.Equal(Refit(input, candidate, list, 100), want) {
+			t.Errorf("a length of %d gives %q", length, Refit(input, candidate, list, 100))
+		}
+		if candidate[0]++; Refit(input, candidate, list, 100) != nil {
+			t.Error("a candidate with another change is refitted")
+		}
+	}
+}
+
+func TestRecordOperatorsKeepTheOthersWhole(t *testing.T) {
+	input, list := chunks("one", "three", "four", "")
+	counts := map[int]bool{}
+	m := &mutant{r: rng.New(1), maxLen: 200, scratch: make([]byte, hugeBlock)}
+	for i := range 2000 {
+		m.buf, m.frames = append(m.buf[:0], input...), m.frames.reset(list)
+		if ![]func(*mutant, int, int) bool{resizeRecord, moveRecord}[i%2](m, 0, len(input)) {
+			continue
+		}
+		m.frames.mend(m.buf)
+		n := 0
+		for rest := m.buf[len("HEAD"):]; len(rest) > 0; n++ {
+			if len(rest) < 7 || string(rest[2:4]) != "TG" || !bytes.HasPrefix(rest[min(4+int(rest[1]), len(rest)):], []byte("END")) {
+				t.Fatalf("broken: %q", m.buf)
+			}
+			rest = rest[7+int(rest[1]):]
+		}
+		counts[n] = true
+	}
+	if !counts[3] || !counts[4] || !counts[5] {
+		t.Errorf("the mutants have %v records", counts)
+	}
+}
+
+func TestReduceLeavesWhatIsNeeded(t *testing.T) {
+	filler := strings.Repeat("<a>some words</a>", 20)
+	for input, want := range map[string]string{
+		"<r>" + filler + "<b>needed</b>" + filler + "</r>":                            "<r><b>needed</b></r>",
+		"\x01" + strings.Repeat("\x00", 300) + "needed" + strings.Repeat("\x00", 500): "needed",
+	} {
+		got := Reduce([]byte(input), nil, func(candidate []byte) Outcome {
+			if bytes.Contains(candidate, []byte("needed")) {
+				return Same
+			}
+			return Different
+		})
+		if !bytes.Contains(got, []byte(want)) || len(got) > 2*len(want) {
+			t.Errorf("got %q, want about %q", got, want)
+		}
+	}
 }

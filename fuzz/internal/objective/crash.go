@@ -112,7 +112,11 @@ func (j *Objective) record(o engine.Observation, crash *triage.Crash, build Repl
 		ID: crash.ID, Kind: crash.Kind, Frames: framesOf(crash), New: !old, Compared: j.Builds.Reference != nil,
 		Flaky: crash.Flaky, Signal: int(cmp.Or(crash.Signal, o.Signal)),
 	}}
-	evidence, hits, reached := e.Evidence(o.Input, o.From), crash.Goals(targets), j.reach.by(o, crash, e)
+	evidence, hits := e.Evidence(o.Input, o.From), crash.Goals(targets)
+	var reached []int
+	if !knownNew || len(hits) > 0 || j.entersUnreached(o.Counters) { // it may take another process to tell
+		reached = j.reach.by(o, crash, e)
+	}
 	for _, i := range reached {
 		found.GoalsReached = append(found.GoalsReached, targets[i].Spec)
 	}

@@ -21,9 +21,10 @@ type Config struct {
 	Folder   string // the campaign's, as an absolute path
 	// Sanitized runs Builds.Sanitized without a new process for each input. It is nil if
 	// there is no such build, or fgo-cc did not make it.
-	Sanitized engine.Runner
-	Reference engine.Runner // the same for Builds.Reference
-	Startup   []byte        // the counters of what ran before the first input, if any
+	Sanitized  engine.Runner
+	SampleMode executor.Mode // how Sanitized runs the mutants that are not kept
+	Reference  engine.Runner // the same for Builds.Reference
+	Startup    []byte        // the counters of what ran before the first input, if any
 }
 
 // Objective is an engine.Objective.
@@ -50,8 +51,8 @@ func New(config Config) *Objective {
 func (j *Objective) Judge(o engine.Observation, wanted bool, e *engine.Evaluator) {
 	switch o.Status {
 	case executor.Exited, executor.Cut:
-		if j.sanitizer != nil && (wanted || o.From.Given != nil && o.From.Given.Seed != "" || j.worthSanitizing(o, e)) {
-			j.sanitize(o, e) // the plain build gets through it, so it may be a seed all the same
+		if due := wanted || o.From.Given != nil && o.From.Given.Seed != ""; j.sanitizer != nil && (due || j.worthSanitizing(o, e)) {
+			j.sanitize(o, !due, e) // the plain build gets through it, so it may be a seed all the same
 		}
 		if o.AtGoal {
 			j.judgeReach(o, wanted, e)
@@ -74,7 +75,7 @@ func (j *Objective) judgeLost(o engine.Observation, e *engine.Evaluator) {
 	e.Control.Warn("some inputs make the program kill its fork server or overwrite fgo's counters; their coverage is lost")
 	if j.sanitizer != nil && e.Budget.Allows(engine.ReplayGoalCrash) {
 		defer e.Budget.Charge(engine.ReplayGoalCrash, e.Now())
-		j.sanitize(o, e)
+		j.sanitize(o, false, e)
 	}
 }
 

@@ -49,15 +49,20 @@ func (j *Objective) worthSanitizing(o engine.Observation, e *engine.Evaluator) b
 	return !known || e.Budget.Allows(anyPath)
 }
 
-// sanitize runs an observation's input in the sanitized build, and records a crash.
-func (j *Objective) sanitize(o engine.Observation, e *engine.Evaluator) {
+// sanitize runs an observation's input in the sanitized build, and records a crash. An
+// input that is only a sample need not have a fresh process.
+func (j *Objective) sanitize(o engine.Observation, sample bool, e *engine.Evaluator) {
 	const slowdown = 5 // of a sanitizer, at most
 	defer e.Budget.Charge(engine.SanitizeAny, e.Now())
 	if j.Sanitized == nil {
 		j.sanitizer.unfinished = j.replay(o, false, e) == triage.TimedOut
 		return
 	}
-	r, err := j.Sanitized.Run(o.Input, executor.Options{Timeout: slowdown * j.Engine.Timeouts.Hang()})
+	options := executor.Options{Timeout: slowdown * j.Engine.Timeouts.Hang()}
+	if sample && o.Options.Mode != executor.Fork {
+		options.Mode = j.SampleMode
+	}
+	r, err := j.Sanitized.Run(o.Input, options)
 	if e.Control.Clock.Spend(r.Time); e.Control.Failed(err) || r.Status != executor.Crashed {
 		j.sanitizer.unfinished = r.Status != executor.Exited
 		return

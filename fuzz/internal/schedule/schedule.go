@@ -63,6 +63,7 @@ type Turn struct {
 
 	Frontier  *Frontier          // what the turn works against; nil if it only explores
 	NewBlocks []analysis.BlockID // sorted; no earlier seed ran them
+	Fast      time.Duration      // what the fastest quarter of the seeds take at most
 	Slow      bool               // the seed takes several times as long as most
 
 	Ticket any // the scheduler's own, for Finish

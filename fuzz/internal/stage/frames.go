@@ -35,6 +35,13 @@ func FindFrames(env *engine.Env) engine.Stage {
 	return &findFrames{engine.Shared(env, func() *knownFrames { return &knownFrames{of: map[engine.Part]framing{}} }), learnedOf(env), env.Queue, env.MaxInput}
 }
 
+type recallFrames struct{ *findFrames }
+
+// RecallFrames gives a turn those that are known already, for the stages before FindFrames.
+func RecallFrames(env *engine.Env) engine.Stage { return recallFrames{FindFrames(env).(*findFrames)} }
+
+func (s recallFrames) Run(t *engine.Turn, _ *engine.Evaluator) { t.Frames = s.recall(t).frames }
+
 func (s *findFrames) Run(t *engine.Turn, e *engine.Evaluator) {
 	const mostKnown = 4096 // each may hold a layer's contents
 	f := s.recall(t)
@@ -80,7 +87,13 @@ func (s *findFrames) learn(frames []mutate.Frame, t *engine.Turn, e *engine.Eval
 	for _, r := range ranges {
 		for at := r.Start; at < r.End && len(frames) < most && len(t.Data)+frameStep <= s.maxInput && !x.done(); at++ {
 			if t.Data[at] != 0 && !slices.ContainsFunc(frames, func(f mutate.Frame) bool { return f.At <= at && at < f.At+f.Width }) {
-				frames = append(frames, x.frameEndingIn(at, frames)...)
+				for _, found := range x.frameEndingIn(at, frames) {
+					for _, f := range append(mutate.Siblings(t.Data, found), found) {
+						if !slices.ContainsFunc(frames, func(known mutate.Frame) bool { return known.At == f.At }) {
+							frames = append(frames, f)
+						}
+					}
+				}
 			}
 		}
 	}

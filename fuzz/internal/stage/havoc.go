@@ -46,7 +46,11 @@ func Havoc(structure, links bool) func(*engine.Env) engine.Stage {
 func (s *havoc) Run(t *engine.Turn, e *engine.Evaluator) {
 	const batch, spliceIn, unfocusedIn, unframedIn = 16, 8, 3, 4
 	text := mutate.IsText(t.Data)
-	for end := e.Now() + steer.Slice; e.Now() < end; {
+	length := steer.Slice
+	if t.Frontier != nil { // the solver's time counts as directed too, and must not crowd these mutants out
+		length = max(length, (e.Now()-t.Began)/3)
+	}
+	for end := e.Now() + length; e.Now() < end; {
 		style := t.Style
 		style.MendLengths, style.KeepStructure = true, text && s.keepsStructure()
 		if !s.rand.OneIn(unframedIn) {

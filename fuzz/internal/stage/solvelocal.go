@@ -1,6 +1,9 @@
 package stage
 
 import (
+	"slices"
+
+	"fgo/analysis"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/solve"
 )
@@ -19,6 +22,12 @@ func (s *solveLocally) Run(t *engine.Turn, e *engine.Evaluator) {
 	if _, claimed := s.learned.claim(attempt{"local", t.Part(), t.Frontier.Block}, e.Budget.Allows(engine.SolveLocally)); claimed {
 		defer e.Budget.Charge(engine.SolveLocally, e.Now())
 		job := solve.Job{Input: t.Data, Budget: runs, Covered: t.Local.Covered, Frozen: s.learned.frozen(t)}
-		s.Solve(job, s.runner(s.openComparisons(t.Seed, t.Local), runs, t, e))
+		blocks := s.openComparisons(t.Seed, t.Local)
+		if t.UpToGoal != nil {
+			blocks = slices.DeleteFunc(blocks, func(b analysis.BlockID) bool { return t.UpToGoal[b] == 0 })
+			// What no run has taken at all is left to SolveAll.
+			job.Covered = func(b analysis.BlockID) bool { return t.Local.Covered(b) || !s.coverage.Covered(b) }
+		}
+		s.Solve(job, s.runner(blocks, runs, t, e))
 	}
 }

@@ -21,6 +21,7 @@ type solver struct {
 	coverage *corpus.Seen
 	learned  *learned
 	rand     *rng.Rand
+	maxInput int
 	log      []rt.Comparison
 }
 
@@ -33,7 +34,7 @@ func learnedOf(env *engine.Env) *learned {
 func newSolver(env *engine.Env) solver {
 	l := learnedOf(env)
 	config := solve.Config{Program: env.Program, MaxLen: env.MaxInput, Auto: env.Tokens, Memory: &l.memory}
-	return solver{Solver: solve.New(env.Rand, config), subject: env.Subject, coverage: env.Coverage, learned: l, rand: env.Rand}
+	return solver{Solver: solve.New(env.Rand, config), subject: env.Subject, coverage: env.Coverage, learned: l, rand: env.Rand, maxInput: env.MaxInput}
 }
 
 // learned is what the solving stages of all workers know.
@@ -155,7 +156,12 @@ func (s *solver) watching(watch *engine.Watch, runs int, t *engine.Turn, e *engi
 		Try: func(input []byte) bool {
 			if !e.Stopped() {
 				// Most candidates bring some operand closer, and keeping them all would crowd the queue.
-				e.Exec.Unwatched(func() { e.Try(input, from) })
+				e.Exec.WatchingOnly(t.Margins, func() {
+					e.Try(input, from)
+					if refitted := mutate.Refit(t.Data, input, t.Frames, s.maxInput); refitted != nil && !e.Stopped() {
+						e.Try(refitted, from)
+					}
+				})
 			}
 			return !e.Stopped()
 		},
@@ -165,9 +171,9 @@ func (s *solver) watching(watch *engine.Watch, runs int, t *engine.Turn, e *engi
 // spent returns a function that gives the time from now on in runs of a job. The mutants of
 // a fast seed can be slow, and a young campaign cannot wait long for one job.
 func spent(runs int, t *engine.Turn, e *engine.Evaluator) func() int {
-	const leastWait, leastRun, ageShare = 300 * time.Millisecond, 100 * time.Microsecond, 16
+	const leastWait, leastRun, ageShare = 100 * time.Millisecond, 100 * time.Microsecond, 32
 	began := e.Now()
-	run := max(min(max(leastWait, began/ageShare)/time.Duration(runs), 2*t.RunTime), t.RunTime/4, leastRun)
+	run := max(min(max(leastWait, began/ageShare)/time.Duration(runs), 2*t.RunTime), min(t.RunTime, t.Fast)/4, leastRun)
 	return func() int { return int((e.Now() - began) / run) }
 }
 

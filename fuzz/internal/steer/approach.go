@@ -7,15 +7,16 @@ import (
 	"fgo/analysis"
 )
 
-// approach is about the seeds that miss a group's places, which others reach. The first
-// inputs to get to a line are often of the wrong family for its bug.
+// approach is about the seeds that miss some blocks, which others reach. The first inputs
+// to get to a line are often of the wrong family for its bug, or for its branch.
 type approach struct {
 	frontier // it has no block, and only keeps the time and the choice of seeds
 
-	stations []station // what a run must pass, in order
-	outside  []int32   // the seeds that miss one
-	inside   int       // how many miss none
-	turning  []turning // by seed
+	stations []station          // what a run must pass, in order
+	needs    []analysis.BlockID // if not nil, sorted; only the seeds that run one of them count
+	outside  []int32            // the seeds that miss one
+	inside   int                // how many miss none
+	turning  []turning          // by seed
 }
 
 // station is a call that a place must be reached through, or the places themselves.
@@ -29,11 +30,12 @@ type turning struct {
 	block   analysis.BlockID
 	station uint8
 	missed  bool
+	counts  bool
 	turns   int32
 }
 
-func newApproach(p *analysis.Program, g *group) *approach {
-	var stations [][]analysis.BlockID
+// stations returns the blocks of the calls that a group's place must be reached through, and then its own.
+func (g *group) stations() (stations [][]analysis.BlockID) {
 	if len(g.places) == 1 {
 		stations = slices.Clone(g.places[0].Calls)
 	}
@@ -41,7 +43,11 @@ func newApproach(p *analysis.Program, g *group) *approach {
 	for _, start := range g.starts() {
 		stations[len(stations)-1] = append(stations[len(stations)-1], start.Block)
 	}
-	a := new(approach)
+	return stations
+}
+
+func newApproach(p *analysis.Program, stations [][]analysis.BlockID, needs []analysis.BlockID) *approach {
+	a := &approach{needs: needs}
 	for _, blocks := range stations {
 		s := station{slices.Sorted(slices.Values(blocks)), bytes.Repeat([]byte{far}, len(p.Blocks))}
 		for step := range p.Backward(stepsAt(blocks), nil) {
@@ -63,10 +69,14 @@ func stepsAt(blocks []analysis.BlockID) (steps []analysis.Step) {
 func (a *approach) update(entries []entry) {
 	const farthest = 24 // decisions; a seed that is farther is no nearer than any
 	for _, e := range entries[len(a.turning):] {
-		var t turning
+		if a.needs != nil && !runsAny(e, a.needs) {
+			a.turning = append(a.turning, turning{})
+			continue
+		}
+		t := turning{counts: true}
 		for i, s := range a.stations {
 			if b, missed := s.nearest(e); missed {
-				if t = (turning{block: b, station: uint8(i), missed: true}); s.costs[b] > 0 && s.costs[b] <= farthest {
+				if t = (turning{block: b, station: uint8(i), missed: true, counts: true}); s.costs[b] > 0 && s.costs[b] <= farthest {
 					a.outside = append(a.outside, int32(e.seed.ID))
 				}
 				break
@@ -77,6 +87,22 @@ func (a *approach) update(entries []entry) {
 		}
 		a.turning = append(a.turning, t)
 	}
+}
+
+// isDue reports whether a frontier block's turn with this number goes to a seed from outside.
+// Two in three do until one that counts has got there.
+func (a *approach) isDue(entries []entry, turn int) bool {
+	a.update(entries)
+	return len(a.outside) > 0 && (turn%3 == 0 || turn%3 == 1 && a.inside == 0)
+}
+
+func runsAny(e entry, sorted []analysis.BlockID) bool {
+	for b := range e.seed.Trace.All() {
+		if _, found := slices.BinarySearch(sorted, b); found {
+			return true
+		}
+	}
+	return false
 }
 
 func (s station) nearest(e entry) (nearest analysis.BlockID, missed bool) {

@@ -41,10 +41,12 @@ type frontier struct {
 	block   analysis.BlockID
 	steps   int
 	goal    bool
+	origin  int32 // the place that it is nearest to
 	spent   time.Duration
 	turns   int
 	closest int32 // the seed that a feedback last found Closest here
 	seeds   shortlist
+	feeding feeding
 }
 
 func (g *group) setPlaces(k kind, places []Place, blocks int) {
@@ -64,8 +66,13 @@ func (g *group) starts() (starts []analysis.Step) {
 	return starts
 }
 
-// survey finds the frontier, by searching back from the places through code that has not run.
+// survey finds the frontier, by searching back through code that has not run: from the
+// places, and from the stores that the last frontier waits for.
 func (g *group) survey(gs *goals) {
+	starts := slices.DeleteFunc(g.feeders(gs), func(store analysis.Step) bool { return gs.ran(store.Block) })
+	for _, store := range starts {
+		gs.origins[store.Block] = min(g.frontierAt[store.From].origin, int32(len(g.places)-1))
+	}
 	for i, p := range slices.Backward(g.places) {
 		for _, b := range p.Blocks {
 			gs.origins[b] = int32(i)
@@ -74,7 +81,7 @@ func (g *group) survey(gs *goals) {
 	old, taken := g.frontierAt, make([]int, len(g.places))
 	g.frontiers, g.frontierAt, g.stale = nil, map[analysis.BlockID]*frontier{}, false
 	clear(g.ahead)
-	for step := range gs.program.Backward(g.starts(), func(b analysis.BlockID) bool { return !gs.ran(b) }) {
+	for step := range gs.program.Backward(append(g.starts(), starts...), func(b analysis.BlockID) bool { return !gs.ran(b) }) {
 		b := step.Block
 		if g.ahead[b] = true; step.From != 0 {
 			gs.origins[b] = gs.origins[step.From]
@@ -84,17 +91,21 @@ func (g *group) survey(gs *goals) {
 		}
 		taken[gs.origins[b]]++
 		f := cmp.Or(old[b], &frontier{block: b, closest: corpus.NoParent})
-		f.steps, f.goal = min(int(step.Cost), far-1), step.From == 0
+		f.steps, f.goal, f.origin = min(int(step.Cost), far-1), step.From == 0, gs.origins[b]
 		g.frontiers, g.frontierAt[b] = append(g.frontiers, f), f
 	}
 }
 
 // nextFrontier weighs blocks by a power of their steps, not an exponential, so that a
 // near one which cannot be passed leaves time for a far one that can.
-func (g *group) nextFrontier() (best *frontier) {
+func (g *group) nextFrontier(gs *goals) (best *frontier) {
 	var least float64
 	for _, f := range g.frontiers {
-		if b := behind(f.spent, 1/float64((1+f.steps)*(1+f.steps))); best == nil || b < least {
+		weight := 1 / float64((1+f.steps)*(1+f.steps))
+		if f.feeding.waits(gs) {
+			weight /= 8
+		}
+		if b := behind(f.spent, weight); best == nil || b < least {
 			best, least = f, b
 		}
 	}
@@ -102,9 +113,9 @@ func (g *group) nextFrontier() (best *frontier) {
 }
 
 // rate brings the relevance of blocks and seeds up to date.
-func (g *group) rate(p *analysis.Program, entries []entry) {
+func (g *group) rate(gs *goals, entries []entry) {
 	if g.relevance == nil {
-		g.relevance = relevance(p, g.starts())
+		g.relevance = relevance(gs.program, append(g.starts(), g.feeders(gs)...))
 	}
 	for _, e := range entries[len(g.seeds):] {
 		best := uint8(far)

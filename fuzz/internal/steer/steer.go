@@ -13,7 +13,7 @@
 package steer
 
 import (
-	"math"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -37,6 +37,8 @@ type Options struct {
 	IgnoreRelevance bool
 	// OneFamily leaves the seeds alone that miss a goal which others reach.
 	OneFamily bool
+	// Feeds, if set, reports whether what a block stores can still matter to a goal.
+	Feeds func(analysis.BlockID) bool
 }
 
 // Steering schedules one queue. It is a schedule.Scheduler.
@@ -49,7 +51,7 @@ type Steering struct {
 	all       shortlist
 	progress  schedule.Progress
 
-	usual               float64       // nanoseconds that most seeds take
+	usual, fast         float64       // nanoseconds: the median and the lower quartile of the seeds' times
 	directed, exploring time.Duration // spent lately on each kind of turn
 }
 
@@ -106,7 +108,7 @@ func (s *Steering) Add(seed *corpus.Seed, why schedule.Reasons, at *schedule.Fro
 		}
 	}
 	s.entries, s.ids = append(s.entries, e), append(s.ids, int32(seed.ID))
-	s.noteRunTime(seed.RunTime)
+	s.noteRunTime()
 	s.favorites.Offer(seed, schedule.NoDearer)
 	s.progress.Pending++
 	s.progress.MaxDepth = max(s.progress.MaxDepth, seed.Depth)
@@ -142,19 +144,26 @@ func (s *Steering) Next(elapsed time.Duration) (turn schedule.Turn) {
 	favored := s.favorites.ByID()
 	var e *entry
 	if g, weight := s.goals.nextGroup(); g != nil && float64(s.directed) <= s.share(g, elapsed)*float64(s.directed+s.exploring) {
-		g.rate(s.goals.program, s.entries)
-		choose := s.atFrontier
-		if s.approaches(g) {
-			choose = s.fromOutside
+		g.rate(&s.goals, s.entries)
+		f := g.nextFrontier(&s.goals)
+		switch fed := f.feeding.approach; {
+		case s.approaches(g):
+			f = &g.approach.frontier
+			e, turn.Frontier = s.fromOutside(g, g.approach)
+		case fed != nil && fed.isDue(s.entries, f.turns):
+			e, turn.Frontier = s.fromOutside(g, fed)
+		default:
+			e, turn.Frontier = s.atFrontier(g, f, favored)
 		}
-		var f *frontier
-		e, f, turn.Frontier = choose(g, favored)
 		turn.Ticket = ticket{g, f, weight}
-		f.turns++
+		if f.turns++; s.options.Feeds != nil && f.block != 0 {
+			g.feed(f, &s.goals, s.options.Feeds)
+		}
 	} else {
 		e = &s.entries[s.all.pick(s.ids, func(id int32) float64 { return behind(s.entries[id].spent, s.weight(id, favored)) })]
 	}
 	turn.Seed, turn.NewBlocks, turn.Slow = e.seed, e.newBlocks, s.slowness(e) > 1
+	turn.Fast = time.Duration(s.fast)
 	if e.seed.Fuzzed == 0 {
 		s.progress.Pending--
 	}
@@ -164,8 +173,7 @@ func (s *Steering) Next(elapsed time.Duration) (turn schedule.Turn) {
 	return turn
 }
 
-func (s *Steering) atFrontier(g *group, favored []bool) (*entry, *frontier, *schedule.Frontier) {
-	f := g.nextFrontier()
+func (s *Steering) atFrontier(g *group, f *frontier, favored []bool) (*entry, *schedule.Frontier) {
 	runners := s.goals.runners[f.block]
 	e := &s.entries[f.seeds.pick(runners, func(id int32) float64 {
 		const offPath = 1000 // times less for a seed that gets to the goal's block in another way
@@ -174,7 +182,7 @@ func (s *Steering) atFrontier(g *group, favored []bool) (*entry, *frontier, *sch
 		}
 		return behind(s.entries[id].spent, s.weightAt(g, f, id, favored))
 	})]
-	return e, f, &schedule.Frontier{Block: f.block, Group: g.key, Steps: f.steps, AtGoal: f.goal, Attempts: f.turns,
+	return e, &schedule.Frontier{Block: f.block, Group: g.key, Steps: f.steps, AtGoal: f.goal, Attempts: f.turns,
 		Others: s.goals.frontiersOf(g, e.seed), Runners: runners, Relevance: g.relevance}
 }
 
@@ -186,7 +194,7 @@ func (s *Steering) approaches(g *group) bool {
 		return false
 	}
 	if g.approach == nil {
-		g.approach = newApproach(s.goals.program, g)
+		g.approach = newApproach(s.goals.program, g.stations(), nil)
 	}
 	g.approach.update(s.entries)
 	a := g.approach
@@ -197,11 +205,10 @@ func (s *Steering) approaches(g *group) bool {
 	return len(a.outside) > 0 && directPerApproach*a.spent < g.direct
 }
 
-func (s *Steering) fromOutside(g *group, _ []bool) (*entry, *frontier, *schedule.Frontier) {
-	a := g.approach
+func (s *Steering) fromOutside(g *group, a *approach) (*entry, *schedule.Frontier) {
 	id := a.seeds.pick(a.outside, func(id int32) float64 {
 		e, t, steps := &s.entries[id], a.turning[id], float64(a.steps(id))
-		weight := float64(uint64(1)<<(2*t.station)) / (steps * steps) / max(s.slowness(e), 1)
+		weight := float64(uint64(1)<<(2*t.station)) / (steps * steps) * s.speed(e)
 		if len(e.newBlocks) == 0 && !e.family {
 			weight /= 32 // it has no code of its own to bring along
 		} else if e.seed.Parent == corpus.NoParent {
@@ -211,7 +218,7 @@ func (s *Steering) fromOutside(g *group, _ []bool) (*entry, *frontier, *schedule
 	})
 	t := &a.turning[id]
 	t.turns++
-	return &s.entries[id], &a.frontier, &schedule.Frontier{Block: t.block, Group: g.key, Steps: a.steps(id), Attempts: 1,
+	return &s.entries[id], &schedule.Frontier{Block: t.block, Group: g.key, Steps: a.steps(id), Attempts: 1,
 		Relevance: g.relevance, Costs: a.stations[t.station].costs}
 }
 
@@ -256,10 +263,14 @@ func (s *Steering) weight(id int32, favored []bool) float64 {
 	case len(e.newBlocks) > 0:
 		w = 0.25
 	}
-	if slowness := s.slowness(e); slowness > 1 {
-		w /= math.Sqrt(slowness)
-	}
-	return w * (1 + float64(e.finds)/2)
+	return w * (1 + float64(e.finds)/2) * s.speed(e)
+}
+
+// speed is 1 for a seed that is as fast as the fastest quarter, and less for a slower one. Equal
+// time would give it fewer runs, but a slow family has the more code, and so the more seeds.
+func (s *Steering) speed(e *entry) float64 {
+	const slack, least, overhead = 2, 1.0 / 64, 100 * time.Microsecond
+	return min(max(max(slack*s.fast, float64(overhead))/float64(e.runTime), least), 1)
 }
 
 // weightAt is a seed's claim on the time of one frontier block.
@@ -269,8 +280,11 @@ func (s *Steering) weightAt(g *group, f *frontier, id int32, favored []bool) flo
 	if !s.options.IgnoreRelevance {
 		w *= 1 + 16/float64(1+max(int(g.seeds[id])-f.steps, 0))
 	}
+	if fed := f.feeding.approach; fed != nil && fed.turning[id].counts {
+		w *= 16
+	}
 	if e.promisingAt == f.block {
-		w = max(w, 8)
+		w = max(w, 8*s.speed(e))
 	}
 	if id == f.closest {
 		w *= 32
@@ -278,16 +292,21 @@ func (s *Steering) weightAt(g *group, f *frontier, id int32, favored []bool) flo
 	return w
 }
 
-// noteRunTime follows the median of the seeds' times, by stepping towards each.
-func (s *Steering) noteRunTime(d time.Duration) {
-	const step = 1.05
-	switch {
-	case len(s.entries) == 1:
-		s.usual = float64(d)
-	case float64(d) > s.usual:
-		s.usual *= step
-	default:
-		s.usual /= step
+// noteRunTime finds the quantiles anew whenever the queue has grown by an eighth. A slow
+// family may come to fill it, so the lower one never rises once there are some dozens of seeds.
+func (s *Steering) noteRunTime() {
+	const settled = 64
+	n := len(s.entries)
+	if n%(1<<max(bits.Len(uint(n))-4, 0)) != 0 {
+		return
+	}
+	times := make([]float64, n)
+	for i := range s.entries {
+		times[i] = float64(max(s.entries[i].runTime, 1))
+	}
+	slices.Sort(times)
+	if s.usual = times[(n-1)/2]; n <= settled || times[n/4] < s.fast {
+		s.fast = times[n/4]
 	}
 }
 

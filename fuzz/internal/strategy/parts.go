@@ -3,6 +3,7 @@ package strategy
 import (
 	"slices"
 
+	"fgo/analysis"
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/callers"
 	"fgo/fuzz/internal/cut"
@@ -63,6 +64,9 @@ func (o Options) steering(env *engine.Env) schedule.Scheduler {
 	options := steer.Options{IgnoreRelevance: !o.has(relevance), OneFamily: !o.has(families)}
 	if o.Anneal {
 		options.Annealing = &o.Annealing
+	}
+	if o.has(stores) {
+		options.Feeds = func(b analysis.BlockID) bool { return env.Distances.Classes[b] != analysis.Dead }
 	}
 	if o.has(closest) {
 		var last *findings.Open

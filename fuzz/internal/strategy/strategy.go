@@ -32,10 +32,14 @@ const (
 	fix       = "fix"
 	margins   = "margins"
 	families  = "families"
+	stores    = "stores"
+	order     = "order"
+	reduce    = "reduce"
+	tables    = "tables"
 )
 
 // Parts lists them.
-var Parts = []string{solve, closest, relevance, focus, variety, cuts, checksums, layers, text, frames, fix, margins, families}
+var Parts = []string{solve, closest, relevance, focus, variety, cuts, checksums, layers, text, frames, fix, margins, families, stores, order, reduce, tables}
 
 // Options are the user's choices. Each strategy reads only its own.
 type Options struct {
@@ -74,6 +78,9 @@ func auto(o Options) engine.Strategy {
 		}),
 		Stages: choose(o, []row[engine.Stage]{
 			{stage.TrimGrown, nil},
+			{stage.RecallFrames, needs{frames}},
+			{stage.WalkTables, needs{solve, tables}},
+			{stage.Reduce, needs{reduce}},
 			{stage.Unblock(o.has(focus)), needs{solve}},
 			{stage.Stretch, needs{text, margins}},
 			{stage.CloseMargins(o.has(focus)), needs{solve, margins}},
@@ -87,6 +94,7 @@ func auto(o Options) engine.Strategy {
 		Feedbacks: choose(o, []row[engine.Feedback]{
 			{feedback.Edges, nil},
 			{feedback.Margins, needs{margins}},
+			{feedback.Before, needs{margins, order}},
 			{feedback.Approach, needs{families}},
 			{feedback.Operands, needs{solve}},
 			{feedback.GoalOperands, needs{variety}},

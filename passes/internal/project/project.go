@@ -54,7 +54,7 @@ const (
 	Accesses  InstSet = 1 << iota // load and store into a buffer, as memloc.IsIndexed tells, with ASan
 	Divisions                     // udiv, sdiv, urem and srem of integers
 	Shifts                        // shl, lshr and ashr of integers, with UBSan
-	State                         // stores of a number or a pointer in a named struct or a global, and the loads that a branch tests
+	State                         // load and store of a number or a pointer in a named struct or a global
 )
 
 // The names of the projection's globals are one of these letters and a number.

@@ -15,6 +15,7 @@ const (
 	kept     facts = 1 << iota // it is projected
 	data                       // the code reads or writes through it
 	called                     // the code calls it
+	passed                     // it is a truth value that a call is given
 	captured                   // it has a use other than as the address of a load or a store
 )
 
@@ -46,10 +47,11 @@ func (p *projector) sliceOf(g *scan.Global) *slice {
 		}
 	}
 	for i := range s.f.Insts {
-		if in := &s.f.Insts[i]; s.isRoot(in) || s.isRequested(s.f, in) || in.Op == scan.Store && s.accessesState(in) {
+		if in := &s.f.Insts[i]; s.isRoot(in) || s.isRequested(s.f, in) || (in.Op == scan.Store || in.Op == scan.Load) && s.accessesState(in) {
 			s.keep(int32(i))
 		}
 		s.keepAddressUses(int32(i))
+		s.keepPassedConditions(&s.f.Insts[i])
 	}
 	for len(s.work) > 0 {
 		last := len(s.work) - 1
@@ -172,6 +174,22 @@ func (p *projector) isRequested(f *scan.Func, in *scan.Inst) bool {
 		return p.requested&Shifts != 0 && in.Type.Kind == scan.IntType
 	}
 	return false
+}
+
+// keepPassedConditions keeps the truth values among a call's arguments, as in check(n < size).
+func (s *slice) keepPassedConditions(in *scan.Inst) {
+	if !in.IsCall() || in.NoSanitize || in.Args[0].Kind != scan.AsmValue && s.detailOf(in) != codeArgs {
+		return
+	}
+	for _, arg := range in.Args[1:] {
+		if def := s.f.Def(arg); def != nil && def.Op == scan.ZExt {
+			arg = def.Args[0]
+		}
+		if arg.Kind == scan.InstValue && arg.Type.Kind == scan.IntType && arg.Type.Len == 1 {
+			s.want(arg)
+			s.note(arg, passed)
+		}
+	}
 }
 
 func (s *slice) keep(i int32) {

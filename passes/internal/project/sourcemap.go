@@ -36,6 +36,8 @@ type Origin struct {
 	Kind  Kind
 	// Indexed marks a load or a store of the class Accesses, if that was requested.
 	Indexed bool
+	// Passed marks a truth value that is an argument of a call, which the projection leaves out.
+	Passed bool
 }
 
 // Kind says what an instruction's debug location proves, and whether a probe may precede it.
@@ -68,7 +70,7 @@ func (p *projector) sourceMap(global int32) *Func {
 	}
 	for i := range f.Origins {
 		in := &g.Func.Insts[i]
-		f.Origins[i] = Origin{in, int32(i), p.kindOf(g.Func, int32(i)), (in.Op == scan.Load || in.Op == scan.Store) && p.isRequested(g.Func, in)}
+		f.Origins[i] = Origin{inst: in, Index: int32(i), Kind: p.kindOf(g.Func, int32(i)), Indexed: (in.Op == scan.Load || in.Op == scan.Store) && p.isRequested(g.Func, in)}
 	}
 	for _, b := range g.Func.Blocks {
 		f.BlockStarts = append(f.BlockStarts, b.End)

@@ -39,6 +39,7 @@ func (p *projector) function(index int32) *Func {
 				w.endLine(NoOrigin)
 			}
 			if w.insts[i]&kept != 0 {
+				w.mapped.Origins[i].Passed = w.insts[i]&passed != 0
 				w.instruction(i)
 			}
 		}

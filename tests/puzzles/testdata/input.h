@@ -18,4 +18,9 @@ static inline uint32_t fnv(const uint8_t *p, size_t n) {
   return h;
 }
 
+// Comparisons that lead nowhere.
+#define DECOY(p) \
+  if (fnv(p, 1) == 7) sink++;
+#define decoys(p) DECOY(p) DECOY(p + 1) DECOY(p + 2) DECOY(p + 3) DECOY(p + 4) DECOY(p + 5)
+
 static inline void put32(uint32_t n) { printf("%c%c%c%c", n >> 24, n >> 16, n >> 8, n); }
