@@ -19,7 +19,10 @@ func (s *Solver) MaySearchTable(b analysis.BlockID) bool {
 	return false
 }
 
-func wholeTable(key siteKey) lookup { return lookup{siteKey: key, nth: -1} }
+// These stand for an execution's number in a lookup.
+const anyExecution, allEntries = -1, -2
+
+func wholeTable(key siteKey) lookup { return lookup{siteKey: key, nth: allEntries} }
 
 // WalkTables tries every entry of each table that the input's run searches. The key may be any bits of
 // the input, as the type in a record's header often is, and entries after its own are not in the log.
@@ -89,7 +92,8 @@ func (w *work) walkTable(e *execution, side int) {
 	absent := (key | free) ^ free&-free<<1&free // all ones may be the table's end mark
 	entries := e.entriesFor(absent, side, w.log(with(absent)))
 	for _, entry := range entries[:min(len(entries), mostEntries)] {
-		if entry != key && (entry^key)&^free == 0 {
+		if one := (lookup{e.key, anyExecution, entry}); entry != key && (entry^key)&^free == 0 && w.left() > 0 && !w.cfg.Memory.lookedUp(one) {
+			w.cfg.Memory.countLookup(one)
 			w.try(with(entry))
 		}
 	}

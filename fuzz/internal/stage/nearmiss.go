@@ -73,34 +73,17 @@ func (j *nearMisses) Run(e *engine.Evaluator) {
 	if j.withOptions {
 		data = t.Narrow(data, j.rand.Bool())
 	}
-	parent := t.Data
-	if layers := j.opener.Open(data); len(layers) > 0 && !j.rand.OneIn(4) {
-		t.Layer = layers[j.rand.Intn(len(layers))]
-		data, parent = t.Layer.Contents, nil
-		for _, l := range j.opener.Open(t.Data) {
-			if l.Start == t.Layer.Start {
-				parent = l.Contents
-			}
-		}
-	}
-	e.During(t, func() { j.mutate(data, parent, t, e) })
+	data, first := depart(data, t, &j.opener)
+	e.During(t, func() { j.mutate(data, first, t, e) })
 }
 
 // mutate aims half of its changes around where an input departs from its parent.
-func (j *nearMisses) mutate(data, parent []byte, t *engine.Turn, e *engine.Evaluator) {
+func (j *nearMisses) mutate(data []byte, first int, t *engine.Turn, e *engine.Evaluator) {
 	const around = 16
-	first := sharedPrefix(data, parent)
 	focus := mutate.NewFocus(len(data), nil, []mutate.Range{{Start: first - around, End: first + around}})
 	for end := e.Now() + steer.Slice; e.Now() < end && !e.Stopped(); {
 		j.mutator.Start(data, mutate.Style{Stacking: mutate.Gentle, Focus: focus})
 		mutant := j.mutator.Havoc()
 		e.Try(mutant, t.Mutant(j.mutator))
 	}
-}
-
-func sharedPrefix(a, b []byte) (n int) {
-	for n < min(len(a), len(b)) && a[n] == b[n] {
-		n++
-	}
-	return n
 }

@@ -7,6 +7,7 @@ import (
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/executor"
+	"fgo/fuzz/internal/layer"
 	"fgo/fuzz/internal/mutate"
 )
 
@@ -15,6 +16,7 @@ const leadingTurns, otherTurns, mostFailing = 40, 2, 64
 
 type rescue struct {
 	mutator  *mutate.Mutator
+	opener   layer.Opener
 	coverage *corpus.Seen
 	directed bool
 	waiting  []*failing
@@ -87,15 +89,36 @@ func (r *rescue) Run(e *engine.Evaluator) {
 func (r *rescue) mutate(f *failing, t *engine.Turn, e *engine.Evaluator) {
 	const runs, window = 48, 24
 	// What the new blocks read mostly lies just after what led to them.
-	first := sharedPrefix(t.Data, f.data)
-	after := mutate.NewFocus(len(f.data), nil, []mutate.Range{{Start: first + 1, End: first + window}})
+	data, first := depart(f.data, t, &r.opener)
+	if f.turns == 1 && f.leads {
+		r.zero(f, data, first, t, e)
+	}
+	after := mutate.NewFocus(len(data), nil, []mutate.Range{{Start: first + 1, End: first + window}})
 	for i := 0; i < runs && !r.rescued(f) && !e.Stopped(); i++ {
 		style := mutate.Style{Stacking: mutate.Gentle}
 		if i%3 != 2 {
 			style.Focus = after
 		}
-		r.mutator.Start(f.data, style)
+		r.mutator.Start(data, style)
 		mutant := r.mutator.Havoc()
 		e.Try(mutant, t.Mutant(r.mutator))
+	}
+}
+
+// zero tries zeros after the change. In most formats they are counts of nothing and empty names.
+// It goes on past the first success, since one with fewer zeros gets further.
+func (r *rescue) zero(f *failing, data []byte, first int, t *engine.Turn, e *engine.Evaluator) {
+	var zeroed []byte
+	for _, n := range []int{4, 32, len(data)} {
+		for _, skipped := range []int{1, 2, 3, 4, 6, 8, 12, 16, 24, 32} {
+			if at := first + skipped; at < len(data) && !e.Stopped() {
+				zeroed = append(zeroed[:0], data...)
+				clear(zeroed[at:min(at+n, len(data))])
+				e.Try(zeroed, t.Origin("rescue"))
+			}
+		}
+		if r.rescued(f) {
+			return
+		}
 	}
 }

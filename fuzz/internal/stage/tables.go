@@ -14,6 +14,7 @@ func WalkTables(env *engine.Env) engine.Stage { return &walkTables{newSolver(env
 
 func (s *walkTables) Run(t *engine.Turn, e *engine.Evaluator) {
 	const runs, leastSteps, logged = 800, 3, 256
+	const patience = 8 // a parser that gets another's data often runs long
 	if !t.First || !e.Budget.Allows(engine.WalkTables) {
 		return
 	}
@@ -25,6 +26,9 @@ func (s *walkTables) Run(t *engine.Turn, e *engine.Evaluator) {
 		}
 	}
 	if len(blocks) > 0 {
-		s.WalkTables(solve.Job{Input: t.Data, Budget: runs, Covered: s.coverage.Covered}, s.watching(&engine.Watch{Blocks: blocks, Limit: logged}, runs, t, e))
+		run := s.watching(&engine.Watch{Blocks: blocks, Limit: logged}, runs, t, e)
+		usual := run.Spent
+		run.Spent = func() int { return usual() / patience }
+		s.WalkTables(solve.Job{Input: t.Data, Budget: runs, Covered: s.coverage.Covered}, run)
 	}
 }
