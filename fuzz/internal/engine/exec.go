@@ -14,6 +14,7 @@ type Runner interface {
 	Run(input []byte, o executor.Options) (executor.Result, error)
 	Profile(input []byte, o executor.Options, timed bool, into *executor.Profile) (executor.Result, error)
 	Counters() []byte
+	Before() []byte
 	Comparisons() []rt.Comparison
 	Arm(guards []byte)
 	ArmBlock(b analysis.BlockID, actions byte)
@@ -104,7 +105,7 @@ func (x *Exec) RunWatching(w *Watch, input []byte, from Origin, o executor.Optio
 	x.hold(w, false)
 	run := Observation{Result: x.count(x.Measure(input, o)), Input: input, From: from, Options: o, Counters: x.Runner.Counters(), Watch: w}
 	if w != nil || len(x.always) > 0 {
-		run.Comparisons = x.Runner.Comparisons()
+		run.Comparisons, run.Before = x.Runner.Comparisons(), x.Runner.Before()
 	}
 	return run
 }

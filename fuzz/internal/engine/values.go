@@ -109,6 +109,7 @@ type Observation struct {
 	From     Origin
 	Options  executor.Options
 	Counters []byte // by BlockID
+	Before   []byte // those at a late pass of the goal that Watch has margins for, or nil
 
 	Watch       *Watch // what Comparisons is the log of, or nil
 	Comparisons []rt.Comparison

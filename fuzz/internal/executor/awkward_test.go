@@ -2,7 +2,6 @@ package executor
 
 import (
 	"os"
-	"reflect"
 	"syscall"
 	"testing"
 	"time"
@@ -49,7 +48,7 @@ func TestAwkwardPrograms(t *testing.T) {
 					o.Timeout = 50 * time.Millisecond
 				}
 				got := run(t, e, s.input, o)
-				if got.Time, got.Restored = 0, false; !reflect.DeepEqual(got, s.want) {
+				if got.Time, got.Restored = 0, false; got != s.want {
 					t.Errorf("%s, mode %d, step %d: got %+v, want %+v", c.name, mode, i, got, s.want)
 				}
 			}

@@ -90,13 +90,11 @@ type Result struct {
 	ExitCode int            // if Exited
 	Time     time.Duration
 	Mapped   uint64 // bytes, if it was restored
-	// Before holds, until the next run, the counters as they were at a late pass of a goal among Watch.Margins. It is nil if there was none.
-	Before   []byte
-	AtGoal   bool // a block armed with rt.ActGoal ran
-	Rejected bool // the harness asked that the input not be kept
-	Restored bool // its process outlived it
-	Stacks   bool // Options.Stacks asked for them, and the runtime is new enough to log them
-	ByClock  bool // with CountWork: it timed out on the clock, which may not repeat
+	AtGoal   bool   // a block armed with rt.ActGoal ran
+	Rejected bool   // the harness asked that the input not be kept
+	Restored bool   // its process outlived it
+	Stacks   bool   // Options.Stacks asked for them, and the runtime is new enough to log them
+	ByClock  bool   // with CountWork: it timed out on the clock, which may not repeat
 }
 
 // Executor runs inputs in one program.
@@ -276,9 +274,6 @@ func (e *Executor) result(elapsed time.Duration, timedOut bool) (Result, error) 
 		AtGoal:   events&rt.EventGoal != 0,
 		Rejected: events&rt.EventRejected != 0,
 		Restored: events&rt.EventRestored != 0,
-	}
-	if events&rt.EventBefore != 0 {
-		r.Before = e.memory.before
 	}
 	switch {
 	case isSignal(c.Fault) && c.Handling == 0:

@@ -18,6 +18,15 @@ type probes struct {
 // length is a multiple of 64, and the next run overwrites them.
 func (p *probes) Counters() []byte { return p.memory.counters }
 
+// Before returns the last run's counters as they were at a late pass of a goal among
+// Watch.Margins, or nil if there was none. The next run overwrites them.
+func (p *probes) Before() []byte {
+	if p.memory.control.Events&rt.EventBefore == 0 {
+		return nil
+	}
+	return p.memory.before
+}
+
 // Arm sets every block's guard. The slice is indexed by BlockID and is copied.
 func (p *probes) Arm(guards []byte) {
 	clear(p.armed[copy(p.armed, guards):])

@@ -145,6 +145,9 @@ func (r *Runner) Profile(input []byte, o executor.Options, _ bool, into *executo
 // Counters returns the last run's.
 func (r *Runner) Counters() []byte { return r.counters }
 
+// Before is always nil.
+func (*Runner) Before() []byte { return nil }
+
 // Comparisons returns what the last run logged.
 func (r *Runner) Comparisons() []rt.Comparison { return r.log }
 
