@@ -4,6 +4,7 @@ import (
 	"fgo/fuzz/internal/cluster"
 	"fgo/fuzz/internal/explain"
 	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/status"
 )
 
@@ -14,4 +15,5 @@ const (
 	InsightFormat = explain.Format
 	AimFormat     = aimFormat
 	MessageFormat = cluster.Format
+	PartsFormat   = parts.Format
 )

@@ -24,6 +24,7 @@ var formats = []struct {
 	{"result.json", fuzz.ResultFormat},
 	{"insight.json", fuzz.InsightFormat},
 	{"aim.json", fuzz.AimFormat},
+	{"input of parts", fuzz.PartsFormat},
 	{"cluster message", fuzz.MessageFormat},
 }
 

@@ -12,6 +12,9 @@ import (
 	"fgo/rt"
 )
 
+// Format is the digit in the heads.
+const Format = 1
+
 var head = []byte(rt.MessageHead)
 
 // Messages returns the messages that a stream's server gets. An input without heads is
