@@ -13,6 +13,7 @@
 static bool reporting;
 static void *sanitizer_handler; // it makes its own reports
 static bool sanitizer_aborts;   // after such a report
+static int dies_too;            // a process that is to share the fate of any below it, or 0
 
 // longjmp runs the clean-ups that it passes.
 extern void push_cleanup(void *, void (*)(void *), void *) __asm__("_pthread_cleanup_push") __attribute__((weak));
@@ -27,6 +28,7 @@ static NORETURN void die_of(int signal, bool crashed) {
     l->run.mask_changed = true; // by the handler
     end_restored_run(signal);
   }
+  if (crashed && dies_too && dies_too != SYS(getpid)) SYS(kill, dies_too, signal);
   uint64_t set = SIGNAL_BIT(signal);
   set_handler(signal, SIG_DFL, 0, NULL);
   SYS(rt_sigprocmask, SIG_UNBLOCK, &set, 0, sizeof set);

@@ -84,6 +84,8 @@ static void before_constructors(void) {
   if (!__fgo.control && getenv(FGO_ENV_TRIAGE)) find_shadow();
   if (play_client()) { // runs begin at the first wait for a client, or else here
     if (__fgo.control && __fgo.control->start_early) serve_clients(fault_features);
+    // Run by hand, a server would outlive the crash of its child, and show nothing.
+    if (!__fgo.control && !getenv(FGO_ENV_TRIAGE)) dies_too = client->root, watch_faults(NULL);
     return;
   }
   if (__fgo.control ? __fgo.control->start_early : !deferred()) __afl_manual_init();

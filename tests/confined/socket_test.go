@@ -37,6 +37,7 @@ func TestServers(t *testing.T) {
 			if strings.Contains(output, "warning") || strings.Contains(output, "hang") {
 				t.Error(output)
 			}
+			h.run(0, h.outcome("out").Crashes[0].Reproduce+"; test $? = 134")
 		})
 	}
 	tcp, udp := fmt.Sprintf(" -- ./server tcp plain %d", port), fmt.Sprintf(" -- ./server udp plain %d", port)
