@@ -37,7 +37,9 @@ type gate struct {
 func (g *gate) note(format string, args ...any) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.untested = append(g.untested, fmt.Sprintf(format, args...))
+	if sentence := fmt.Sprintf(format, args...); !slices.Contains(g.untested, sentence) {
+		g.untested = append(g.untested, sentence)
+	}
 }
 
 // block does that for seeds, without which a gate does not pass.

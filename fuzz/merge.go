@@ -106,6 +106,9 @@ func mergeInto(ctx context.Context, folder string, inputs []string, w io.Writer,
 		}
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s: %s: it %s (%s)", l.Path, fate, l.Reason, l.Detail), " ()"))
 	}
+	if result.HasParts {
+		lines = append(lines, "warning: some inputs hold options or messages, and ran as plain files; keep them, since the result lacks what those cover")
+	}
 	if result.OnePath && result.Distinct > 1 {
 		lines = append(lines, "warning: every input takes the same path; check that the program reads its input (@@ for a file, else standard input)")
 	}

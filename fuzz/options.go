@@ -108,6 +108,7 @@ func (w optionTrials) offerReported(seeds []outdir.Seed, samples [][]byte) {
 func (c *campaign) warnOfOptions(input []byte) {
 	if _, text := parts.Split(input); len(text) > 0 && !c.config.VaryOptions {
 		c.control.Warn("some inputs hold options for the program, which it does not get; add --vary-options")
+		c.gate.block("Some inputs ran without the options that they hold; add --vary-options.")
 	}
 }
 

@@ -67,6 +67,11 @@ func TestOptionsTravelWithAnInput(t *testing.T) {
 	h.write("long", "Z and more"+optionsHead+"--quiet\n-x\n--level 4711\n-m slow\n--mode fast\n")
 	h.run(2, "./fgo replay -i long -- ./tool @@", "add --vary-options")
 	h.run(0, "./fgo fuzz -E 10 -i long -o plain -- ./tool @@", "add --vary-options")
+	h.run(1, "./fgo fuzz --fail-on crash -E 10 -i long -o gate -- ./tool @@", "ran without the options")
+	h.run(0, "./fgo merge -i long -o merged -- ./tool @@", "ran as plain files")
+	if output := h.run(3, "./fgo replay -i long -- ./tool -x --level 4711 --mode fast @@"); strings.Contains(output, "options:") {
+		t.Error(output)
+	}
 	h.run(3, "./fgo replay --vary-options -i long -- ./tool @@", "options: --quiet -x --level 4711 -m slow --mode fast")
 	h.run(3, "./fgo replay --vary-options -f fixed --target main -i long -- ./tool fixed")
 	h.run(0, "./fgo minimize --vary-options -i long -o short -- ./tool @@")

@@ -18,6 +18,7 @@ import (
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/outdir"
+	"fgo/fuzz/internal/parts"
 )
 
 // Config says how to run the inputs.
@@ -54,6 +55,7 @@ type Result struct {
 	Distinct int  // inputs that ran to their end
 	Edges    int  // that those ran
 	OnePath  bool // they all ran the same edges equally often
+	HasParts bool // some input holds options or messages, and ran as a plain file
 }
 
 // Select picks the candidates that cover what the base, which stays in any case, does not.
@@ -191,6 +193,7 @@ func (s *selection) offer(seed outdir.Seed, isCandidate bool) (err error) {
 		return leaveOut(Unreadable, err.Error())
 	}
 	seed.Data = s.fitted(seed.Data)
+	s.HasParts = s.HasParts || parts.Several(seed.Data)
 	hash := sha256.Sum256(seed.Data)
 	if s.contents[hash] {
 		return nil

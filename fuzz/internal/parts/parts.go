@@ -31,6 +31,12 @@ func Messages(input []byte) [][]byte {
 	return messages
 }
 
+// Several reports whether an input holds options, or starts with a message's head.
+func Several(input []byte) bool {
+	_, options := Split(input)
+	return len(options) > 0 || bytes.HasPrefix(input, head)
+}
+
 // Append appends the input that consists of some messages.
 func Append(input []byte, messages [][]byte) []byte {
 	for _, message := range messages {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/triage"
 	"fgo/fuzz/internal/words"
 	"fgo/internal/samefile"
@@ -47,7 +46,7 @@ func Minimize(ctx context.Context, o Options, output string, budget int, w io.Wr
 				return 0, fmt.Errorf("cannot write the result: %w", err)
 			}
 			line = fmt.Sprintf("%s: %s, from %d; %s", path, words.Count(len(small.data), "byte"), len(data), small.about)
-			if _, options := parts.Command(small.data); len(options) > 0 {
+			if options := s.options(small.data); len(options) > 0 {
 				line += "; " + shell.Join(append([]string{"options:"}, options...)...)
 			}
 		}

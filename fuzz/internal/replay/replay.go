@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"fgo/analysis/target"
-	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/triage"
 	"fgo/internal/crashlog"
 )
@@ -118,7 +117,7 @@ func Run(ctx context.Context, o Options) (_ *Result, err error) {
 		if err != nil {
 			return nil, err
 		}
-		r.add(Input{Path: in.path, Options: parts.Shown(data), GoalsReached: s.specs(f.reached), GoalsCrashed: s.specs(f.crashed)}, f.Outcome, s.related(f.Crash))
+		r.add(Input{Path: in.path, Options: s.options(data), GoalsReached: s.specs(f.reached), GoalsCrashed: s.specs(f.crashed)}, f.Outcome, s.related(f.Crash))
 		if f.Status != triage.TimedOut {
 			if r.Inputs[len(r.Inputs)-1].Misses, err = tracer.misses(ctx, data, f.reached); err != nil {
 				return nil, err

@@ -166,14 +166,15 @@ type finding struct {
 
 // examine runs an input. If persistent, it looks for a flaky crash too.
 func (s *session) examine(ctx context.Context, data []byte, persistent bool) (f finding, err error) {
-	if _, options := parts.Command(data); len(options) > 0 && !s.config.Launch.VaryOptions {
-		return f, errors.New("an input holds options for the program; add --vary-options to pass them on")
-	}
 	run := s.runner.Run
 	if persistent {
 		run = s.runner.Confirm
 	}
 	f.Outcome, err = run(ctx, data)
+	// A plain file may hold the head by chance, so its crash counts. Only the lack of one proves nothing.
+	if _, options := parts.Command(data); len(options) > 0 && !s.config.Launch.VaryOptions && err == nil && f.Crash == nil {
+		return f, errors.New("an input holds options for the program; add --vary-options to pass them on")
+	}
 	if s.recovered = s.recovered || f.Recovered && f.Crash == nil; err != nil || s.counter == nil {
 		return f, err
 	}
@@ -208,6 +209,14 @@ func (s *session) reached(data []byte, stop *triage.Crash) (goals []int, exited 
 		}
 	}
 	return goals, exited, nil
+}
+
+// options returns those that the program gets from an input.
+func (s *session) options(data []byte) []string {
+	if !s.config.Launch.VaryOptions {
+		return nil
+	}
+	return parts.Shown(data)
 }
 
 // specs names targets as the user did.
