@@ -67,6 +67,8 @@ func TestAServerWithoutTheFlagIsToldOfIt(t *testing.T) {
 	for kind, call := range map[string]string{"tcp plain": "accept", "tcp select": "select", "tcp epoll": "epoll_wait", "udp plain": "recv"} {
 		h.run(2, "./fgo fuzz -E 10 -o out -- ./server "+kind+" 0", "waits in "+call, "add --socket")
 	}
+	h.write("seed", "one\n")
+	h.run(1, "./fgo replay -t 1000 -i seed -- ./server tcp plain 0", "waited in accept", "add --socket")
 	h.run(0, "./fgo fuzz -E 10 -o out -- ./server unix plain 0", "waited in accept", "add --socket") // only its first run can bind
 }
 

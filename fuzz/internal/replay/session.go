@@ -54,7 +54,8 @@ type session struct {
 	scratch string
 
 	log       io.Writer
-	recovered bool // from a fault, in some run
+	recovered bool   // from a fault, in some run
+	waitsIn   string // on a socket, in some run that timed out
 }
 
 func open(o Options) (_ *session, err error) {
@@ -149,6 +150,9 @@ func (s *session) close() (err error) {
 	if s.recovered {
 		_, _ = fmt.Fprintln(s.log, "warning:", launch.RecoveryWarning)
 	}
+	if s.waitsIn != "" && !s.config.Launch.Socket {
+		_, _ = fmt.Fprintf(s.log, "warning: the program waited in %s; if it is a server, add --socket\n", s.waitsIn)
+	}
 	if s.counter != nil {
 		s.counter.Close()
 	}
@@ -171,6 +175,7 @@ func (s *session) examine(ctx context.Context, data []byte, persistent bool) (f 
 		run = s.runner.Confirm
 	}
 	f.Outcome, err = run(ctx, data)
+	s.waitsIn = cmp.Or(s.waitsIn, f.WaitsIn)
 	// A plain file may hold the head by chance, so its crash counts. Only the lack of one proves nothing.
 	if _, options := parts.Command(data); len(options) > 0 && !s.config.Launch.VaryOptions && err == nil && f.Crash == nil {
 		return f, errors.New("an input holds options for the program; add --vary-options to pass them on")

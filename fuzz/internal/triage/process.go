@@ -37,6 +37,7 @@ const (
 type ending struct {
 	status   syscall.WaitStatus
 	timedOut bool
+	waitsIn  string // the function in which it then waited on a socket
 	output   string // the end of standard error
 	log      string // what a sanitizer or fgo's runtime reported
 	time     time.Duration
@@ -139,7 +140,7 @@ func (l *launcher) run(ctx context.Context, cmd *exec.Cmd, v variation) (end end
 			return end, errors.Join(fmt.Errorf("cannot set the memory limit: %w; use -m none", err), cmd.Process.Kill(), cmd.Wait())
 		}
 	}
-	end.timedOut = l.await(ctx, pid)
+	end.timedOut, end.waitsIn = l.await(ctx, pid)
 	end.time = time.Since(started)
 	_ = unix.Kill(-pid, unix.SIGKILL) // the unreaped leader keeps the group's id from being reused
 	if err := cmd.Wait(); cmd.ProcessState == nil {
@@ -171,7 +172,7 @@ func tieGroup(pipe *os.File, group int) {
 
 // await waits for a process to end, without reaping it. When time is up it
 // asks for a stack with SIGABRT, which sanitizers and fgo's runtime both answer.
-func (l *launcher) await(ctx context.Context, pid int) (timedOut bool) {
+func (l *launcher) await(ctx context.Context, pid int) (timedOut bool, waitsIn string) {
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
@@ -189,17 +190,18 @@ func (l *launcher) await(ctx context.Context, pid int) (timedOut bool) {
 		return false
 	}
 	if within(l.timeout) {
-		return false
+		return false, ""
 	}
 	if _, err := os.Stat(l.logPath(pid)); err == nil && within(reportGrace) {
-		return false // it was busy reporting a crash
+		return false, "" // it was busy reporting a crash
 	}
+	waitsIn = launch.WaitingCall(pid)
 	_ = unix.Tgkill(pid, busyThread(pid), unix.SIGABRT) // it may have ended meanwhile
 	if !within(reportGrace) {
 		_ = unix.Kill(pid, unix.SIGKILL)
 		<-exited
 	}
-	return true
+	return true, waitsIn
 }
 
 // busyThread returns a thread that is running, or else the main one.

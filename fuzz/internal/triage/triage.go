@@ -59,6 +59,7 @@ type Outcome struct {
 	Status    Status
 	Crash     *Crash // set when Status is Crashed
 	Hang      *Crash // set when Status is TimedOut: where the program was by then
+	WaitsIn   string // the function in which it then waited on a socket, if it did
 	ExitCode  int    // when Status is Clean
 	Output    string // the end of standard error, raw
 	Time      time.Duration
@@ -127,7 +128,7 @@ func (r *Runner) Run(ctx context.Context, input []byte) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Output: end.output, Time: end.time, Recovered: end.recovered}
+	outcome := Outcome{WaitsIn: end.waitsIn, Output: end.output, Time: end.time, Recovered: end.recovered}
 	if !end.timedOut && !end.status.Signaled() {
 		outcome.ExitCode = end.status.ExitStatus()
 		return outcome, nil
