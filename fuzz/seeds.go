@@ -58,6 +58,7 @@ func (w *worker) load(given *outdir.Seeds) error {
 	hang := w.hangTimeout(samples)
 	c.engine.Timeouts.Set(hang, hang)
 	w.chooseMode(samples)
+	w.checkRefused(samples)
 	optionTrials{w}.learn(samples)
 	if saved != nil {
 		w.reload(saved)

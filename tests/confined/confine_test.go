@@ -153,3 +153,13 @@ func TestNothingChangesOutside(t *testing.T) {
 		t.Error("the program does not connect even when it is free to")
 	}
 }
+
+func TestAGateDoesNotPassIfConfinementStopsTheProgram(t *testing.T) {
+	h := newHome(t)
+	h.copy("logger", testkit.Compile(t, "logger.c", `#include <stdio.h>
+int main(void) { return fopen("log.txt", "w") ? 0 : (perror("log.txt"), 1); }`, "-g"))
+	h.write("log.txt", "")
+	h.write("seed", "a")
+	h.run(1, "./fgo fuzz --confine --fail-on crash -E 10 -i seed -o out -- ./logger", `"log.txt: Permission denied"`, "Confinement stopped")
+	h.run(0, "./fgo fuzz --confine --writable log.txt --fail-on crash -E 10 -i seed -o allowed -- ./logger")
+}
