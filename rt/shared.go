@@ -72,7 +72,7 @@ type Control struct {
 	// at which runs can begin. Set before the program starts, it has the server start there.
 	StartCall uint32
 
-	// CutAfterGoal, with FeatureMargins, lets a run be cut though it has passed a goal.
+	// CutAfterGoal, with FeatureMargins, lets a run be cut though it has passed a goal, but not by ActStop.
 	CutAfterGoal uint32
 
 	// With FeatureOptions, and if ArgumentsAt is not 0 when the program starts, runs begin at

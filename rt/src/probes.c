@@ -58,9 +58,11 @@ __asm__(".text\n"
         "8:cmpb $0, __fgo_at_goal(%rip)\n"
         "  je 2f\n"
         "  ret\n"
-        "3:cmpl $0, __fgo_countdown+4(%rip)\n" // FGO_NO_CUT stays above 32 bits
+        "3:cmpb $0, __fgo_at_goal(%rip)\n" // the goal's crash may lie in a helper, or later in its statement
+        "  jne 9f\n"
+        "  cmpl $0, __fgo_countdown+4(%rip)\n" // FGO_NO_CUT stays above 32 bits
         "  je 4f\n"
-        "  ret\n"
+        "9:ret\n"
         "5:testb $" TEXT(FGO_ACT_COUNT) ", (%r11)\n"
         "  je 2f\n"
         "  push %rax\n"

@@ -65,7 +65,7 @@ type Options struct {
 	// MapLimit cuts a restored run once it has mapped this many bytes, with the
 	// same exception. 0 never does.
 	MapLimit uint64
-	// CutAfterGoal takes that exception from both.
+	// CutAfterGoal takes that exception from both, but not from rt.ActStop.
 	CutAfterGoal bool
 	// Stacks makes Comparisons hold the stacks at the blocks with rt.ActGoal. It needs Fork.
 	Stacks bool
