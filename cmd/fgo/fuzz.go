@@ -52,7 +52,7 @@ const (
 	optionsUsage   = "let each input hold options for the program beside its file; implies --confine"
 	socketUsage    = "send the input to a server as a client's messages, without a network; implies --confine"
 	portUsage      = "send them to the socket at `PORT`: tcp, udp, a number, or as in udp:53 (default: the first that the server waits on)"
-	noConfineUsage = "do not confine the program, whatever else asks for it"
+	noConfineUsage = "do not confine the program, though --socket, --vary-options or a resume would"
 	writableUsage  = "let a confined program write to this `FILE` or folder too"
 )
 
@@ -156,6 +156,9 @@ func statusOf(outcome fuzz.Outcome, err error) error {
 func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 	if c.IsSet("M") && c.IsSet("S") {
 		return config, errors.New("an instance is the main one or a secondary one; give -M or -S, not both")
+	}
+	if err := checkConfinement(c); err != nil {
+		return config, err
 	}
 	v := flagValues{c: c}
 	instance, _, _ := strings.Cut(c.String("M"), ":") // AFL's ID:k/n splits a stage that fgo runs whole

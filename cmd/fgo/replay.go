@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -80,11 +81,21 @@ func savedInputFlags() []cli.Flag {
 	})
 }
 
+func checkConfinement(c *cli.Context) error {
+	if c.Bool("confine") && c.Bool("no-confine") {
+		return errors.New("--confine and --no-confine contradict each other; give one of them")
+	}
+	return nil
+}
+
 func savedInputOptions(c *cli.Context) (o fuzz.ReplayOptions, err error) {
 	o = fuzz.ReplayOptions{Inputs: c.String("input"), Command: c.Args().Slice(), InputFile: c.String("file"), Log: os.Stderr, VaryOptions: c.Bool("vary-options"),
 		Socket: c.Bool("socket"), Port: c.String("port"), NoConfine: c.Bool("no-confine"), Confine: c.Bool("confine"), Writable: c.StringSlice("writable")}
 	if o.Inputs == "" || len(o.Command) == 0 {
 		return o, fmt.Errorf("give the input with -i, and then the program: %s", c.Command.UsageText)
+	}
+	if err := checkConfinement(c); err != nil {
+		return o, err
 	}
 	if c.IsSet("timeout") {
 		ms, err := strconv.ParseUint(strings.TrimSuffix(c.String("timeout"), "+"), 10, 32)
