@@ -112,3 +112,13 @@ func (t Trace) Distance(blocks []float64) float64 {
 	}
 	return sum / count
 }
+
+// HasAny reports whether the trace has one of some blocks, which must be sorted.
+func (t Trace) HasAny(blocks []analysis.BlockID) bool {
+	for b := range t.All() {
+		if _, found := slices.BinarySearch(blocks, b); found {
+			return true
+		}
+	}
+	return false
+}

@@ -22,8 +22,8 @@ type Config struct {
 	// Sanitized runs Builds.Sanitized without a new process for each input. It is nil if
 	// there is no such build, or fgo-cc did not make it.
 	Sanitized  engine.Runner
-	SampleMode executor.Mode // how Sanitized runs the mutants that are not kept
 	Reference  engine.Runner // the same for Builds.Reference
+	SampleMode executor.Mode // how Sanitized runs the mutants that are not kept
 	Startup    []byte        // the counters of what ran before the first input, if any
 }
 

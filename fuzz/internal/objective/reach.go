@@ -136,9 +136,9 @@ func (j *Objective) ListPaths(ctx context.Context, e *engine.Evaluator) {
 			continue
 		}
 		t := &j.reach.Targets[i]
-		seeds := slices.DeleteFunc(slices.Clone(j.Engine.Corpus.Queue.Seeds()), func(seed *corpus.Seed) bool { return !runs(seed, t.Blocks) })
+		seeds := slices.DeleteFunc(slices.Clone(j.Engine.Corpus.Queue.Seeds()), func(seed *corpus.Seed) bool { return !seed.Trace.HasAny(t.Blocks) })
 		for call := range t.Calls() {
-			if calling := slices.DeleteFunc(slices.Clone(seeds), func(seed *corpus.Seed) bool { return !runs(seed, call) }); len(calling) > 0 {
+			if calling := slices.DeleteFunc(slices.Clone(seeds), func(seed *corpus.Seed) bool { return !seed.Trace.HasAny(call) }); len(calling) > 0 {
 				seeds = calling
 			}
 		}
@@ -154,13 +154,4 @@ func (j *Objective) ListPaths(ctx context.Context, e *engine.Evaluator) {
 			listed++
 		}
 	}
-}
-
-func runs(seed *corpus.Seed, blocks []analysis.BlockID) bool {
-	for b := range seed.Trace.All() {
-		if _, found := slices.BinarySearch(blocks, b); found {
-			return true
-		}
-	}
-	return false
 }

@@ -10,8 +10,9 @@ import (
 // depart returns the part of a mutant in which it departs from the turn's Data, and the offset
 // there. If that is the contents of a compressed stream, it becomes the turn's Layer.
 func depart(mutant []byte, t *engine.Turn, opener *layer.Opener) (part []byte, at int) {
+	parents := opener.Open(t.Data)
 	for _, own := range opener.Open(mutant) {
-		for _, other := range opener.Open(t.Data) {
+		for _, other := range parents {
 			if own.Start == other.Start && !bytes.Equal(own.Contents, other.Contents) {
 				t.Layer = own
 				return own.Contents, sharedPrefix(own.Contents, other.Contents)

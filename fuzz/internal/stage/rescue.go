@@ -106,7 +106,7 @@ func (r *rescue) mutate(f *failing, t *engine.Turn, e *engine.Evaluator) {
 }
 
 // zero tries zeros after the change. In most formats they are counts of nothing and empty names.
-// It goes on past the first success, since one with fewer zeros gets further.
+// It tries every offset even after a success, since zeros that start later let a run get further.
 func (r *rescue) zero(f *failing, data []byte, first int, t *engine.Turn, e *engine.Evaluator) {
 	var zeroed []byte
 	for _, n := range []int{4, 32, len(data)} {

@@ -69,7 +69,7 @@ func stepsAt(blocks []analysis.BlockID) (steps []analysis.Step) {
 func (a *approach) update(entries []entry) {
 	const farthest = 24 // decisions; a seed that is farther is no nearer than any
 	for _, e := range entries[len(a.turning):] {
-		if a.needs != nil && !runsAny(e, a.needs) {
+		if a.needs != nil && !e.seed.Trace.HasAny(a.needs) {
 			a.turning = append(a.turning, turning{})
 			continue
 		}
@@ -94,15 +94,6 @@ func (a *approach) update(entries []entry) {
 func (a *approach) isDue(entries []entry, turn int) bool {
 	a.update(entries)
 	return len(a.outside) > 0 && (turn%3 == 0 || turn%3 == 1 && a.inside == 0)
-}
-
-func runsAny(e entry, sorted []analysis.BlockID) bool {
-	for b := range e.seed.Trace.All() {
-		if _, found := slices.BinarySearch(sorted, b); found {
-			return true
-		}
-	}
-	return false
 }
 
 func (s station) nearest(e entry) (nearest analysis.BlockID, missed bool) {
