@@ -127,6 +127,10 @@ type Comparison struct {
 // IsMargin reports whether the entry is a margin's.
 func (c *Comparison) IsMargin() bool { return c.Site&MarginSite != 0 }
 
+// Origin returns, for the margin of an access, a number that stands for the call stack under which
+// its object was allocated. It is 0 if that is not known, and holds for one fork server.
+func (c *Comparison) Origin() uint16 { return uint16(c.Right[8]) | uint16(c.Right[9])<<8 }
+
 // Environment variables that the driver sets for the runtime.
 const (
 	// EnvShared is the descriptor of the shared memory.

@@ -120,7 +120,7 @@ func fuzzFlags() (flags []cli.Flag) {
 	text("cut-draw", "draw -P's chance `WHEN`: at each armed block, or once for a run (default: run for no-distance, else block)")
 	text("hit-weight", "give hits this `SHARE` of spotfuzz's coefficient (default: 0.65)")
 	text("update-threshold", "redo spotfuzz's ratios when this `SHARE` of edges has changed (default: 0.25)")
-	list("without", "leave a `PART` out of auto: solve, closest, relevance, focus, variety, cut, checksums, layers, text, frames, fix, margins, families, stores, order, reduce or tables")
+	list("without", "leave a `PART` out of auto: solve, closest, relevance, focus, variety, cut, checksums, layers, text, frames, fix, margins, families, stores, order, reduce, tables or transplants")
 	return flags
 }
 

@@ -6,8 +6,6 @@
 #include "faults.c"
 
 extern int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
-extern int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *))
-    __attribute__((weak));
 
 enum { FIRST_LOOKS = 100, LOOK_EVERY = 2048, SURPLUSES = 4096 };
 

@@ -1,17 +1,19 @@
 // Logs how near an access, a divisor or a shift came to going wrong, as a comparison that
-// holds once it does. Each site has one entry in a run: that of its nearest execution.
-
-extern void __asan_init(void) __attribute__((weak));
+// holds once it does. A run has an entry for each site and origin of its objects: that of its nearest execution.
+#include "origins.c"
 
 enum {
   FARTHEST_BOUND = 256 << 10, // a bound that is farther counts as this far
   LONGEST_STRING = 1 << 20,
   MARGIN_SITES = 128, // in one run
+  MARGIN_PROBES = 8,  // places in that table where a site may be
+  ORIGINS_PER_SITE = 4,
 };
 
 struct margin_site {
   uint32_t request, slot, site, index; // index is that of its first entry in the log
-  struct range object;                 // that it last accessed
+  uint16_t origin;
+  struct range object; // that it last accessed
 };
 
 // ASan has a byte for every 8 of the program's memory: 0 if all 8 may be accessed, n if
@@ -43,30 +45,42 @@ static uint64_t string_length(uintptr_t text) {
   return n;
 }
 
+static struct margin_site margin_sites[MARGIN_SITES];
+
+static struct margin_site *probed_site(uint32_t slot, uint32_t site, unsigned i) { return &margin_sites[(slot * 7 + site / 2 + i) % MARGIN_SITES]; }
+
+static bool is_taken(const struct margin_site *s) { return s->request == __fgo.control->taken && s->slot; }
+
+static bool is_site(const struct margin_site *s, uint32_t slot, uint32_t site) {
+  return s->slot == slot && s->site == site && s->index + 2 <= FGO_LOG_SIZE;
+}
+
 // Returns a site's record in this run, with count entries in the log, or null if there is no room.
-static struct margin_site *margin_site(uint32_t slot, uint32_t site, unsigned count, uint8_t kind, uint8_t size) {
-  static struct margin_site table[MARGIN_SITES];
+// Once a site has a few, the last one serves all other origins.
+static struct margin_site *margin_site(uint32_t slot, uint32_t site, uint16_t origin, unsigned count, uint8_t kind, uint8_t size) {
   struct fgo_control *control = __fgo.control;
-  for (unsigned i = 0; i < 8; i++) {
-    struct margin_site *s = &table[(slot * 7 + site / 2 + i) % MARGIN_SITES];
-    if (s->request == control->taken && s->slot) {
-      if (s->slot == slot && s->site == site && s->index + count <= FGO_LOG_SIZE) return s;
+  struct margin_site *other = NULL;
+  for (unsigned i = 0, others = 0; i < MARGIN_PROBES && others < ORIGINS_PER_SITE; i++) {
+    struct margin_site *s = probed_site(slot, site, i);
+    if (is_taken(s)) {
+      if (is_site(s, slot, site) && s->origin == origin) return s;
+      if (is_site(s, slot, site)) other = s, others++;
       continue;
     }
     uint32_t index = control->comparisons;
     if (index + count > FGO_LOG_SIZE) break;
     control->comparisons = index + count;
-    s->request = control->taken, s->slot = slot, s->site = site, s->index = index, s->object.begin = s->object.end = 0;
+    s->request = control->taken, s->slot = slot, s->site = site, s->index = index, s->origin = origin, s->object.begin = s->object.end = 0;
     for (unsigned n = 0; n < count; n++) {
       struct fgo_comparison *entry = &__fgo.log[index + n];
       uint64_t *left = (uint64_t *)entry->left, *right = (uint64_t *)entry->right;
       entry->block = slot, entry->site = site + n, entry->kind = kind, entry->size = size;
-      left[1] = left[2] = left[3] = right[1] = right[2] = right[3] = 0;
+      left[1] = left[2] = left[3] = right[2] = right[3] = 0, right[1] = origin;
       left[0] = 0, right[0] = INT64_MAX; // as far as can be
     }
     return s;
   }
-  return NULL;
+  return other;
 }
 
 // Keeps a value and its limit if they leave less room than the entry's.
@@ -75,10 +89,22 @@ static void note_margin(uint32_t index, uint64_t value, uint64_t limit) {
   if (*left <= *right && (value > limit || limit - value < *right - *left)) *left = value, *right = limit;
 }
 
+// Returns the record of an access, with its object. Most are to one that the site has accessed before.
+static struct margin_site *access_site(uint32_t slot, uint32_t site, uintptr_t address) {
+  for (unsigned i = 0; i < MARGIN_PROBES; i++) {
+    struct margin_site *s = probed_site(slot, site, i);
+    if (!is_taken(s)) break;
+    if (is_site(s, slot, site) && s->object.begin <= address && address < s->object.end) return s;
+  }
+  struct range object = object_around(address);
+  struct margin_site *s = margin_site(slot, site, origin_of(object), 2, FGO_COMPARE_INT, 8);
+  if (s) s->object = object;
+  return s;
+}
+
 static void log_range(uint32_t slot, uint32_t site, uintptr_t begin, uint64_t size) {
-  struct margin_site *s = has_shadow(begin) ? margin_site(slot, site, 2, FGO_COMPARE_INT, 8) : NULL;
+  struct margin_site *s = has_shadow(begin) ? access_site(slot, site, begin) : NULL;
   if (!s) return;
-  if (begin < s->object.begin || begin >= s->object.end) s->object = object_around(begin);
   uint64_t room = s->object.end - s->object.begin, offset = begin - s->object.begin;
   note_margin(s->index, offset + size < size ? UINT64_MAX : offset + size, room);
   note_margin(s->index + 1, offset < room ? room - offset : 0, room);
@@ -92,7 +118,7 @@ static void log_margin(uint32_t slot, uint32_t info, uint64_t first, uint64_t se
   } else if (kind == FGO_MARGIN_COPY || kind == FGO_MARGIN_APPEND) {
     log_range(slot, site, first, (kind == FGO_MARGIN_APPEND ? string_length(first) : 0) + string_length(second) + 1);
   } else {
-    struct margin_site *s = margin_site(slot, site, 1, kind == FGO_MARGIN_SHIFT ? FGO_COMPARE_INT : FGO_COMPARE_CONST, size);
+    struct margin_site *s = margin_site(slot, site, 0, 1, kind == FGO_MARGIN_SHIFT ? FGO_COMPARE_INT : FGO_COMPARE_CONST, size);
     if (!s) return;
     uint64_t mask = size >= 8 ? ~0ULL : (1ULL << 8 * size) - 1, value = first & mask;
     uint64_t *left = (uint64_t *)__fgo.log[s->index].left, *right = (uint64_t *)__fgo.log[s->index].right;

@@ -152,6 +152,7 @@ static void serve(uint32_t features) {
 
 // Returns at the start of every run or, if the server is to start late, at once.
 static void start_server(uint32_t features) {
+  watch_origins();
   if (__fgo.control->sets_locale) preload_locale();
   seed_random();
 

@@ -42,17 +42,19 @@ func TestEachPartSolvesItsPuzzle(t *testing.T) {
 		usual       int
 		flag        string
 	}{
-		"checksums": {"checksums", "reached", 1900, "-g"},
-		"layers":    {"layers", "reached", 60, "-lz"},
-		"text":      {"text", "reached", 480, "-g"},
-		"frames":    {"frames", "reached", 260, "-g"},
-		"links":     {"frames", "reached", 950, "-g"},
-		"margins":   {"margins", "crash", 2200, "-fsanitize=address"},
-		"stretch":   {"text", "crash", 15, "-fsanitize=address"},
-		"stores":    {"stores", "reached", 1200, "-g"},
-		"order":     {"order", "crash", 5000, "-g"},
-		"tables":    {"tables", "reached", 100, "-g"},
-		"families":  {"families", "crash", 1000, "-g"},
+		"checksums":   {"checksums", "reached", 1900, "-g"},
+		"layers":      {"layers", "reached", 60, "-lz"},
+		"text":        {"text", "reached", 480, "-g"},
+		"frames":      {"frames", "reached", 260, "-g"},
+		"links":       {"frames", "reached", 950, "-g"},
+		"margins":     {"margins", "crash", 2200, "-fsanitize=address"},
+		"origins":     {"margins", "crash", 2200, "-fsanitize=address"},
+		"transplants": {"transplants", "reached", 7400, "-g"},
+		"stretch":     {"text", "crash", 15, "-fsanitize=address"},
+		"stores":      {"stores", "reached", 1200, "-g"},
+		"order":       {"order", "crash", 2200, "-g"},
+		"tables":      {"tables", "reached", 100, "-g"},
+		"families":    {"families", "crash", 1000, "-g"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -71,13 +71,19 @@ func solve(t *testing.T, usual int, program string, flags ...string) (summary st
 }
 
 func TestReach(t *testing.T) {
-	for name, usual := range map[string]int{"magic": 2900, "strings": 4700, "lengths": 3500, "mirage": 24_000, "counter": 3900, "together": 7600, "endless": 17_000} {
+	for name, usual := range map[string]int{"magic": 2900, "strings": 4700, "lengths": 3500, "mirage": 24_000, "counter": 3900, "together": 7600, "endless": 9700} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := load(t, name)
 			solve(t, usual, p.build(t), "--target", p.goal, "--until", "reached")
 		})
 	}
+}
+
+func TestTableKeyInALargeInput(t *testing.T) {
+	p := load(t, "directory")
+	program := p.build(t)
+	solve(t, 800, program, "--target", p.goal, "--until", "reached", "-i", seeds(t, program, "0", "1"))
 }
 
 func TestUseAfterFreeFromItsReport(t *testing.T) {
@@ -89,7 +95,7 @@ func TestUseAfterFreeFromItsReport(t *testing.T) {
 	if err := os.WriteFile(path, report, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if summary := solve(t, 6000, program, "--targets", path, "--until", "crash"); !strings.Contains(summary, "heap-use-after-free") {
+	if summary := solve(t, 2600, program, "--targets", path, "--until", "crash"); !strings.Contains(summary, "heap-use-after-free") {
 		t.Errorf("the summary does not name the bug:\n%s", summary)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/mutate"
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/schedule"
 )
@@ -36,8 +37,9 @@ func newCorpus(s *Subject, store Store) *Corpus {
 		firstSeeds: make([]int32, len(s.Program.Blocks)), unstable: map[analysis.BlockID]bool{}}
 }
 
-// admit queues a measured seed, unless another worker has been quicker.
-func (c *Corpus) admit(seed *corpus.Seed, o Observation, name outdir.Origin, feedbacks []Feedback, at *schedule.Frontier) bool {
+// admit queues a measured seed, unless another worker has been quicker. It also returns
+// what the change that made the seed is worth.
+func (c *Corpus) admit(seed *corpus.Seed, o Observation, name outdir.Origin, feedbacks []Feedback, at *schedule.Frontier) (kept bool, worth mutate.Worth) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	name.NewEdge = name.Seed == "" && c.Seen.Novel(o.Counters) == corpus.NewEdge
@@ -49,7 +51,7 @@ func (c *Corpus) admit(seed *corpus.Seed, o Observation, name outdir.Origin, fee
 		c.unstable[b] = true
 	}
 	if why == 0 && !o.From.Queued {
-		return false
+		return false, mutate.Little
 	}
 	if saved := o.From.Saved; saved != nil {
 		seed.File, seed.Found, seed.Trimmed = saved.Path, saved.Origin.Time, true
@@ -57,13 +59,22 @@ func (c *Corpus) admit(seed *corpus.Seed, o Observation, name outdir.Origin, fee
 		seed.File, seed.Trimmed = c.store.AddQueue(seed.Data, name).Path, why&schedule.Closest != 0
 	}
 	c.Queue.Add(seed)
+	if name.NewEdge {
+		worth = mutate.NewCode
+	}
+	if why&(schedule.Family|schedule.Closest|schedule.Promising) != 0 {
+		worth = mutate.AtGoal
+	}
 	for b := range seed.Trace.All() {
 		if c.firstSeeds[b] == 0 {
+			if c.scheduler.Wants(b) {
+				worth = mutate.Progress
+			}
 			c.firstSeeds[b] = int32(seed.ID) + 1
 		}
 	}
 	c.scheduler.Add(seed, why, at)
-	return true
+	return true, worth
 }
 
 func (c *Corpus) next(now time.Duration) *Turn {

@@ -36,7 +36,7 @@ type Job interface {
 	Run(e *Evaluator)
 }
 
-// Observer is a Job that wants to see each run that crashed or timed out. It must run nothing then.
+// Observer is a Job that wants to see each run that crashed, timed out, or was cut after a goal. It must run nothing then.
 type Observer interface {
 	Observe(o Observation, e *Evaluator)
 }
@@ -147,6 +147,7 @@ type Env struct {
 	Queue    *corpus.Queue
 	Coverage *corpus.Seen // by uncut runs that ended by themselves
 	Tokens   *mutate.Tokens
+	Changes  *mutate.Changes
 	Open     func() *findings.Open // the goals that are still open
 
 	// These are the worker's own.
@@ -199,7 +200,7 @@ func New(config Config) *Engine {
 	g := &Engine{Control: config.Control, Corpus: c, Timeouts: new(Timeouts), config: config,
 		Mode: &Mode{forced: config.ForcedMode, control: config.Control},
 		env: Env{Subject: config.Subject, MaxInput: config.MaxInput, Queue: &c.Queue, Coverage: c.Seen,
-			Tokens: mutate.NewTokens(autoTokens), Open: config.Open, Rand: rng.New(config.Seed), shared: new(sync.Map)},
+			Tokens: mutate.NewTokens(autoTokens), Changes: mutate.NewChanges(), Open: config.Open, Rand: rng.New(config.Seed), shared: new(sync.Map)},
 	}
 	c.scheduler = config.Strategy.Scheduler(&g.env)
 	return g

@@ -150,7 +150,7 @@ func TestRescueGetsPastAHang(t *testing.T) {
 	}
 	for _, rescues := range []bool{true, false} {
 		s, once := auto("solve"), new(sync.Once)
-		s.Stages = []func(*engine.Env) engine.Stage{stage.Havoc(false, false), func(*engine.Env) engine.Stage {
+		s.Stages = []func(*engine.Env) engine.Stage{stage.Havoc(stage.Styles{}), func(*engine.Env) engine.Stage {
 			return stageFunc(func(turn *engine.Turn, e *engine.Evaluator) {
 				once.Do(func() { e.Try([]byte("ABCDzzzzzzzzzzzz"), turn.Origin("test")) })
 			})
@@ -284,7 +284,7 @@ func TestWorkersAndAMonitor(t *testing.T) {
 func TestRunLoopAllocatesNothing(t *testing.T) {
 	s, allocations := auto(), -1.0
 	s.Stages = []func(*engine.Env) engine.Stage{func(env *engine.Env) engine.Stage {
-		havoc := stage.Havoc(false, false)(env)
+		havoc := stage.Havoc(stage.Styles{})(env)
 		return stageFunc(func(turn *engine.Turn, e *engine.Evaluator) {
 			if before := e.Control.Counts().Runs; turn.Frontier != nil && turn.Frontier.Attempts == 10 {
 				allocations = testing.AllocsPerRun(1, func() { havoc.Run(turn, e) })

@@ -6,6 +6,7 @@ import (
 	"fgo/analysis"
 	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/findings"
+	"fgo/fuzz/internal/mutate"
 )
 
 // Evaluator runs and judges the inputs of one worker.
@@ -22,8 +23,9 @@ type Evaluator struct {
 	objective Objective
 	turn      *Turn // without a seed between turns
 	audits    audit
-	spare     []byte // for the counters of the next input to be kept
-	whole     []byte // for an input with its turn's Rest
+	worth     mutate.Worth // of the input that was kept last
+	spare     []byte       // for the counters of the next input to be kept
+	whole     []byte       // for an input with its turn's Rest
 }
 
 // Now reads the campaign's clock.
@@ -32,10 +34,16 @@ func (e *Evaluator) Now() time.Duration { return e.Control.Clock.Now() }
 // Stopped reports whether the campaign is ending. A stage asks between runs.
 func (e *Evaluator) Stopped() bool { return e.Control.Stopped() }
 
+// Affords reports whether a stage may begin to analyse the turn's seed, under a share.
+func (e *Evaluator) Affords(s Share) bool { return !e.turn.Brief && e.Budget.Allows(s) }
+
 // Try runs a mutant of the current turn, which may be cut, and judges it. It is the
 // run loop: for a mutant that shows nothing new, it neither allocates nor locks.
 func (e *Evaluator) Try(input []byte, from Origin) (kept bool) {
-	return e.cutter.Try(input, from, e.Uncut(), e)
+	if kept = e.cutter.Try(input, from, e.Uncut(), e); kept {
+		e.engine.env.Changes.Learn(e.turn.Data, input, e.worth)
+	}
+	return kept
 }
 
 // Run runs an input that is made from the turn's Data, and does not judge it. What runs is
@@ -75,17 +83,22 @@ func (e *Evaluator) Judge(o Observation) (kept bool) {
 		} else if !o.AtGoal {
 			return false
 		}
+		e.observe(o)
 	case executor.Exited:
 		if !o.Rejected && (o.From.Queued || o.From.Saved == nil && e.isNovel(o)) {
 			return e.keep(o)
 		}
 	case executor.Crashed, executor.TimedOut:
-		for _, observer := range e.observers {
-			observer.Observe(o, e)
-		}
+		e.observe(o)
 	}
 	e.objective.Judge(o, false, e)
 	return false
+}
+
+func (e *Evaluator) observe(o Observation) {
+	for _, observer := range e.observers {
+		observer.Observe(o, e)
+	}
 }
 
 func (e *Evaluator) isNovel(o Observation) bool {

@@ -29,7 +29,7 @@ const (
 )
 
 // keep shows the objective an input that is wanted, measures it, and offers it to the queue.
-func (e *Evaluator) keep(o Observation) bool {
+func (e *Evaluator) keep(o Observation) (kept bool) {
 	// The observation must outlast other runs, one of which may be kept meanwhile.
 	o.Input, o.Counters, o.Comparisons = slices.Clone(o.Input), append(e.spare[:0], o.Counters...), slices.Clone(o.Comparisons)
 	o.Before, e.spare = slices.Clone(o.Before), nil
@@ -46,7 +46,8 @@ func (e *Evaluator) keep(o Observation) bool {
 		return false
 	}
 	e.measure(seed, o.Counters)
-	return e.engine.Corpus.admit(seed, o, o.From.name(e.Now(), e.Control.Counts().Runs), e.feedbacks, e.turn.Frontier)
+	kept, e.worth = e.engine.Corpus.admit(seed, o, o.From.name(e.Now(), e.Control.Counts().Runs), e.feedbacks, e.turn.Frontier)
+	return kept
 }
 
 // calibrate times a seed, and returns the blocks whose counts vary between its runs.

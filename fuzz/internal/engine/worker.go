@@ -16,7 +16,7 @@ type Worker struct {
 func (g *Engine) NewWorker(id int, runner Runner, objective Objective, jobs ...Job) *Worker {
 	env, strategy, clock := g.env, &g.config.Strategy, g.Control.Clock
 	env.Rand = rng.New(g.config.Seed + uint64(id) + 1)
-	env.Mutator = mutate.New(env.Rand, mutate.Config{MaxLen: env.MaxInput, User: g.config.Dictionary, Auto: env.Tokens, Donors: env.donors()})
+	env.Mutator = mutate.New(env.Rand, mutate.Config{MaxLen: env.MaxInput, User: g.config.Dictionary, Auto: env.Tokens, Changes: env.Changes, Donors: env.donors()})
 	e := &Evaluator{
 		Exec: &Exec{Runner: runner, engine: g}, Budget: &Budget{clock: clock, began: clock.Now()}, Control: g.Control,
 		engine: g, cutter: strategy.Cutter(&env), feedbacks: makeAll(strategy.Feedbacks, &env), objective: objective,

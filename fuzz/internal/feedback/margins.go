@@ -13,23 +13,26 @@ import (
 	"fgo/fuzz/internal/engine"
 	"fgo/fuzz/internal/schedule"
 	"fgo/internal/sorted"
+	"fgo/rt"
 )
 
 type margins struct {
 	subject engine.Subject
 	watches map[analysis.BlockID]*engine.Watch // by a goal's block
 	least   map[marginKey][]uint8              // for each of ways, the least room of the runs that took it
+	origins map[comparison][]uint16            // those that have records of their own
 
 	// ways are the blocks around the turn's goal. A margin may stop short of the bug on one
 	// way there and not on another, so each has its own record.
 	ways []analysis.BlockID
 }
 
-// marginKey tells objects apart by their size, so that a small one which is always filled
-// to its end does not hide the progress in a large one.
+// marginKey tells objects apart by their size and origin, so that one which is always filled
+// to its end does not hide the progress in another.
 type marginKey struct {
 	comparison
 	magnitude int
+	origin    uint16
 	goal      analysis.BlockID // if it has several ways
 }
 
@@ -39,7 +42,7 @@ const mostLineBlocks = 16
 // Margins watches, in the turns at a goal, how near its accesses, divisors and shifts come to
 // going wrong. It keeps a mutant that leaves less room than any before.
 func Margins(env *engine.Env) engine.Feedback {
-	return &margins{env.Subject, map[analysis.BlockID]*engine.Watch{}, map[marginKey][]uint8{}, nil}
+	return &margins{env.Subject, map[analysis.BlockID]*engine.Watch{}, map[marginKey][]uint8{}, map[comparison][]uint16{}, nil}
 }
 
 func (f *margins) Begin(t *engine.Turn, e *engine.Evaluator) {
@@ -138,7 +141,7 @@ func (f *margins) scan(o engine.Observation, note bool) (closer bool) {
 			continue
 		}
 		value, limit := binary.LittleEndian.Uint64(entry.Left[:]), binary.LittleEndian.Uint64(entry.Right[:])
-		key, room := marginKey{comparison{entry.Block, entry.Site}, bits.Len64(limit) / 2, 0}, fineScale(max(value, limit)-min(value, limit))
+		key, room := marginKey{comparison{entry.Block, entry.Site}, bits.Len64(limit) / 2, f.originOf(entry), 0}, fineScale(max(value, limit)-min(value, limit))
 		if len(f.ways) > 1 {
 			key.goal = f.ways[0]
 		}
@@ -156,6 +159,24 @@ func (f *margins) scan(o engine.Observation, note bool) (closer bool) {
 		}
 	}
 	return closer
+}
+
+// originOf returns where a margin's object was allocated. A recursion has such places without
+// end, so all but a site's first few count as one.
+func (f *margins) originOf(entry *rt.Comparison) uint16 {
+	const most = 6
+	at, origin := comparison{entry.Block, entry.Site}, entry.Origin()
+	if origin == 0 {
+		return 0
+	}
+	known := f.origins[at]
+	if !slices.Contains(known, origin) {
+		if len(known) == most {
+			return 0
+		}
+		f.origins[at] = append(known, origin)
+	}
+	return origin
 }
 
 // fineScale is the identity for small numbers, and has three steps for each doubling of large ones.

@@ -23,10 +23,11 @@ type Donors interface {
 
 // Config is what a Mutator uses for a whole campaign. Every field is optional.
 type Config struct {
-	MaxLen int      // no result is longer; DefaultMaxLen if 0
-	User   [][]byte // tokens from dictionaries
-	Auto   *Tokens  // automatic tokens, which may grow meanwhile
-	Donors Donors
+	MaxLen  int      // no result is longer; DefaultMaxLen if 0
+	User    [][]byte // tokens from dictionaries
+	Auto    *Tokens  // automatic tokens, which may grow meanwhile
+	Donors  Donors
+	Changes *Changes // that have paid, which may grow meanwhile
 }
 
 // Stacking says how much one call of Havoc changes.
@@ -51,6 +52,8 @@ type Style struct {
 	KeepStructure bool
 	// Link lets other input be changed by whole records: those of its Frames, and those that its offsets point to.
 	Link bool
+	// Transplant makes most operators repeat one of the Changes.
+	Transplant bool
 }
 
 // Mutator mutates in a buffer of its own, so each worker needs one.
@@ -79,7 +82,7 @@ func New(r *rng.Rand, cfg Config) *Mutator {
 		cfg.Auto = NewTokens(0)
 	}
 	m := &Mutator{r: r, cfg: cfg, out: mutant{
-		r: r, from: sources{user: cfg.User, auto: cfg.Auto, donors: cfg.Donors}, maxLen: cfg.MaxLen,
+		r: r, from: sources{user: cfg.User, auto: cfg.Auto, changes: cfg.Changes, donors: cfg.Donors}, maxLen: cfg.MaxLen,
 		scratch: make([]byte, hugeBlock), edits: make([]edit, 0, 2*maxStack),
 	}}
 	m.Start(nil, Style{})
@@ -132,13 +135,28 @@ func (m *Mutator) Havoc() []byte {
 		if m.out.focus != nil {
 			lo, hi = m.out.focusedSpan()
 		}
-		if m.table[m.r.Intn(len(m.table))].apply(&m.out, lo, hi) {
+		if m.style.Transplant && m.transplant() || m.table[m.r.Intn(len(m.table))].apply(&m.out, lo, hi) {
 			stack--
 		}
 	}
 	m.mendLength()
 	m.out.frames.mend(m.out.buf)
 	return m.out.buf
+}
+
+// transplant mostly tries some changes until one fits, and reports whether one did.
+func (m *Mutator) transplant() bool {
+	const tries, plainIn = 8, 4
+	if m.cfg.Changes == nil || m.r.OneIn(plainIn) {
+		return false
+	}
+	for range tries {
+		if transplant(&m.out) {
+			m.step.Op = "transplant"
+			return true
+		}
+	}
+	return false
 }
 
 func (m *Mutator) stackSize() int {

@@ -8,6 +8,7 @@ type sources struct {
 	user      [][]byte
 	auto      *Tokens
 	preferred [][]byte // Style.Tokens
+	changes   *Changes // may be nil
 	donors    Donors   // may be nil
 }
 

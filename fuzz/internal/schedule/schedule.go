@@ -65,6 +65,7 @@ type Turn struct {
 	NewBlocks []analysis.BlockID // sorted; no earlier seed ran them
 	Fast      time.Duration      // what the fastest quarter of the seeds take at most
 	Slow      bool               // the seed takes several times as long as most
+	Brief     bool               // it only mutates, since the solver has had its part of the frontier block's time
 
 	Ticket any // the scheduler's own, for Finish
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fgo/fuzz/internal/mutate"
+	"fgo/internal/sorted"
 	"fgo/rt"
 )
 
@@ -89,7 +90,7 @@ func (w *work) findDependencies(goals []*execution, budget int) (colored []byte)
 		}
 	}
 	for _, g := range goals {
-		slices.Sort(g.hot)
+		g.hot = sorted.Set(g.hot)
 	}
 	w.result.Hot, w.result.Frozen = mutate.Merge(hot, len(w.Input)), mutate.Merge(frozen, len(w.Input))
 	w.reserve = 0
@@ -97,10 +98,18 @@ func (w *work) findDependencies(goals []*execution, budget int) (colored []byte)
 }
 
 // search halves every range that has an effect, and returns the smallest that it got
-// to. Ranges that change an operand come first, then the longest of those that lose
-// the route, since more such bytes may hide in them.
+// to. Ranges that change an operand come first. Then come the longest of those that lose
+// the route, since more such bytes may hide in them: those with small numbers, and at last the others.
+//
+// An input that is too long to be searched in full is searched in haste: first where an operand
+// stands, and in a short range of small numbers by a small change to each byte.
 func (b *bisection) search() (effects []effect) {
-	var changing, losing []effect
+	const runsPerByte, shortRange = 3, 16
+	hasty := runsPerByte*len(b.Input) > b.left()
+	if hasty {
+		effects = b.guess(b.left() / 8)
+	}
+	var changing, losing, dense []effect
 	examine := func(r mutate.Range, whole effect) {
 		e := whole // the best guess once the runs have ended
 		if e.Range = r; b.left() > 0 {
@@ -112,6 +121,8 @@ func (b *bisection) search() (effects []effect) {
 			effects = append(effects, e)
 		case e.changed != 0 && len(effects) < maxHotBytes:
 			changing = append(changing, e)
+		case hasty && !hasSmallNumbers(b.Input[r.Start:r.End]):
+			dense = append(dense, e)
 		default:
 			losing = append(losing, e)
 		}
@@ -119,12 +130,24 @@ func (b *bisection) search() (effects []effect) {
 	if len(b.Input) > 0 {
 		examine(mutate.Range{End: len(b.Input)}, effect{})
 	}
-	for len(changing)+len(losing) > 0 && b.left() > 0 {
+	var nudged []effect
+	for len(changing)+len(losing)+len(dense) > 0 && b.left() > 0 {
 		var whole effect
-		if last := len(changing) - 1; last >= 0 {
+		switch last := len(changing) - 1; {
+		case last >= 0:
 			whole, changing = changing[last], changing[:last]
-		} else {
+		case len(losing) > 0:
 			whole, losing = losing[0], losing[1:]
+		default:
+			whole, dense = dense[0], dense[1:]
+		}
+		if hasty && whole.changed == 0 && whole.Len() <= min(shortRange, b.left()) && hasSmallNumbers(b.Input[whole.Start:whole.End]) {
+			for at := whole.Start; at < whole.End; at++ {
+				e := b.nudge(at)
+				e.missed |= whole.missed
+				nudged = append(nudged, e)
+			}
+			continue
 		}
 		left, right := halves(whole.Range)
 		examine(left, whole)
@@ -133,10 +156,29 @@ func (b *bisection) search() (effects []effect) {
 	// A byte that a bounds check guards shows its effect on an operand only under a small change.
 	for i := range effects {
 		if e := &effects[i]; e.missed != 0 && b.left() > 0 {
-			e.changed |= b.run(e.Range, func(at int) byte { return b.Input[at] ^ 1 }).changed
+			e.changed |= b.nudge(e.Start).changed
 		}
 	}
-	return slices.Concat(effects, changing, losing)
+	return slices.Concat(effects, nudged, changing, losing, dense)
+}
+
+// hasSmallNumbers tells binary fields from text and compressed data, by two zeros that are close together.
+func hasSmallNumbers(data []byte) bool {
+	const near = 4
+	last := -near - 1
+	for at, b := range data {
+		if b == 0 {
+			if at-last <= near {
+				return true
+			}
+			last = at
+		}
+	}
+	return false
+}
+
+func (b *bisection) nudge(at int) effect {
+	return b.run(mutate.Range{Start: at, End: at + 1}, func(int) byte { return b.Input[at] ^ 1 })
 }
 
 // measure colorizes a range. If that does nothing it also inverts it, because a

@@ -60,9 +60,16 @@ type keyBits [64]int
 
 func (w *work) walkTable(e *execution, side int) {
 	const searchRuns, mostBytes, mostEntries = 48, 4, 256
-	w.findDependencies([]*execution{e}, min(searchRuns, w.left()/4))
-	hot, key := e.hot, e.operands(&e.seen)[side]
-	if e.hot = nil; len(hot) > mostBytes {
+	var hot []int
+	for _, found := range (&bisection{w, []*execution{e}, nil, slices.Clone(w.Input)}).guess(searchRuns / 3) {
+		hot = append(hot, found.Start)
+	}
+	if len(hot) == 0 {
+		w.findDependencies([]*execution{e}, min(searchRuns, w.left()/4))
+		hot, e.hot = e.hot, nil
+	}
+	key := e.operands(&e.seen)[side]
+	if len(hot) > mostBytes {
 		return
 	}
 	var sources keyBits

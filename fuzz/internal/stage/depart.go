@@ -7,19 +7,19 @@ import (
 	"fgo/fuzz/internal/layer"
 )
 
-// depart returns the part of a mutant in which it departs from the turn's Data, and the offset
-// there. If that is the contents of a compressed stream, it becomes the turn's Layer.
-func depart(mutant []byte, t *engine.Turn, opener *layer.Opener) (part []byte, at int) {
+// depart returns the part of a mutant in which it departs from the turn's Data, and that part
+// of the Data. If it is the contents of a compressed stream, it becomes the turn's Layer.
+func depart(mutant []byte, t *engine.Turn, opener *layer.Opener) (part, base []byte) {
 	parents := opener.Open(t.Data)
 	for _, own := range opener.Open(mutant) {
 		for _, other := range parents {
 			if own.Start == other.Start && !bytes.Equal(own.Contents, other.Contents) {
 				t.Layer = own
-				return own.Contents, sharedPrefix(own.Contents, other.Contents)
+				return own.Contents, other.Contents
 			}
 		}
 	}
-	return mutant, sharedPrefix(mutant, t.Data)
+	return mutant, t.Data
 }
 
 func sharedPrefix(a, b []byte) (n int) {

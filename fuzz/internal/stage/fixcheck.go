@@ -35,7 +35,7 @@ func (s *fixCheck) Run(t *engine.Turn, e *engine.Evaluator) {
 		return
 	}
 	key := attempt{stage: "fix", part: t.Part()}
-	style, claimed := s.learned.claim(key, t.Frontier.Attempts == 0 || e.Budget.Allows(engine.TurnFixCheck))
+	style, claimed := s.learned.claim(key, t.Frontier.Attempts == 0 || e.Affords(engine.TurnFixCheck))
 	if claimed {
 		defer e.Budget.Charge(engine.TurnFixCheck, e.Now())
 		e.Exec.Fixed.Watch(&engine.Watch{Blocks: s.fix.Blocks, Limit: logged})

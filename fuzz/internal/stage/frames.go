@@ -45,7 +45,7 @@ func (s recallFrames) Run(t *engine.Turn, _ *engine.Evaluator) { t.Frames = s.re
 func (s *findFrames) Run(t *engine.Turn, e *engine.Evaluator) {
 	const mostKnown = 4096 // each may hold a layer's contents
 	f := s.recall(t)
-	if !f.examined && (len(t.NewBlocks) > 0 || t.Frontier != nil) && !mutate.IsText(t.Data) && e.Budget.Allows(engine.FindFrames) {
+	if !f.examined && (len(t.NewBlocks) > 0 || t.Frontier != nil) && !mutate.IsText(t.Data) && e.Affords(engine.FindFrames) {
 		defer e.Budget.Charge(engine.FindFrames, e.Now())
 		f.frames, f.examined = s.learn(slices.Clip(f.frames), t, e), true
 	}

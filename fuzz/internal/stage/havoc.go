@@ -6,10 +6,17 @@ import (
 	"fgo/fuzz/internal/steer"
 )
 
+// Styles says which styles havoc may use beside the plain ones.
+type Styles struct {
+	Structure   bool // keeps text well formed
+	Links       bool // changes whole records, and lengthens linked lists
+	Transplants bool // repeats the changes that have paid in other seeds
+}
+
 type havoc struct {
 	mutants
-	structure, links bool
-	plain, formed    yield // of the batches on text, without and with KeepStructure
+	Styles
+	plain, formed yield // of the batches on text, without and with KeepStructure
 }
 
 // yield counts recent mutants, and those of them that were kept.
@@ -31,36 +38,32 @@ func (y *yield) rate() float64 { return (y.kept + 1) / (y.tried + 100) }
 func (s *havoc) keepsStructure() bool {
 	const least, most = 0.1, 0.6
 	plain, formed := s.plain.rate(), s.formed.rate()
-	return s.structure && s.rand.Float64() < min(max(formed*formed/(formed*formed+plain*plain), least), most)
+	return s.Structure && s.rand.Float64() < min(max(formed*formed/(formed*formed+plain*plain), least), most)
 }
 
 // Havoc tries random mutants for a slice of time. It works in batches, each with a style
 // of its own, since no one style suits every format.
-// With structure, one of those keeps text well formed. With links, one lengthens linked lists.
-func Havoc(structure, links bool) func(*engine.Env) engine.Stage {
+func Havoc(styles Styles) func(*engine.Env) engine.Stage {
 	return func(env *engine.Env) engine.Stage {
-		return &havoc{mutants: newMutants(env), structure: structure, links: links}
+		return &havoc{mutants: newMutants(env), Styles: styles}
 	}
 }
 
 func (s *havoc) Run(t *engine.Turn, e *engine.Evaluator) {
 	const batch, spliceIn, unfocusedIn, unframedIn = 16, 8, 3, 4
+	const transplanting = 0.4
 	text := mutate.IsText(t.Data)
-	length := steer.Slice
-	if t.Frontier != nil { // the solver's time counts as directed too, and must not crowd these mutants out
-		length = max(length, (e.Now()-t.Began)/3)
-	}
-	for end := e.Now() + length; e.Now() < end; {
+	for end := e.Now() + steer.Slice; e.Now() < end; {
 		style := t.Style
 		style.MendLengths, style.KeepStructure = true, text && s.keepsStructure()
 		if !s.rand.OneIn(unframedIn) {
 			style.Frames = t.Frames
 		}
-		style.Link = s.links && s.rand.Bool()
+		style.Link = s.Links && s.rand.Bool()
 		if s.rand.OneIn(unfocusedIn) {
 			style.Focus = nil
 		}
-		if s.rand.Bool() {
+		if style.Transplant = s.Transplants && s.rand.Float64() < transplanting; style.Transplant || s.rand.Bool() {
 			style.Stacking = mutate.Gentle
 		}
 		s.mutator.Start(t.Data, style)

@@ -23,7 +23,7 @@ func (s *closeMargins) Run(t *engine.Turn, e *engine.Evaluator) {
 		return
 	}
 	key, claimed := attempt{stage: "margins", part: t.Part(), block: t.Margins.Margins[0]}, false
-	if t.Style, claimed = s.learned.claim(key, t.Frontier.Attempts == 0 || e.Budget.Allows(engine.CloseMargins)); !claimed {
+	if t.Style, claimed = s.learned.claim(key, t.Frontier.Attempts == 0 || e.Affords(engine.CloseMargins)); !claimed {
 		return
 	}
 	defer e.Budget.Charge(engine.CloseMargins, e.Now())

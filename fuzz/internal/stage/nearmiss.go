@@ -73,8 +73,8 @@ func (j *nearMisses) Run(e *engine.Evaluator) {
 	if j.withOptions {
 		data = t.Narrow(data, j.rand.Bool())
 	}
-	data, first := depart(data, t, &j.opener)
-	e.During(t, func() { j.mutate(data, first, t, e) })
+	data, base := depart(data, t, &j.opener)
+	e.During(t, func() { j.mutate(data, sharedPrefix(data, base), t, e) })
 }
 
 // mutate aims half of its changes around where an input departs from its parent.

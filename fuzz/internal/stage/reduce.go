@@ -18,7 +18,7 @@ func (s *reduce) Run(t *engine.Turn, e *engine.Evaluator) {
 	if t.Frontier == nil || len(t.Data) < short || len(t.NewBlocks) == 0 { // the others would mostly come to the same
 		return
 	}
-	if _, claimed := s.learned.claim(attempt{"reduce", t.Part(), t.Frontier.Block}, e.Budget.Allows(engine.Reduce)); !claimed {
+	if _, claimed := s.learned.claim(attempt{"reduce", t.Part(), t.Frontier.Block}, e.Affords(engine.Reduce)); !claimed {
 		return
 	}
 	defer e.Budget.Charge(engine.Reduce, e.Now())

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"bytes"
 	"slices"
 
 	"fgo/analysis"
@@ -12,7 +13,7 @@ import (
 )
 
 // How many turns a failing input gets if it leads to a goal and if not, and how many wait.
-const leadingTurns, otherTurns, mostFailing = 40, 2, 64
+const leadingTurns, otherTurns, mostFailing = 16, 2, 64
 
 type rescue struct {
 	mutator  *mutate.Mutator
@@ -20,6 +21,7 @@ type rescue struct {
 	coverage *corpus.Seen
 	directed bool
 	waiting  []*failing
+	failures int                       // leading inputs that were given up
 	known    map[analysis.BlockID]bool // blocks that some failing input has had
 }
 
@@ -69,14 +71,21 @@ func (r *rescue) rescued(f *failing) bool {
 // Run gives the first failing input a turn, if there is time for it.
 func (r *rescue) Run(e *engine.Evaluator) {
 	r.waiting = slices.DeleteFunc(r.waiting, func(f *failing) bool {
-		return r.rescued(f) || f.turns >= leadingTurns || !f.leads && f.turns >= otherTurns
+		if f.turns >= leadingTurns { // another input may be easier to mend
+			for _, b := range f.blocks {
+				delete(r.known, b)
+			}
+			r.failures++
+			return true
+		}
+		return r.rescued(f) || !f.leads && f.turns >= otherTurns
 	})
 	if len(r.waiting) == 0 {
 		return
 	}
 	f, share := r.waiting[0], engine.RescueHang
 	if f.leads {
-		share = engine.RescueTowardsGoal.Times(1 / float64(1+f.turns/4))
+		share = engine.RescueTowardsGoal.Times(1 / float64(1+f.turns/4+min(r.failures, 8)))
 	}
 	if e.Budget.Allows(share) {
 		defer e.Budget.Charge(share, e.Now())
@@ -89,8 +98,13 @@ func (r *rescue) Run(e *engine.Evaluator) {
 func (r *rescue) mutate(f *failing, t *engine.Turn, e *engine.Evaluator) {
 	const runs, window = 48, 24
 	// What the new blocks read mostly lies just after what led to them.
-	data, first := depart(f.data, t, &r.opener)
+	data, base := depart(f.data, t, &r.opener)
+	first := sharedPrefix(data, base)
 	if f.turns == 1 && f.leads {
+		if len(data) == len(base) {
+			data = r.narrow(f, data, base, t, e)
+			first = sharedPrefix(data, base)
+		}
 		r.zero(f, data, first, t, e)
 	}
 	after := mutate.NewFocus(len(data), nil, []mutate.Range{{Start: first + 1, End: first + window}})
@@ -103,6 +117,29 @@ func (r *rescue) mutate(f *failing, t *engine.Turn, e *engine.Evaluator) {
 		mutant := r.mutator.Havoc()
 		e.Try(mutant, t.Mutant(r.mutator))
 	}
+}
+
+// narrow takes back as much of a failing input's change as its new blocks do not need. What is
+// left shows where they read, and the rest may have been the cause.
+func (r *rescue) narrow(f *failing, data, base []byte, t *engine.Turn, e *engine.Evaluator) []byte {
+	const runs = 48
+	data = slices.Clone(data)
+	pending := []mutate.Range{{End: len(data)}}
+	for left := runs; len(pending) > 0 && left > 0 && !e.Stopped(); {
+		part := pending[0]
+		if pending = pending[1:]; bytes.Equal(data[part.Start:part.End], base[part.Start:part.End]) {
+			continue
+		}
+		candidate := slices.Concat(data[:part.Start], base[part.Start:part.End], data[part.End:])
+		o := e.RunWatching(nil, candidate, t.Origin("rescue"), e.Bounded())
+		if left--; !slices.ContainsFunc(f.blocks, func(b analysis.BlockID) bool { return o.Counters[b] == 0 }) {
+			data, f.data = candidate, slices.Clone(o.Input)
+		} else if middle := part.Start + part.Len()/2; part.Len() > 1 {
+			pending = append(pending, mutate.Range{Start: part.Start, End: middle}, mutate.Range{Start: middle, End: part.End})
+		}
+		e.Judge(o)
+	}
+	return data
 }
 
 // zero tries zeros after the change. In most formats they are counts of nothing and empty names.

@@ -24,7 +24,7 @@ func (s *solveAll) Run(t *engine.Turn, e *engine.Evaluator) {
 	if !s.subject.Anywhere() && len(s.open().Unreached) == 0 {
 		share = engine.SolveAllAfterReach
 	}
-	if len(t.NewBlocks) == 0 && t.Frontier == nil || !e.Budget.Allows(share) || !s.learned.claimSeed(t.Part()) {
+	if len(t.NewBlocks) == 0 && t.Frontier == nil || !e.Affords(share) || !s.learned.claimSeed(t.Part()) {
 		return
 	}
 	defer e.Budget.Charge(engine.SolveAll, e.Now())

@@ -19,7 +19,7 @@ func (s *solveLocally) Run(t *engine.Turn, e *engine.Evaluator) {
 	if t.Local == nil {
 		return
 	}
-	if _, claimed := s.learned.claim(attempt{"local", t.Part(), t.Frontier.Block}, e.Budget.Allows(engine.SolveLocally)); claimed {
+	if _, claimed := s.learned.claim(attempt{"local", t.Part(), t.Frontier.Block}, e.Affords(engine.SolveLocally)); claimed {
 		defer e.Budget.Charge(engine.SolveLocally, e.Now())
 		job := solve.Job{Input: t.Data, Budget: runs, Covered: t.Local.Covered, Frozen: s.learned.frozen(t)}
 		blocks := s.openComparisons(t.Seed, t.Local)

@@ -54,11 +54,11 @@ func (s *stretch) Run(t *engine.Turn, e *engine.Evaluator) {
 
 func (s *stretch) findLevers(t *engine.Turn, e *engine.Evaluator) (levers []lever) {
 	const mostWords, step = 96, 8
-	rooms := func(input []byte) map[[2]uint32]uint64 {
-		found := map[[2]uint32]uint64{}
+	rooms := func(input []byte) map[[3]uint32]uint64 {
+		found := map[[3]uint32]uint64{}
 		for _, c := range e.RunWatching(t.Margins, input, t.Origin("stretch"), e.Bounded()).Comparisons {
 			if value, limit := binary.LittleEndian.Uint64(c.Left[:]), binary.LittleEndian.Uint64(c.Right[:]); c.IsMargin() && c.Kind == rt.CompareInt && value <= limit {
-				found[[2]uint32{c.Block, uint32(c.Site)}] = limit - value
+				found[[3]uint32{c.Block, uint32(c.Site), uint32(c.Origin())}] = limit - value
 			}
 		}
 		return found

@@ -40,7 +40,7 @@ func (s *unblock) Run(t *engine.Turn, e *engine.Evaluator) {
 		share = engine.Approach
 	}
 	key := attempt{"unblock", t.Part(), t.Frontier.Block}
-	style, claimed := s.learned.claim(key, t.Frontier.Attempts == 0 || e.Budget.Allows(share))
+	style, claimed := s.learned.claim(key, t.Frontier.Attempts == 0 || e.Affords(share))
 	if !claimed {
 		if style.Focus != nil || t.Style.Focus == nil {
 			t.Style = style

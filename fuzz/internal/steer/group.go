@@ -43,6 +43,7 @@ type frontier struct {
 	goal    bool
 	origin  int32 // the place that it is nearest to
 	spent   time.Duration
+	owed    time.Duration // to brief turns, for what long ones have taken
 	turns   int
 	closest int32 // the seed that a feedback last found Closest here
 	seeds   shortlist

@@ -155,7 +155,7 @@ func (s *Steering) Next(elapsed time.Duration) (turn schedule.Turn) {
 		default:
 			e, turn.Frontier = s.atFrontier(g, f, favored)
 		}
-		turn.Ticket = ticket{g, f, weight}
+		turn.Ticket, turn.Brief = ticket{g, f, weight}, f.owed > 0
 		if f.turns++; s.options.Feeds != nil && f.block != 0 {
 			g.feed(f, &s.goals, s.options.Feeds)
 		}
@@ -222,8 +222,18 @@ func (s *Steering) fromOutside(g *group, a *approach) (*entry, *schedule.Frontie
 		Relevance: g.relevance, Costs: a.stations[t.station].costs}
 }
 
-// Finish corrects the charge for a turn that took this long.
-func (s *Steering) Finish(turn schedule.Turn, took time.Duration) { s.charge(turn, took-Slice) }
+// Finish corrects the charge for a turn that took this long. To solve one seed takes as long as
+// dozens of slices, so brief turns then get the same time, or only a few seeds would ever be mutated.
+func (s *Steering) Finish(turn schedule.Turn, took time.Duration) {
+	s.charge(turn, took-Slice)
+	t, directed := turn.Ticket.(ticket)
+	if solving := took - 2*Slice; turn.Brief {
+		t.frontier.owed -= took
+	} else if directed && solving > 0 {
+		t.frontier.owed += solving
+		s.entries[turn.Seed.ID].spent -= solving // it is done once, and must not cost the seed its mutants
+	}
+}
 
 func (s *Steering) charge(turn schedule.Turn, d time.Duration) {
 	// The shares hold over about this much time, so an old surplus is forgotten.

@@ -99,6 +99,29 @@ func TestStuckFrontierLeavesTimeForOthers(t *testing.T) {
 	}
 }
 
+func TestBriefTurnsGetAsMuchTimeAsTheSolver(t *testing.T) {
+	s := twoWays(Place{Blocks: ids{2}})
+	for range 200 {
+		add(s, 1, 2)
+	}
+	var solving, brief time.Duration
+	mutated := map[int]bool{}
+	for solving < 4*time.Second {
+		turn, took := s.Next(0), Slice
+		switch {
+		case turn.Brief:
+			brief, mutated[turn.Seed.ID] = brief+took, true
+		case turn.Frontier != nil:
+			took = 50 * Slice
+			solving += took
+		}
+		s.Finish(turn, took)
+	}
+	if 5*brief < 4*solving || brief > solving || len(mutated) < 60 {
+		t.Errorf("%d seeds had brief turns for %v, beside %v of long ones", len(mutated), brief, solving)
+	}
+}
+
 func TestWaypointsComeInOrder(t *testing.T) {
 	s := twoWays(Place{Blocks: ids{2}, Waypoint: true}, Place{Blocks: ids{4}, Waypoint: true}, Place{Blocks: ids{5}, Waypoint: true})
 	byWaypoint := func() (n [3]int) {

@@ -19,27 +19,28 @@ const Auto = "auto"
 
 // The parts of auto that --without can leave out.
 const (
-	solve     = "solve"
-	closest   = "closest"
-	relevance = "relevance"
-	focus     = "focus"
-	variety   = "variety"
-	cuts      = "cut"
-	checksums = "checksums"
-	layers    = "layers"
-	text      = "text"
-	frames    = "frames"
-	fix       = "fix"
-	margins   = "margins"
-	families  = "families"
-	stores    = "stores"
-	order     = "order"
-	reduce    = "reduce"
-	tables    = "tables"
+	solve       = "solve"
+	closest     = "closest"
+	relevance   = "relevance"
+	focus       = "focus"
+	variety     = "variety"
+	cuts        = "cut"
+	checksums   = "checksums"
+	layers      = "layers"
+	text        = "text"
+	frames      = "frames"
+	fix         = "fix"
+	margins     = "margins"
+	families    = "families"
+	stores      = "stores"
+	order       = "order"
+	reduce      = "reduce"
+	tables      = "tables"
+	transplants = "transplants"
 )
 
 // Parts lists them.
-var Parts = []string{solve, closest, relevance, focus, variety, cuts, checksums, layers, text, frames, fix, margins, families, stores, order, reduce, tables}
+var Parts = []string{solve, closest, relevance, focus, variety, cuts, checksums, layers, text, frames, fix, margins, families, stores, order, reduce, tables, transplants}
 
 // Options are the user's choices. Each strategy reads only its own.
 type Options struct {
@@ -89,7 +90,7 @@ func auto(o Options) engine.Strategy {
 			{stage.SolveLocally, needs{solve}},
 			{stage.SolveAll, needs{solve}},
 			{stage.FindFrames, needs{frames}},
-			{stage.Havoc(o.has(text), o.has(frames)), nil},
+			{stage.Havoc(stage.Styles{Structure: o.has(text), Links: o.has(frames), Transplants: o.has(transplants)}), nil},
 		}),
 		Feedbacks: choose(o, []row[engine.Feedback]{
 			{feedback.Edges, nil},
