@@ -54,6 +54,7 @@ func TestEachPartSolvesItsPuzzle(t *testing.T) {
 		"stores":      {"stores", "reached", 1200, "-g"},
 		"order":       {"order", "crash", 2200, "-g"},
 		"tables":      {"tables", "reached", 100, "-g"},
+		"reduce":      {"reduce", "reached", 1400, "-g"},
 		"families":    {"families", "crash", 1000, "-g"},
 	} {
 		t.Run(name, func(t *testing.T) {
