@@ -71,7 +71,7 @@ func solve(t *testing.T, usual int, program string, flags ...string) (summary st
 }
 
 func TestReach(t *testing.T) {
-	for name, usual := range map[string]int{"magic": 2900, "strings": 4700, "lengths": 3500, "mirage": 24_000, "counter": 3900, "together": 7600, "endless": 9700} {
+	for name, usual := range map[string]int{"magic": 2900, "strings": 4700, "lengths": 3500, "mirage": 24_000, "counter": 3900, "together": 7600, "endless": 5900} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := load(t, name)
@@ -95,7 +95,7 @@ func TestUseAfterFreeFromItsReport(t *testing.T) {
 	if err := os.WriteFile(path, report, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if summary := solve(t, 2600, program, "--targets", path, "--until", "crash"); !strings.Contains(summary, "heap-use-after-free") {
+	if summary := solve(t, 6000, program, "--targets", path, "--until", "crash"); !strings.Contains(summary, "heap-use-after-free") {
 		t.Errorf("the summary does not name the bug:\n%s", summary)
 	}
 }

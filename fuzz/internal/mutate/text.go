@@ -252,7 +252,23 @@ func (m *mutant) otherFragment(kind byte) []byte {
 		at = m.r.Skewed(len(source))
 	}
 	from, to := fragmentAt(source, at, kind)
+	if m.r.OneIn(3) {
+		from, to = mainFragment(source, kind)
+	}
 	return m.scratch[:copy(m.scratch, source[from:to])]
+}
+
+// mainFragment returns the longest of a text's first fragments of a kind. It is likely to hold
+// the declarations that those inside it need.
+func mainFragment(text []byte, kind byte) (start, end int) {
+	const first = 4
+	for i, at := 0, 0; i < first && at < len(text); i++ {
+		from, to := fragmentAt(text, at, kind)
+		if at = max(to, at+1); to-from > end-start {
+			start, end = from, to
+		}
+	}
+	return start, end
 }
 
 // repeatFragment makes a list long, or puts a fragment inside itself many times.

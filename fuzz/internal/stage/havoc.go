@@ -34,11 +34,15 @@ func (y *yield) add(kept bool) {
 
 func (y *yield) rate() float64 { return (y.kept + 1) / (y.tried + 100) }
 
-// keepsStructure draws the style of a batch on text, mostly the one that has found more.
-func (s *havoc) keepsStructure() bool {
+// keepsStructure draws the style of a batch on text, mostly the one that has found more. Broken
+// text finds the code for errors, but seldom gets to a goal, so there the other style has its most.
+func (s *havoc) keepsStructure(t *engine.Turn) bool {
 	const least, most = 0.1, 0.6
-	plain, formed := s.plain.rate(), s.formed.rate()
-	return s.Structure && s.rand.Float64() < min(max(formed*formed/(formed*formed+plain*plain), least), most)
+	share := most
+	if plain, formed := s.plain.rate(), s.formed.rate(); t.Frontier == nil || !t.Frontier.AtGoal {
+		share = min(max(formed*formed/(formed*formed+plain*plain), least), most)
+	}
+	return s.Structure && s.rand.Float64() < share
 }
 
 // Havoc tries random mutants for a slice of time. It works in batches, each with a style
@@ -53,9 +57,11 @@ func (s *havoc) Run(t *engine.Turn, e *engine.Evaluator) {
 	const batch, spliceIn, unfocusedIn, unframedIn = 16, 8, 3, 4
 	const transplanting = 0.4
 	text := mutate.IsText(t.Data)
-	for end := e.Now() + steer.Slice; e.Now() < end; {
+	began := e.Now()
+	defer func() { t.Mutated = e.Now() - began }()
+	for end := began + steer.Slice; e.Now() < end; {
 		style := t.Style
-		style.MendLengths, style.KeepStructure = true, text && s.keepsStructure()
+		style.MendLengths, style.KeepStructure = true, text && s.keepsStructure(t)
 		if !s.rand.OneIn(unframedIn) {
 			style.Frames = t.Frames
 		}
@@ -63,7 +69,7 @@ func (s *havoc) Run(t *engine.Turn, e *engine.Evaluator) {
 		if s.rand.OneIn(unfocusedIn) {
 			style.Focus = nil
 		}
-		if style.Transplant = s.Transplants && s.rand.Float64() < transplanting; style.Transplant || s.rand.Bool() {
+		if style.Transplant = s.Transplants && !style.KeepStructure && s.rand.Float64() < transplanting; style.Transplant || s.rand.Bool() {
 			style.Stacking = mutate.Gentle
 		}
 		s.mutator.Start(t.Data, style)
@@ -73,7 +79,7 @@ func (s *havoc) Run(t *engine.Turn, e *engine.Evaluator) {
 		for range batch {
 			if kept := s.try(t, e); style.KeepStructure {
 				s.formed.add(kept)
-			} else if text {
+			} else if text && !style.Transplant {
 				s.plain.add(kept)
 			}
 			// Only a slow seed's batch can overrun by much, so only that one reads the clock.

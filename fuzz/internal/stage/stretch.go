@@ -14,7 +14,7 @@ type stretch struct {
 }
 
 // Stretch finds, once for a text at a goal, the words whose length moves a margin there. It
-// then grows each, and all together, by what the margin has left.
+// then grows each, all together and each two by what the margin has left.
 func Stretch(env *engine.Env) engine.Stage { return &stretch{learnedOf(env), env.MaxInput} }
 
 // lever is a word, and the letters that would use up a margin if they were added to it.
@@ -48,6 +48,14 @@ func (s *stretch) Run(t *engine.Turn, e *engine.Evaluator) {
 	for _, share := range []float64{0.6, 0.9, 0.35} {
 		if len(levers) > 1 {
 			try(levers, share)
+		}
+	}
+	const mostPaired = 6
+	if levers = levers[max(len(levers)-mostPaired, 0):]; len(levers) > 2 {
+		for i, a := range levers {
+			for _, b := range levers[:i] {
+				try([]lever{a, b}, 0.6)
+			}
 		}
 	}
 }

@@ -16,6 +16,7 @@ type approach struct {
 	needs    []analysis.BlockID // if not nil, sorted; only the seeds that run one of them count
 	outside  []int32            // the seeds that miss one
 	inside   int                // how many miss none
+	repeats  int32              // the turns that the last seed to be chosen had had, up to mostRepeats
 	turning  []turning          // by seed
 }
 

@@ -68,7 +68,7 @@ type entry struct {
 	waypoints   uint8            // how many it runs, up to mostWaypoints
 }
 
-const mostFinds, mostWaypoints = 8, 30
+const mostFinds, mostWaypoints, mostRepeats = 8, 30, 16
 
 // ticket says whom a directed turn is charged to.
 type ticket struct {
@@ -196,13 +196,16 @@ func (s *Steering) approaches(g *group) bool {
 	if g.approach == nil {
 		g.approach = newApproach(s.goals.program, g.stations(), nil)
 	}
-	g.approach.update(s.entries)
-	a := g.approach
+	a, known := g.approach, len(g.approach.outside)
+	if a.update(s.entries); len(a.outside) > known && a.repeats > 0 {
+		a.repeats--
+	}
 	if len(a.outside) > 0 && a.inside == 0 {
 		a.spent = 0 // it has no debt when the first gets there
 		return true
 	}
-	return len(a.outside) > 0 && directPerApproach*a.spent < g.direct
+	// Its seeds may be few, and each one's first turns are the likeliest to help.
+	return len(a.outside) > 0 && time.Duration(directPerApproach+a.repeats/2)*a.spent < g.direct
 }
 
 func (s *Steering) fromOutside(g *group, a *approach) (*entry, *schedule.Frontier) {
@@ -217,18 +220,19 @@ func (s *Steering) fromOutside(g *group, a *approach) (*entry, *schedule.Frontie
 		return behind(time.Duration(t.turns)*Slice, weight)
 	})
 	t := &a.turning[id]
+	a.repeats = min(t.turns, mostRepeats)
 	t.turns++
 	return &s.entries[id], &schedule.Frontier{Block: t.block, Group: g.key, Steps: a.steps(id), Attempts: 1,
 		Relevance: g.relevance, Costs: a.stations[t.station].costs}
 }
 
 // Finish corrects the charge for a turn that took this long. To solve one seed takes as long as
-// dozens of slices, so brief turns then get the same time, or only a few seeds would ever be mutated.
+// dozens of slices, so brief turns then mutate for as long, or only a few seeds would ever be tried.
 func (s *Steering) Finish(turn schedule.Turn, took time.Duration) {
 	s.charge(turn, took-Slice)
 	t, directed := turn.Ticket.(ticket)
-	if solving := took - 2*Slice; turn.Brief {
-		t.frontier.owed -= took
+	if solving := took - turn.Mutated - Slice; turn.Brief {
+		t.frontier.owed -= turn.Mutated
 	} else if directed && solving > 0 {
 		t.frontier.owed += solving
 		s.entries[turn.Seed.ID].spent -= solving // it is done once, and must not cost the seed its mutants

@@ -115,6 +115,7 @@ func TestBriefTurnsGetAsMuchTimeAsTheSolver(t *testing.T) {
 			took = 50 * Slice
 			solving += took
 		}
+		turn.Mutated = Slice
 		s.Finish(turn, took)
 	}
 	if 5*brief < 4*solving || brief > solving || len(mutated) < 60 {
