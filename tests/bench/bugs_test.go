@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"fgo/internal/testkit"
 )
@@ -78,6 +79,18 @@ func writeFiles(t *testing.T, dir string, files map[string]string) {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+func TestReplayGivesAnInputAPlainName(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "id:000000,sig:06")
+	if err := os.WriteFile(path, []byte("7"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	j := judge{program: "sh", args: []string{"-c", `exit "$(cat "${0%%,*}")"`, "@@"}, timeout: time.Minute, scratch: dir}
+	if status, err := j.replay(t.Context(), path, nil, nil); status != 7 || err != nil {
+		t.Errorf("a program that ends a name at its comma exits with %d, %v", status, err)
 	}
 }
 

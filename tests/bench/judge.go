@@ -72,9 +72,22 @@ func (j *judge) replay(ctx context.Context, path string, env []string, stderr io
 		return 0, err
 	}
 	defer func() { _ = file.Close() }()
+	// The names of AFL's files have commas, at which tiffcp ends a name.
+	plain, err := os.CreateTemp("", "input")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = os.Remove(plain.Name()) }()
+	data, err := os.ReadFile(path)
+	if err == nil {
+		_, err = plain.Write(data)
+	}
+	if err = errors.Join(err, plain.Close()); err != nil {
+		return 0, err
+	}
 	args := []string{j.program}
 	for _, arg := range j.args {
-		args = append(args, strings.ReplaceAll(arg, "@@", path))
+		args = append(args, strings.ReplaceAll(arg, "@@", plain.Name()))
 	}
 	limited, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()
@@ -87,8 +100,7 @@ func (j *judge) replay(ctx context.Context, path string, env []string, stderr io
 		return 0, err
 	}
 	if j.client != nil {
-		data, err := os.ReadFile(path)
-		err = errors.Join(err, j.client(limited, data))
+		err := j.client(limited, data)
 		cancel()
 		_ = cmd.Wait()
 		return -1, err
