@@ -251,9 +251,11 @@ func (m *mutant) otherFragment(kind byte) []byte {
 	if m.r.Bool() {
 		at = m.r.Skewed(len(source))
 	}
-	from, to := fragmentAt(source, at, kind)
+	var from, to int
 	if m.r.OneIn(3) {
 		from, to = mainFragment(source, kind)
+	} else {
+		from, to = fragmentAt(source, at, kind)
 	}
 	return m.scratch[:copy(m.scratch, source[from:to])]
 }

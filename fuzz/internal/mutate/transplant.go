@@ -94,12 +94,11 @@ func transplant(m *mutant) bool {
 		return false
 	case growth == 0 && (m.r.OneIn(3) || bytes.HasPrefix(m.buf[at:], c.made)):
 		return vary(m, at, len(c.made))
-	case growth > 0:
-		m.open(at+len(c.old), growth)
-	case growth < 0:
-		m.remove(at+len(c.made), -growth)
+	case growth == 0:
+		copy(m.buf[at:], c.made)
+	default:
+		m.replace(at, len(c.old), c.made)
 	}
-	copy(m.buf[at:], c.made)
 	return true
 }
 
