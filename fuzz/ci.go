@@ -224,9 +224,9 @@ func (s *suite) round(weights []float64, part float64) {
 		total = max(total-weights[i], math.SmallestNonzeroFloat64)
 		timeLeft, runsLeft = s.left()
 		// Both limits wait for the seeds, so slow seeds cannot take the place of the search.
-		h := habits{oneOfMany: true}
+		h := habits{oneOfMany: true, replays: longestReplays / time.Duration(len(order))}
 		if s.MaxTime > 0 && m.result == nil {
-			h.time = max(even, time.Millisecond)
+			h.time, h.replays = max(even, time.Millisecond), min(even/10, longestReplays)
 		} else if s.MaxTime > 0 { // loading the queue again must take at most half of the turn
 			h.time = min(max(time.Duration(share*float64(timeLeft)), 2*m.overhead), timeLeft) - m.overhead
 		}

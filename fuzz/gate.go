@@ -92,20 +92,24 @@ func (g *gate) judge(r *status.Result, failed bool) {
 
 // seedRuns is how the executor fared with the seeds, and on a resume with the queue.
 type seedRuns struct {
-	exited     []outdir.Seed
+	atGoal     []outdir.Seed // they exited, and ran a goal
+	exited     []outdir.Seed // the others that exited
 	unfinished []outdir.Seed // they came to no end and to no crash, in some build
 	leftOut    int           // the seeds that were warned of
 }
 
 // sortSeed files a seed by its run.
-func (w *worker) sortSeed(seed outdir.Seed, ended executor.Status) {
-	switch {
+func (w *worker) sortSeed(seed outdir.Seed, o engine.Observation) {
+	switch ended := o.Status; {
 	case w.objective.SanitizerLagged() || ended != executor.Exited && ended != executor.Crashed:
 		w.seeds.unfinished = append(w.seeds.unfinished, seed)
-	case ended == executor.Exited && w.campaign.gate.failOn.SeeksBugs():
+	case ended == executor.Crashed || !w.campaign.gate.failOn.SeeksBugs():
+	case o.AtGoal:
+		w.seeds.atGoal = append(w.seeds.atGoal, seed)
+	default:
 		w.seeds.exited = append(w.seeds.exited, seed)
 	}
-	w.checkWaited(seed.Path, ended)
+	w.checkWaited(seed.Path, o.Status)
 }
 
 // checkWaited keeps a gate for hangs from passing if the time ran out during an input's run.
@@ -119,7 +123,15 @@ func (w *worker) checkWaited(path string, ended executor.Status) {
 // that can be spared. A crash may depend on what a fork server changes, such as the heap's layout.
 func (w *worker) runFresh(seeds []outdir.Seed) {
 	c, began, limit := w.campaign, w.Now(), longestReplays
-	if c.config.MaxTime > 0 {
+	switch {
+	case c.habits.oneOfMany && c.before.saved != nil: // the harness's first turn has done it
+		for _, sentence := range c.before.result.Untested {
+			c.gate.note("%s", sentence)
+		}
+		return
+	case c.habits.oneOfMany:
+		limit = c.habits.replays
+	case c.config.MaxTime > 0:
 		limit = min(limit, c.config.MaxTime/4)
 	}
 	for i, seed := range seeds {

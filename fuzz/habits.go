@@ -27,7 +27,8 @@ type habits struct {
 	time time.Duration
 	cuts bool // nobody asks what a seed does beyond MaxInput
 
-	oneOfMany bool // a turn under fgo ci: its time starts after the seeds, and other harnesses may have the routes that it lacks
+	oneOfMany bool          // a turn under fgo ci: its time starts after the seeds, and other harnesses may have the routes that it lacks
+	replays   time.Duration // that turn's share of the time for fresh processes
 
 	warnings []string
 }

@@ -82,7 +82,7 @@ func (w *worker) reloadQueue(queue []outdir.Entry) {
 			return
 		}
 		o := w.offer(entry.Data, engine.Origin{Saved: &entry, Queued: true})
-		w.sortSeed(outdir.Seed{Path: filepath.Join(w.campaign.dir.Path(), entry.Path), Name: "earlier-input", Data: entry.Data}, o.Status)
+		w.sortSeed(outdir.Seed{Path: filepath.Join(w.campaign.dir.Path(), entry.Path), Name: "earlier-input", Data: entry.Data}, o)
 	}
 	w.campaign.before.unloaded.Store(false)
 }

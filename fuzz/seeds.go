@@ -103,7 +103,7 @@ func (w *worker) offerSeeds(seeds *outdir.Seeds) bool {
 	if c.gate.failOn.SeeksBugs() {
 		w.runWhole(slices.Concat(w.seeds.unfinished, seeds.Partial))
 		if !c.habits.standIn {
-			w.runFresh(w.seeds.exited)
+			w.runFresh(slices.Concat(w.seeds.atGoal, w.seeds.exited))
 		}
 		if len(seeds.Unread) > 0 {
 			c.gate.block("%s could not be read, such as %s.", words.Count(len(seeds.Unread), "seed"), textfile.Printable(seeds.Unread[0]))
@@ -192,8 +192,8 @@ func (w *worker) hangTimeout(samples [][]byte) time.Duration {
 	return longestTimeout
 }
 
-// offerSeed returns how the seed's run ended.
-func (w *worker) offerSeed(seed outdir.Seed) executor.Status {
+// offerSeed runs a seed, and warns if it is left out.
+func (w *worker) offerSeed(seed outdir.Seed) engine.Observation {
 	name := textfile.Printable(cmp.Or(seed.Path, seed.Name))
 	// Seeds that cover the same code may differ in values, which is worth a few places in the
 	// queue. AFL keeps all, and a resumed gate needs them. libFuzzer's stand-in is never resumed.
@@ -214,7 +214,7 @@ func (w *worker) offerSeed(seed outdir.Seed) executor.Status {
 	case r.Status == executor.Lost:
 		w.warnOfSeed(fmt.Sprintf("the seed %s wrecks the fork server or its counters, so it is left out", name))
 	}
-	return r.Status
+	return r
 }
 
 // warnOfSeed reports a seed that is left out. Only the first few go into the
