@@ -42,18 +42,18 @@ func (l *linker) exported(keep func(*module, string) bool) (funcs []FuncID) {
 	return sorted.Set(funcs)
 }
 
+// foreignUses reports whether a foreign library has a name among its dynamic symbols.
+func (l *linker) foreignUses(name string) bool {
+	return slices.ContainsFunc(l.objects, func(o *object) bool { _, ok := o.dynamic[name]; return ok && o.isForeign() })
+}
+
 // lookedUp returns the functions that the program is likely to get from dlsym,
 // and all that it can get. The likely ones are those of its plug-ins, and those of
 // the executable that nothing calls.
 func (l *linker) lookedUp() (likely, possible []FuncID) {
 	called := map[string]bool{}
 	l.eachCall(func(_ definition, c *summary.Call) { called[c.Callee.Name] = true })
-	uses := func(name string) bool {
-		return called[name] || slices.ContainsFunc(l.objects, func(o *object) bool {
-			_, imports := o.dynamic[name]
-			return imports && o.isForeign()
-		})
-	}
+	uses := func(name string) bool { return called[name] || l.foreignUses(name) }
 	if !uses("dlsym") && !uses("dlvsym") {
 		return nil, nil
 	}
@@ -122,12 +122,8 @@ func (c *callbacks) cxxHub() callee {
 
 func (c *callbacks) foreignHub(lookedUp []FuncID) callee {
 	kind := repeats | throws
-	for _, o := range c.objects {
-		for _, name := range []string{"pthread_create", "thrd_create", "signal", "sigaction"} {
-			if _, imports := o.dynamic[name]; imports && o.isForeign() {
-				kind |= concurrent
-			}
-		}
+	if slices.ContainsFunc([]string{"pthread_create", "thrd_create", "signal", "sigaction"}, c.foreignUses) {
+		kind |= concurrent
 	}
 	members := callees(slices.Concat(c.taken, c.imported, lookedUp))
 	return c.wide.newHub(kind, append(members, c.wide.exit, c.wide.jump)...)
@@ -234,6 +230,5 @@ func (c *callbacks) behindPointers(usesDlsym bool) callee {
 			}
 		}
 	})
-	slices.Sort(members)
-	return c.wide.newHub(0, slices.Compact(members)...)
+	return c.wide.newHub(0, sorted.Set(members)...)
 }

@@ -3,6 +3,8 @@ package analysis
 import (
 	"math/bits"
 	"slices"
+
+	"fgo/internal/sorted"
 )
 
 // callWeight is AFLGo's factor from a function's distance to that of a block
@@ -139,7 +141,6 @@ func (p *Program) funcDistances(goals []BlockID) []float64 {
 	for _, b := range goals {
 		targets = append(targets, int32(p.Blocks[b].Func))
 	}
-	slices.Sort(targets)
 	callers := newDigraph(g.sites.size(), func(edge func(from, to int32)) {
 		for node := range int32(g.sites.size()) {
 			last := NoFunc
@@ -154,7 +155,7 @@ func (p *Program) funcDistances(goals []BlockID) []float64 {
 	means := make([]harmonicMean, len(p.Funcs))
 	s := newSearch(len(p.Funcs))
 	listSeen := make([]uint64, callers.size())
-	for batch := range slices.Chunk(slices.Compact(targets), searchWidth) {
+	for batch := range slices.Chunk(sorted.Set(targets), searchWidth) {
 		clear(listSeen)
 		s.run(batch, func(a arrival, hops int) {
 			n := float64(bits.OnesCount64(a.sources))
@@ -183,13 +184,13 @@ func (p *Program) funcDistances(goals []BlockID) []float64 {
 // anchorDistances returns the distances of the anchors, and NoDistance elsewhere.
 func (p *Program) anchorDistances(goals []BlockID, funcs []float64) []float64 {
 	g := p.graph()
-	distances := filled(len(p.Blocks), NoDistance)
+	distances := slices.Repeat([]float64{NoDistance}, len(p.Blocks))
 	lower := func(d *float64, to float64) {
 		if to != NoDistance && (*d == NoDistance || to < *d) {
 			*d = to
 		}
 	}
-	nearest := append(slices.Clone(funcs), filled(len(g.lists), NoDistance)...)
+	nearest := append(slices.Clone(funcs), slices.Repeat([]float64{NoDistance}, len(g.lists))...)
 	for i, list := range g.lists {
 		for _, f := range list {
 			lower(&nearest[len(funcs)+i], funcs[f])

@@ -65,11 +65,7 @@ func (p *Program) Feeders(b BlockID, wanted func(BlockID) bool) (feeders []Feede
 func (p *Program) Suppliers(blocks []BlockID, most int) (stores []BlockID) {
 	const farthest, mostPerCell = 3, 8
 	p.state.once.Do(p.indexStores)
-	var starts []Step
-	for _, b := range p.realBlocks(blocks) {
-		starts = append(starts, Step{Block: b})
-	}
-	for step := range p.Backward(starts, func(b BlockID) bool { return p.Funcs[p.Blocks[b].Func].Entry != b }) {
+	for step := range p.Backward(p.startsAt(blocks), func(b BlockID) bool { return p.Funcs[p.Blocks[b].Func].Entry != b }) {
 		f := p.Blocks[step.Block].Func
 		if step.Cost > farthest || int(f) >= len(p.state.tests) {
 			break

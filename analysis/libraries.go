@@ -229,9 +229,7 @@ func (l *loader) readDynamic(o *object, file *elf.File) error {
 	}
 	o.dynamic = make(map[string]bool, len(symbols))
 	for _, s := range symbols {
-		if s.Section != elf.SHN_UNDEF || !o.dynamic[s.Name] {
-			o.dynamic[s.Name] = s.Section != elf.SHN_UNDEF
-		}
+		o.dynamic[s.Name] = o.dynamic[s.Name] || s.Section != elf.SHN_UNDEF
 	}
 	return nil
 }

@@ -101,7 +101,7 @@ func (l *linker) addModule(m *module) {
 	won := winners(m.summary)
 	for _, linked := range m.summary.Units {
 		u := &unit{LinkedUnit: linked, module: m, own: map[string][]FuncID{},
-			files: filled(len(linked.Files), int32(-1)), scopes: filled(len(linked.Scopes), int32(-1))}
+			files: slices.Repeat([]int32{-1}, len(linked.Files)), scopes: slices.Repeat([]int32{-1}, len(linked.Scopes))}
 		l.units = append(l.units, u)
 		l.p.Units = append(l.p.Units, mainFile(u.Unit))
 		for i := range u.Funcs {

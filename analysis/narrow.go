@@ -1,6 +1,10 @@
 package analysis
 
-import "slices"
+import (
+	"slices"
+
+	"fgo/internal/sorted"
+)
 
 // A narrowGraph indexes the successors and the narrow call edges. Each list of
 // indirect callees is a node of its own, so that n calls with the same m callees
@@ -100,17 +104,7 @@ func (p *Program) hasChoice(b *Block) bool {
 
 // realBlocks returns the distinct goals that are blocks of p, in order.
 func (p *Program) realBlocks(goals []BlockID) []BlockID {
-	blocks := slices.DeleteFunc(slices.Clone(goals), func(b BlockID) bool {
+	return sorted.Set(slices.DeleteFunc(slices.Clone(goals), func(b BlockID) bool {
 		return b < 0 || int(b) >= len(p.Blocks) || p.Blocks[b].Func == NoFunc
-	})
-	slices.Sort(blocks)
-	return slices.Compact(blocks)
-}
-
-func filled[T any](n int, v T) []T {
-	s := make([]T, n)
-	for i := range s {
-		s[i] = v
-	}
-	return s
+	}))
 }

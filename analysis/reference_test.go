@@ -99,7 +99,7 @@ func plainDistances(p *Program, goals []BlockID) (funcs, blocks []float64) {
 		}
 		funcs = append(funcs, plainMean(values))
 	}
-	anchors := filled(len(p.Blocks), NoDistance)
+	anchors := slices.Repeat([]float64{NoDistance}, len(p.Blocks))
 	for id, b := range p.Blocks {
 		for f := range b.Callees() {
 			if funcs[f] != NoDistance && (anchors[id] == NoDistance || 10*funcs[f] < anchors[id]) {
@@ -128,7 +128,7 @@ func plainDistances(p *Program, goals []BlockID) (funcs, blocks []float64) {
 
 // plainSteps relaxes every edge until nothing changes.
 func plainSteps(p *Program, goals []BlockID) []int32 {
-	steps := filled(len(p.Blocks), int32(-1))
+	steps := slices.Repeat([]int32{-1}, len(p.Blocks))
 	for _, g := range goals {
 		steps[g] = 0
 	}

@@ -46,7 +46,7 @@ func (p *Program) entries() []FuncID {
 // then from the others.
 func (g *narrowGraph) findRoutes(p *Program) {
 	g.routed = make([]bool, len(p.Blocks))
-	g.calledAt = filled(len(p.Funcs), noBlock)
+	g.calledAt = slices.Repeat([]BlockID{noBlock}, len(p.Funcs))
 	seen := make([]bool, g.sites.size())
 	var funcs []FuncID
 	var blocks []BlockID

@@ -3,6 +3,7 @@ package analysis
 import (
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 // Step is a block that a search of the graph has got to.
@@ -33,15 +34,15 @@ func (p *Program) Forward(starts []Step) iter.Seq[Step] {
 // successors, an exception and an indirect call each count as one decision.
 // It takes time linear in the size of the program.
 func (p *Program) Steps(goals []BlockID) []int32 {
-	var starts []Step
-	for _, b := range p.realBlocks(goals) {
-		starts = append(starts, Step{Block: b})
-	}
-	steps := filled(len(p.Blocks), int32(-1))
-	for step := range p.search(starts, nil, (*walk).backward, func(int) int32 { return 1 }) {
+	steps := slices.Repeat([]int32{-1}, len(p.Blocks))
+	for step := range p.search(p.startsAt(goals), nil, (*walk).backward, func(int) int32 { return 1 }) {
 		steps[step.Block] = step.Cost
 	}
 	return steps
+}
+
+func (p *Program) startsAt(blocks []BlockID) []Step {
+	return convert(p.realBlocks(blocks), func(b BlockID) Step { return Step{Block: b} })
 }
 
 func indirectCost(callees int) int32 { return int32(bits.Len(uint(callees))) }

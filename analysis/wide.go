@@ -61,11 +61,7 @@ func (w *wideGraph) add(h callee, members ...callee) {
 }
 
 func callees(funcs []FuncID) []callee {
-	nodes := make([]callee, len(funcs))
-	for i, f := range funcs {
-		nodes[i] = callee(f)
-	}
-	return nodes
+	return convert(funcs, func(f FuncID) callee { return callee(f) })
 }
 
 func (w *wideGraph) sitesOf(b BlockID) []site { return w.sites[w.firstSite[b]:w.firstSite[b+1]] }

@@ -8,6 +8,7 @@ import (
 
 	"fgo/analysis"
 	"fgo/analysis/target"
+	"fgo/internal/sorted"
 	"fgo/internal/textfile"
 )
 
@@ -51,8 +52,7 @@ func (f *File) drawCalls(w *bufio.Writer, id analysis.FuncID) {
 		direct, all = append(direct, b.Direct...), slices.AppendSeq(all, b.Callees())
 	}
 	slices.Sort(direct)
-	slices.Sort(all)
-	for _, callee := range slices.Compact(all) {
+	for _, callee := range sorted.Set(all) {
 		if f.Distances.Funcs[callee] == analysis.NoDistance {
 			continue
 		}
