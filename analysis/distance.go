@@ -66,65 +66,6 @@ func (p *Program) allRouted(goals []BlockID) bool {
 	return true
 }
 
-// A search runs up to 64 breadth-first searches at once, one per bit of a word,
-// so that sources which reach a node after equally many hops share the work.
-type search struct {
-	seen, fresh []uint64 // by node: the sources that have reached it, and those that just did
-	next, all   []int32  // the nodes with fresh bits, and those with any
-	now         []arrival
-}
-
-type arrival struct {
-	node    int32
-	sources uint64
-}
-
-const searchWidth = 64
-
-func newSearch(nodes int) *search {
-	return &search{seen: make([]uint64, nodes), fresh: make([]uint64, nodes)}
-}
-
-// offer lets the sources reach node on the next hop, unless they have already.
-func (s *search) offer(node int32, sources uint64) {
-	if sources &^= s.seen[node]; sources == 0 {
-		return
-	}
-	if s.seen[node] == 0 {
-		s.all = append(s.all, node)
-	}
-	if s.fresh[node] == 0 {
-		s.next = append(s.next, node)
-	}
-	s.seen[node] |= sources
-	s.fresh[node] |= sources
-}
-
-// bitOf returns the bit of the ith of n sources. More than a word's worth share bits with their neighbours.
-func bitOf(i, n int) int { return i * searchWidth / max(n, searchWidth) }
-
-// run calls step whenever sources first reach a node; step offers its neighbours.
-func (s *search) run(sources []int32, step func(a arrival, hops int)) {
-	for i, node := range sources {
-		s.offer(node, 1<<bitOf(i, len(sources)))
-	}
-	for hops := 0; len(s.next) > 0; hops++ {
-		s.now = s.now[:0]
-		for _, node := range s.next {
-			s.now = append(s.now, arrival{node, s.fresh[node]})
-			s.fresh[node] = 0
-		}
-		s.next = s.next[:0]
-		for _, a := range s.now {
-			step(a, hops)
-		}
-	}
-	for _, node := range s.all {
-		s.seen[node] = 0
-	}
-	s.all = s.all[:0]
-}
-
 // A harmonicMean accumulates positive values by their reciprocals.
 type harmonicMean struct{ count, reciprocals float64 }
 
@@ -153,9 +94,9 @@ func (p *Program) funcDistances(goals []BlockID) []float64 {
 		}
 	})
 	means := make([]harmonicMean, len(p.Funcs))
-	s := newSearch(len(p.Funcs))
+	s := newSweep(len(p.Funcs))
 	listSeen := make([]uint64, callers.size())
-	for batch := range slices.Chunk(sorted.Set(targets), searchWidth) {
+	for batch := range slices.Chunk(sorted.Set(targets), sweepWidth) {
 		clear(listSeen)
 		s.run(batch, func(a arrival, hops int) {
 			n := float64(bits.OnesCount64(a.sources))
@@ -212,7 +153,7 @@ func (p *Program) anchorDistances(goals []BlockID, funcs []float64) []float64 {
 func (p *Program) blockDistances(goals []BlockID, funcs []float64) []float64 {
 	g := p.graph()
 	distances := p.anchorDistances(goals, funcs)
-	s := newSearch(len(p.Blocks))
+	s := newSweep(len(p.Blocks))
 	var anchors []int32
 	var means []harmonicMean
 	for id, f := range p.Funcs {
@@ -227,12 +168,12 @@ func (p *Program) blockDistances(goals []BlockID, funcs []float64) []float64 {
 			}
 		}
 		means = append(means[:0], make([]harmonicMean, f.Size)...)
-		width := searchWidth
+		width := sweepWidth
 		if len(anchors) > mostAnchors {
 			width = len(anchors)
 		}
 		for batch := range slices.Chunk(anchors, width) {
-			var least [searchWidth]float64 // of the anchors with each bit
+			var least [sweepWidth]float64 // of the anchors with each bit
 			for i, anchor := range batch {
 				if bit := bitOf(i, len(batch)); i == 0 || bit != bitOf(i-1, len(batch)) || distances[anchor] < least[bit] {
 					least[bit] = distances[anchor]
