@@ -30,7 +30,7 @@ func (r *resolver) function(e *Entry, files []*file) Target {
 		return t
 	}
 	t := merge(found, "functions have that name; give its file, its class or its parameters", func(i int) string { return specs[i] })
-	if want := parameters(e.Function); len(want) > len("()") && !slices.ContainsFunc(functions, takes(want)) && strings.HasPrefix(functions[0].symbol(), "_Z") {
+	if want := parameters(e.Function); len(want) > len("()") && !slices.ContainsFunc(functions, takes(want)) && crashlog.IsMangled(functions[0].symbol()) {
 		t.note("no function of that name has exactly those parameters")
 	}
 	return t
@@ -49,7 +49,7 @@ func (r *resolver) start(fn *function) Target {
 // full name, which beats the end of one; parameters choose among overloads.
 func (x *index) named(name string, eligible func(*function) bool) []*function {
 	found := keep(x.bySymbol[name], eligible)
-	if len(found) > 0 && strings.HasPrefix(name, "_Z") {
+	if len(found) > 0 && crashlog.IsMangled(name) {
 		return found
 	}
 	bare := crashlog.BareName(name)

@@ -250,14 +250,12 @@ func (x *index) region(f *file, from, to int) region {
 	return r
 }
 
-// body returns the region of a whole function.
+// body is whole for a function in its own file, if it has code there.
 func (x *index) body(fn *function) region {
-	var r region
 	if s := x.spanOf(fn, fn.file); s != nil {
-		r = x.region(s.file, s.start, s.end)
+		return x.whole(s)
 	}
-	r.function = lastName(fn.name)
-	return r
+	return region{function: lastName(fn.name)}
 }
 
 // starts returns the blocks in which fn starts: the entry of each emitted
@@ -277,11 +275,9 @@ func (x *index) starts(fn *function) []analysis.BlockID {
 		}
 	}
 	own := map[analysis.BlockID]bool{}
-	if s := x.spanOf(fn, fn.file); s != nil {
-		for _, at := range x.sitesOf(s, s.start, s.end) {
-			own[at.block] = true
-			visit(p.Funcs[p.Blocks[at.block].Func].Entry)
-		}
+	for _, at := range x.allSites(fn) {
+		own[at.block] = true
+		visit(p.Funcs[p.Blocks[at.block].Func].Entry)
 	}
 	for len(work) > 0 {
 		b := work[len(work)-1]
@@ -316,5 +312,5 @@ func (x *index) narrow(sites []site, column int) []site {
 }
 
 func atColumn(sites []site, column int) []site {
-	return slices.DeleteFunc(slices.Clone(sites), func(at site) bool { return int(at.column) != column })
+	return keep(sites, func(at site) bool { return int(at.column) == column })
 }

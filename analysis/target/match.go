@@ -80,7 +80,7 @@ func (s *spot) holds(f crashlog.Frame) bool {
 }
 
 func (s *spot) within(f crashlog.Frame) bool {
-	return coversAny(s.body, f) && (f.Function == "" || lastName(crashlog.BareName(f.Function)) == lastName(s.function))
+	return coversAny(s.body, f) && (f.Function == "" || nameOf(f) == lastName(s.function))
 }
 
 // above is what may stand above a report's place in a crash of its bug.

@@ -45,7 +45,7 @@ func (t *sourceTree) isDocument(name string) bool {
 func (t *sourceTree) naming(name string) (files []*treeFile) {
 	base := path.Base(name)
 	for word := range csource.Words(base) {
-		return slices.DeleteFunc(slices.Clone(t.mentioning(word)), func(f *treeFile) bool { return !strings.Contains(f.text, base) })
+		return keep(t.mentioning(word), func(f *treeFile) bool { return strings.Contains(f.text, base) })
 	}
 	return nil
 }
@@ -54,7 +54,7 @@ func (t *sourceTree) naming(name string) (files []*treeFile) {
 // may still be part of it. It returns "" if the file belongs to another program.
 func (a *patchAim) doubtAbout(name string, externals []string) string {
 	base, linked := path.Base(name), a.linked()
-	isProgram := slices.Contains(externals, "main") || slices.Contains(externals, "LLVMFuzzerTestOneInput")
+	isProgram := slices.ContainsFunc(externals, isEntry)
 	if i := slices.IndexFunc(externals, func(name string) bool { return linked.names[name] && name != "main" }); i >= 0 {
 		return fmt.Sprintf("the program has a %s that fgo-cc did not compile", externals[i])
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fgo/internal/shell"
+	"fgo/internal/sorted"
 	"fgo/internal/textfile"
 )
 
@@ -110,8 +111,7 @@ func statuses(targets []Target) []string {
 		}
 	}
 	if foreign > maxForeign {
-		slices.Sort(foreignFiles)
-		foreignFiles = slices.Compact(foreignFiles)
+		foreignFiles = sorted.Set(foreignFiles)
 		lines = append(lines, fmt.Sprintf("  %-11s %d targets in %s not in this binary: %s", Unresolved, foreign,
 			plural(len(foreignFiles), "file", "files"), joinFew(foreignFiles, maxForeign)))
 	}
@@ -167,7 +167,7 @@ func describe(t *Target, waypoints []Target) []string {
 	}
 	var callers []string
 	for _, c := range t.Path {
-		callers = append(callers, callerName(c))
+		callers = append(callers, functionAt(c.Function, c.Line))
 	}
 	detail("called from: ", callers...)
 	if t.Report != nil && len(t.Report.Command) > 0 {
@@ -198,21 +198,18 @@ func describe(t *Target, waypoints []Target) []string {
 }
 
 func waypointName(t *Target) string {
-	name := t.Function
-	if t.Line > 0 {
-		name += fmt.Sprintf(":%d", t.Line)
-	}
+	name := functionAt(t.Function, t.Line)
 	if t.Resolution != Exact {
 		name += " (" + string(t.Resolution) + ")"
 	}
 	return name
 }
 
-func callerName(c Caller) string {
-	if c.Line == 0 {
-		return c.Function
+func functionAt(function string, line int) string {
+	if line == 0 {
+		return function
 	}
-	return fmt.Sprintf("%s:%d", c.Function, c.Line)
+	return fmt.Sprintf("%s:%d", function, line)
 }
 
 func droppedName(d Dropped) string {

@@ -120,6 +120,7 @@ type call struct {
 	text   string  // of its line, if a debugger listed it
 }
 
+// nameOf returns the unqualified name of a frame's function.
 func nameOf(f crashlog.Frame) string { return lastName(crashlog.BareName(f.Function)) }
 
 // callsOf returns a stack's frames without the repeats that recursion makes.

@@ -96,7 +96,7 @@ func (r *resolver) add(goal Target, waypoints []Target) {
 func (r *resolver) name(goal *Target) bool {
 	marks := []string{cmp.Or(goal.Rule, goal.Kind, clip(goal.Message), "any crash")}
 	for _, c := range goal.Path {
-		marks = append(marks, "from "+callerName(c))
+		marks = append(marks, "from "+functionAt(c.Function, c.Line))
 	}
 	place := goal.Spec
 	for n := 1; ; n++ {

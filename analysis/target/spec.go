@@ -51,7 +51,7 @@ func ParseSpec(spec string) (Entry, error) {
 }
 
 func parseSpec(spec string) (Entry, error) {
-	s := unquote(strings.TrimSpace(strings.ReplaceAll(spec, "\u00a0", " ")))
+	s := unquote(strings.TrimSpace(strings.ReplaceAll(spec, noBreakSpace, " ")))
 	e := Entry{Spec: s}
 	switch {
 	case len(s) > maxSpec:

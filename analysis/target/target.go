@@ -130,7 +130,7 @@ func (r region) covers(f crashlog.Frame) bool {
 			return true
 		}
 	}
-	return r.function != "" && r.function == lastName(crashlog.BareName(f.Function))
+	return r.function != "" && r.function == nameOf(f)
 }
 
 // GoalBlocks returns the blocks of all goals, sorted and without repeats.

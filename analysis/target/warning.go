@@ -44,7 +44,7 @@ func (e *Entry) setWarning(rule, message, more string) {
 
 // diagnostic reads a line that starts a warning or a note. As for SARIF, the column is left out.
 func diagnostic(line string) (e Entry, isNote, ok bool) {
-	line = strings.ReplaceAll(line, "\u00a0", " ")
+	line = strings.ReplaceAll(line, noBreakSpace, " ")
 	if len(line) > maxSpec || !strings.Contains(line, ": ") {
 		return e, false, false
 	}
