@@ -118,13 +118,6 @@ func (r *resolver) spotOf(t *Target) spot {
 	return sp
 }
 
-// whole returns the region of a function.
-func (x *index) whole(s *span) region {
-	whole := x.region(s.file, s.start, s.end)
-	whole.function = lastName(s.function.name)
-	return whole
-}
-
 // caller describes the call that a placed frame makes.
 func (r *resolver) caller(f *placed) Caller {
 	c := Caller{Function: f.target.Function, File: f.target.File, spot: r.spotOf(&f.target), indirect: true}
@@ -155,6 +148,20 @@ func (r *resolver) caller(f *placed) Caller {
 		}
 	}
 	return c
+}
+
+// blockCalls reports whether a block calls a wanted function, or holds it inlined.
+func (x *index) blockCalls(id analysis.BlockID, wanted func(*function) bool) bool {
+	p := x.program
+	block := &p.Blocks[id]
+	for callee := range block.Callees() {
+		if scope := p.Funcs[callee].Scope; scope >= 0 && wanted(x.functions[scope]) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(block.Lines, func(l analysis.Line) bool {
+		return l.Scope != p.Funcs[block.Func].Scope && wanted(x.functions[l.Scope])
+	})
 }
 
 func (x *index) callsNamed(b analysis.BlockID, callee string) bool {
@@ -197,13 +204,6 @@ func (x *index) leadsTo(sites []site, callee string) bool {
 		}
 	}
 	return false
-}
-
-func (x *index) allSites(fn *function) []site {
-	if s := x.spanOf(fn, fn.file); s != nil {
-		return x.sitesOf(s, s.start, s.end)
-	}
-	return nil
 }
 
 // calls reports whether any function of one name leads to one of another.

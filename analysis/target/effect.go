@@ -52,7 +52,7 @@ func (a *patchAim) addEffects(files []*patchedFile) {
 		if !a.trace(e) {
 			idle = append(idle, e)
 		}
-		a.addSpots(e)
+		a.addStandIns(e)
 	}
 	// Every use of a type is too wide an aim while the diff has a closer one.
 	widen := len(a.goals) == 0
@@ -67,7 +67,7 @@ func (a *patchAim) addEffects(files []*patchedFile) {
 				types = append(types, f.otherTokens.Types(i)...)
 			}
 			if a.followAll(e, f.treeFile, types) {
-				a.addSpots(e)
+				a.addStandIns(e)
 				continue
 			}
 		}
@@ -294,8 +294,8 @@ func (a *patchAim) users(f *treeFile, name csource.Name) []*treeFile {
 // gets one, which any of its uses reaches.
 const maxUses = 32
 
-// addSpots makes goals of the standIns that an effect has collected.
-func (a *patchAim) addSpots(e *effect) {
+// addStandIns makes goals of the standIns that an effect has collected.
+func (a *patchAim) addStandIns(e *effect) {
 	standIns := slices.DeleteFunc(e.standIns, func(s standIn) bool { return a.taken[fileLine{s.file.code.path, s.line}] })
 	e.standIns = nil
 	slices.SortStableFunc(standIns, func(s, t standIn) int { return cmp.Or(cmp.Compare(s.file.path, t.file.path), s.line-t.line) })

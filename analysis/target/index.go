@@ -138,22 +138,6 @@ func (x *index) addSymbol(f *function, symbol string) {
 	}
 }
 
-// recased spells a Windows path's last component as the program does. Tools there
-// may print it in small letters.
-func (x *index) recased(name string) string {
-	start := strings.LastIndexByte(name, '\\') + 1
-	if start == 0 || x.byBase[name[start:]] != nil {
-		return name
-	}
-	if x.byFoldedBase == nil {
-		x.byFoldedBase = map[string]string{}
-		for base := range x.byBase {
-			x.byFoldedBase[strings.ToLower(base)] = max(base, x.byFoldedBase[strings.ToLower(base)])
-		}
-	}
-	return name[:start] + cmp.Or(x.byFoldedBase[strings.ToLower(name[start:])], name[start:])
-}
-
 // lastName returns a bare name without its namespaces and classes.
 func lastName(name string) string {
 	if i := strings.Index(name, "::operator"); i >= 0 && !strings.Contains(name[i:], "()::") {
@@ -209,6 +193,13 @@ func (x *index) sitesOf(s *span, first, last int) []site {
 	return own
 }
 
+func (x *index) allSites(fn *function) []site {
+	if s := x.spanOf(fn, fn.file); s != nil {
+		return x.sitesOf(s, s.start, s.end)
+	}
+	return nil
+}
+
 // enclosing returns the innermost function around a line, or nil.
 func (x *index) enclosing(f *file, line int) *span {
 	x.prepare(f)
@@ -248,6 +239,13 @@ func (x *index) region(f *file, from, to int) region {
 		}
 	}
 	return r
+}
+
+// whole returns the region of a function.
+func (x *index) whole(s *span) region {
+	whole := x.region(s.file, s.start, s.end)
+	whole.function = lastName(s.function.name)
+	return whole
 }
 
 // body is whole for a function in its own file, if it has code there.

@@ -235,10 +235,6 @@ func (a *patchAim) judgeOutsider(s *series) []*patchedFile {
 	return nil
 }
 
-func (s *series) isOpaque() bool {
-	return slices.ContainsFunc(s.steps, func(step fileDiff) bool { return step.opaque })
-}
-
 // addRemainder accounts for what a file's tokens do not show.
 func (a *patchAim) addRemainder(f *patchedFile) {
 	switch e := f.series.entry(0); {

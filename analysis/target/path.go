@@ -2,6 +2,7 @@ package target
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -42,6 +43,22 @@ func (x *index) unescaped(name string) string {
 		return raw
 	}
 	return x.recased(name)
+}
+
+// recased spells a Windows path's last component as the program does. Tools there
+// may print it in small letters.
+func (x *index) recased(name string) string {
+	start := strings.LastIndexByte(name, '\\') + 1
+	if start == 0 || x.byBase[name[start:]] != nil {
+		return name
+	}
+	if x.byFoldedBase == nil {
+		x.byFoldedBase = map[string]string{}
+		for base := range x.byBase {
+			x.byFoldedBase[strings.ToLower(base)] = max(base, x.byFoldedBase[strings.ToLower(base)])
+		}
+	}
+	return name[:start] + cmp.Or(x.byFoldedBase[strings.ToLower(name[start:])], name[start:])
 }
 
 func (x *index) match(name string) match { return x.matchBytes(x.unescaped(name)) }

@@ -32,7 +32,7 @@ func Check(targets []Target) error {
 		if t.IsGoal() {
 			return nil
 		}
-		fromTool := t.form == formDiff || t.form == formSARIF
+		fromTool := t.form == formDiff || t.form == formWarning
 		harmless = harmless && (t.Cause == NoTargets || fromTool && t.Cause != NoDebugInfo && t.Cause != OtherSide)
 		if t.FromPatch() && t.Cause != NoTargets && t.Cause != NotInProgram {
 			doubts = append(doubts, fmt.Sprintf("%s (%s)", clip(t.Spec), strings.TrimPrefix(t.Reason, string(t.Cause)+": ")))
@@ -219,3 +219,20 @@ func droppedName(d Dropped) string {
 	}
 	return clip(frameSpec(f))
 }
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+func joinFew(items []string, most int) string {
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
+// clip shortens a user's text for a message.
+func clip(s string) string { return textfile.Clip(s, 200) }

@@ -116,25 +116,6 @@ func (r *resolver) name(goal *Target) bool {
 	}
 }
 
-// flow resolves the steps that lead to a warning.
-func (r *resolver) flow(e *Entry, goal *Target) []Target {
-	var steps []Target
-	for _, step := range e.flow {
-		step.input, step.Rule = e.input, e.Rule
-		if m := r.filesOf(&step); !goal.IsGoal() || step.File != "" && len(m.files) == 0 {
-			continue
-		}
-		t := r.place(&step)
-		if t.Resolution != Unresolved && (len(steps) == 0 || !slices.Equal(steps[len(steps)-1].Blocks, t.Blocks)) {
-			steps = append(steps, t)
-		}
-	}
-	if n := len(steps); n > 0 && steps[n-1].File == goal.File && steps[n-1].Line == goal.Line {
-		steps = steps[:n-1]
-	}
-	return steps
-}
-
 // place resolves an entry that names a line, a range or a function.
 func (r *resolver) place(e *Entry) Target {
 	var t Target
@@ -286,18 +267,4 @@ func merge(found []Target, why string, spec func(i int) string) Target {
 	}
 	t.Blocks = sorted.Set(t.Blocks)
 	return t
-}
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
-
-func joinFew(items []string, most int) string {
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
 }

@@ -247,7 +247,7 @@ func (run *sarifRun) entries(result sarifResult, rule sarifRule) []Entry {
 // entry leaves the column out: analysers give where an expression starts, and
 // debug information gives where its operator is.
 func (run *sarifRun) entry(location sarifLocation) (Entry, bool) {
-	e := Entry{form: formSARIF, File: run.path(location.PhysicalLocation.ArtifactLocation)}
+	e := Entry{form: formWarning, File: run.path(location.PhysicalLocation.ArtifactLocation)}
 	if region := location.PhysicalLocation.Region; e.File != "" && region.StartLine > 0 {
 		if e.Line = int(region.StartLine); region.EndLine > region.StartLine {
 			e.EndLine = int(region.EndLine)

@@ -104,6 +104,10 @@ type series struct {
 func (s *series) name() string      { return s.steps[len(s.steps)-1].newName }
 func (s *series) otherName() string { return s.steps[0].oldName }
 
+func (s *series) isOpaque() bool {
+	return slices.ContainsFunc(s.steps, func(step fileDiff) bool { return step.opaque })
+}
+
 // entry returns a request for a line of the file, or for no line in particular.
 func (s *series) entry(line int) *Entry {
 	e := &Entry{File: cmp.Or(s.name(), s.otherName(), s.input), Line: line, form: formDiff, input: s.input}

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"fgo/internal/textfile"
 )
 
 // maxSpec is the length of the longest spec: a path of PATH_MAX, or a heavily
@@ -136,9 +134,6 @@ func unquote(s string) string {
 	}
 	return s
 }
-
-// clip shortens a user's text for a message.
-func clip(s string) string { return textfile.Clip(s, 200) }
 
 // placeSpec writes a line or a range as a spec.
 func placeSpec(file string, line, endLine int) string {

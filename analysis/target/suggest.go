@@ -46,7 +46,7 @@ func few(list []string) []string { return list[:min(len(list), maxSuggestions)] 
 
 func (r *resolver) similarFiles(e *Entry) []string {
 	parts := splitPath(e.File)
-	if len(parts) == 0 || e.form == formDiff || e.form == formSARIF {
+	if len(parts) == 0 || e.form == formDiff || e.form == formWarning {
 		return nil // tools do not misspell
 	}
 	base := parts[len(parts)-1]

@@ -152,7 +152,7 @@ const (
 	formList             // a line of a list or an element of an array
 	formReport
 	formDiff
-	formSARIF // an analyser's warning, in SARIF or as a compiler prints it
+	formWarning // an analyser's warning, in SARIF or as a compiler prints it
 )
 
 // Entry is one request, not yet matched with a program. It has a File and a

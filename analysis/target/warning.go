@@ -59,7 +59,7 @@ func diagnostic(line string) (e Entry, isNote, ok bool) {
 		} else if at := trailingRule.FindStringSubmatch(message); at != nil {
 			rule, message = plainRule(at[1]), strings.TrimSuffix(message, at[0])
 		}
-		e.Spec, e.form = placeSpec(e.File, e.Line, 0), formSARIF
+		e.Spec, e.form = placeSpec(e.File, e.Line, 0), formWarning
 		e.setWarning(rule, message, "")
 		return e, m[3] == "note", true
 	}
@@ -90,7 +90,7 @@ func parseWarnings(lines []string, rules []string) ([]Entry, error) {
 			}
 			warnings, events = append(warnings, e), newEvents(e.File)
 		case last >= 0:
-			warnings[last].flow = append(warnings[last].flow, Entry{Spec: e.Spec, File: e.File, Line: e.Line, form: formSARIF})
+			warnings[last].flow = append(warnings[last].flow, Entry{Spec: e.Spec, File: e.File, Line: e.Line, form: formWarning})
 		}
 		if len(warnings) > MaxEntries {
 			return nil, errTooMany
@@ -128,7 +128,7 @@ type events struct {
 }
 
 func newEvents(file string) events {
-	return events{Entry{File: file, form: formSARIF}, map[int]Entry{}}
+	return events{Entry{File: file, form: formWarning}, map[int]Entry{}}
 }
 
 func (v *events) line(line string) {
@@ -167,6 +167,25 @@ func (r *resolver) addWarning(e *Entry, goal Target) {
 		r.checkQuoted(&goal)
 	}
 	r.add(goal, waypoints)
+}
+
+// flow resolves the steps that lead to a warning.
+func (r *resolver) flow(e *Entry, goal *Target) []Target {
+	var steps []Target
+	for _, step := range e.flow {
+		step.input, step.Rule = e.input, e.Rule
+		if m := r.filesOf(&step); !goal.IsGoal() || step.File != "" && len(m.files) == 0 {
+			continue
+		}
+		t := r.place(&step)
+		if t.Resolution != Unresolved && (len(steps) == 0 || !slices.Equal(steps[len(steps)-1].Blocks, t.Blocks)) {
+			steps = append(steps, t)
+		}
+	}
+	if n := len(steps); n > 0 && steps[n-1].File == goal.File && steps[n-1].Line == goal.Line {
+		steps = steps[:n-1]
+	}
+	return steps
 }
 
 var quotedName = regexp.MustCompile(`['‘]([A-Za-z_]\w*)['’]`)
