@@ -19,7 +19,7 @@ func (p *parser) androidLine(line string) bool {
 	if strings.Contains(line, "), code ") {
 		if m := androidSignal.FindStringSubmatch(line); m != nil {
 			// libc names the signal, and then the tombstone does.
-			if p.open == nil || p.open.Tool != toolAndroid || len(p.open.Stacks) > 0 {
+			if !p.reading(toolAndroid) || len(p.open.Stacks) > 0 {
 				p.begin(toolAndroid, SignalKind(m[1]), m[0])
 			}
 			return true
@@ -32,7 +32,7 @@ func (p *parser) androidLine(line string) bool {
 	if m == nil {
 		return false
 	}
-	if p.open == nil || p.open.Tool != toolAndroid {
+	if !p.reading(toolAndroid) {
 		p.begin(toolAndroid, "", "")
 	}
 	number := atoi(m[1])

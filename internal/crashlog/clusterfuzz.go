@@ -77,7 +77,7 @@ func (p *parser) clusterFuzzLine(line string) bool {
 	if m == nil {
 		return typed != nil
 	}
-	if p.open == nil || p.open.Tool != ToolClusterFuzz || len(p.open.Stacks) > 0 {
+	if !p.reading(ToolClusterFuzz) || len(p.open.Stacks) > 0 {
 		p.begin(ToolClusterFuzz, "", "")
 	}
 	names := p.state(line[m[2]:m[3]], line[:m[0]])

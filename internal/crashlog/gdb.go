@@ -63,7 +63,7 @@ func (p *parser) gdbLine(line string) bool {
 		if m := gdbSignal.FindStringSubmatch(line); m != nil {
 			kind := SignalKind(m[1])
 			// A signal that is passed on to the program is no second bug.
-			if p.open != nil && p.open.Tool == ToolGDB && p.open.Kind == kind && strings.HasPrefix(m[0], "Program") {
+			if p.reading(ToolGDB) && p.open.Kind == kind && strings.HasPrefix(m[0], "Program") {
 				return true
 			}
 			if kind == "INT" {
@@ -74,7 +74,7 @@ func (p *parser) gdbLine(line string) bool {
 		}
 	}
 	// gdb says where the program stopped even if nobody asks for a backtrace.
-	if r := p.open; r != nil && r.Tool == ToolGDB && len(r.Stacks) == 0 && p.headline == nil && !strings.Contains(line, "[Switching") {
+	if p.reading(ToolGDB) && len(p.open.Stacks) == 0 && p.headline == nil && !strings.Contains(line, "[Switching") {
 		if m := gdbStop.FindStringIndex(line); m != nil {
 			if f, ok := p.gdbFrame(line[m[0]:m[1]], line[:m[0]]); ok && (f.Line > 0 || f.Address != 0) {
 				p.headline, p.shown = &f, f

@@ -3,6 +3,7 @@ package crashlog
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"fgo/internal/textfile"
@@ -68,10 +69,13 @@ func (p *parser) line(line string) {
 	}
 }
 
+// reading reports whether a report of that tool is open.
+func (p *parser) reading(tool string) bool { return p.open != nil && p.open.Tool == tool }
+
 // begin closes the open report and opens another.
 func (p *parser) begin(tool, kind, message string) {
 	// libc's last words explain the signal that a tool then reports.
-	if p.open != nil && p.open.Tool == ToolLibc && len(p.open.Stacks) == 0 && (kind == ABRT || kind == DeadlySignal || kind == Assertion && tool == ToolLLDB) {
+	if p.reading(ToolLibc) && len(p.open.Stacks) == 0 && (kind == ABRT || kind == DeadlySignal || kind == Assertion && tool == ToolLLDB) {
 		p.open.Tool = tool
 		return
 	}
@@ -195,47 +199,48 @@ func (p *parser) sameAddress(f Frame) bool {
 	return f.Address != 0 && frames[len(frames)-1].Address == f.Address
 }
 
-var assertion = regexp.MustCompile("([^ :]+):([0-9]+): (?:(.*): )?(Assertion [`'‘\"].*failed)")
-
-// otherAssertion matches the words of macOS and Windows, and then those of musl.
-var otherAssertion = regexp.MustCompile(`(Assertion failed: .*?)(?:(?:, function (.+))?, file (.+), line ([0-9]+)| \((\S+): (.+): ([0-9]+)\)$)`)
-
-// libcPhrases are the messages with which glibc aborts on damaged memory.
-var libcPhrases = []string{
-	"free(): ", "malloc(): ", "realloc(): ", "munmap_chunk(): ", "malloc_consolidate(): ",
-	"double free or corruption", "corrupted size vs. prev_size", "corrupted double-linked list",
-	"*** stack smashing detected ***", "*** buffer overflow detected ***",
+// openingParenthesis returns the index of the parenthesis that the last byte
+// of s closes, or -1.
+func openingParenthesis(s string) int {
+	if !strings.HasSuffix(s, ")") {
+		return -1
+	}
+	depth := 0
+	for i := len(s) - 1; i >= 0; i-- {
+		switch s[i] {
+		case ')':
+			depth++
+		case '(':
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
-func (p *parser) libcLine(line string) bool {
-	if strings.Contains(line, "sysmalloc") && strings.Contains(line, "ssertion") { // the allocator's own check of its heap
-		p.begin(ToolLibc, MemoryCorruption, line)
-		return true
+// splitPosition takes ":line" or ":line:column" off the end of s.
+func splitPosition(s string) (rest string, line, column int) {
+	m := lineColumn.FindStringSubmatch(s)
+	if m == nil {
+		return s, 0, 0
 	}
-	if strings.Contains(line, "Assertion ") {
-		if m := assertion.FindStringSubmatch(line); m != nil {
-			p.begin(ToolLibc, Assertion, m[4])
-			p.headline = &Frame{Function: m[3], File: m[1], Line: atoi(m[2])}
-			return true
-		}
-		if m := otherAssertion.FindStringSubmatch(line); m != nil {
-			p.begin(ToolLibc, Assertion, m[1])
-			p.headline = &Frame{Function: m[2] + m[6], File: m[3] + m[5], Line: atoi(m[4] + m[7])}
-			return true
-		}
-	}
-	for _, text := range libcPhrases {
-		i := strings.Index(line, text)
-		if i < 0 || i > 0 && line[i-1] != ' ' {
-			continue
-		}
-		if strings.HasSuffix(text, "(): ") && !heapComplaint.MatchString(line[i:]) {
-			continue
-		}
-		p.begin(ToolLibc, MemoryCorruption, line[i:])
-		return true
-	}
-	return false
+	return s[:len(s)-len(m[0])], atoi(m[1]), atoi(m[2])
 }
 
-var heapComplaint = regexp.MustCompile(`\(\): .*(?:invalid (?:pointer|size|next|old|chunk)|corrupt|double free|unaligned|mismatching)`)
+// atoi reads digits; it gives 0 for none and for more than fit a line number.
+func atoi(digits string) int {
+	n, err := strconv.ParseInt(digits, 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int(n)
+}
+
+func hex(digits string) uint64 {
+	n, err := strconv.ParseUint(digits, 16, 64)
+	if err != nil {
+		return 0
+	}
+	return n
+}

@@ -11,7 +11,7 @@ var (
 	runtimeFunction = regexp.MustCompile(`^(?:_+(?:asan|hwasan|msan|lsan|tsan|ubsan|sanitizer|interceptor|interception)(?:_|::)` +
 		`|__(?:fgo|afl|libc|GI|pthread|assert|cxa|cxxabiv1|gnu_cxx|gxx|stack_chk|fortify|chk|restore_rt|run_exit)(?:_|::|$)` +
 		`|__(?:mem|str|stp|wcs|wmem|rawmem)[a-z]+_(?:sse|ssse|avx|evex|erms|chk)` +
-		`|__scrt_|__pthread_|_Unwind_|_IO_|fuzzer::|std::|(?:_start|asan_thread_start|__clone3?|malloc_(?:printerr|consolidate)|sysmalloc|(?:unlink|munmap)_chunk|_int_(?:malloc|free|realloc))$)`)
+		`|__scrt_|_Unwind_|_IO_|fuzzer::|std::|(?:_start|asan_thread_start|__clone3?|malloc_(?:printerr|consolidate)|sysmalloc|(?:unlink|munmap)_chunk|_int_(?:malloc|free|realloc))$)`)
 
 	// libcFunction matches names that a program may also define itself.
 	libcFunction = regexp.MustCompile(`^(?:operator (?:new|delete)\b|_dl_|(?:abort|g?s?raise|gsignal|pthread_kill|_?exit|start_thread|clone3?` +

@@ -1,8 +1,8 @@
 package crashlog
 
 import (
+	"cmp"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -140,11 +140,7 @@ func (p *parser) runtimeError(line string) bool {
 	if f.Line == 0 && f.File != "<unknown>" && !strings.Contains(f.File, "+0x") {
 		return false // another language's runtime error
 	}
-	kind := kindOf(undefinedPhrases, m[2])
-	if kind == "" {
-		kind = UndefinedBehavior
-	}
-	p.begin(toolUBSan, kind, m[2])
+	p.begin(toolUBSan, cmp.Or(kindOf(undefinedPhrases, m[2]), UndefinedBehavior), m[2])
 	if f.Line > 0 {
 		p.headline = &f
 	}
@@ -198,50 +194,4 @@ func sanitizerFrame(s string) (f Frame, ok bool) {
 
 func isNameStart(c byte) bool {
 	return c == '_' || c == '(' || c == '<' || c == '~' || c|0x20 >= 'a' && c|0x20 <= 'z'
-}
-
-// openingParenthesis returns the index of the parenthesis that the last byte
-// of s closes, or -1.
-func openingParenthesis(s string) int {
-	if !strings.HasSuffix(s, ")") {
-		return -1
-	}
-	depth := 0
-	for i := len(s) - 1; i >= 0; i-- {
-		switch s[i] {
-		case ')':
-			depth++
-		case '(':
-			if depth--; depth == 0 {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
-// splitPosition takes ":line" or ":line:column" off the end of s.
-func splitPosition(s string) (rest string, line, column int) {
-	m := lineColumn.FindStringSubmatch(s)
-	if m == nil {
-		return s, 0, 0
-	}
-	return s[:len(s)-len(m[0])], atoi(m[1]), atoi(m[2])
-}
-
-// atoi reads digits; it gives 0 for none and for more than fit a line number.
-func atoi(digits string) int {
-	n, err := strconv.ParseInt(digits, 10, 32)
-	if err != nil {
-		return 0
-	}
-	return int(n)
-}
-
-func hex(digits string) uint64 {
-	n, err := strconv.ParseUint(digits, 16, 64)
-	if err != nil {
-		return 0
-	}
-	return n
 }

@@ -60,7 +60,7 @@ func (p *parser) valgrindLine(line string) bool {
 	if strings.Contains(text, " in loss record ") && p.open == nil {
 		p.begin(ToolValgrind, notABug, text)
 	}
-	return p.open != nil && p.open.Tool == ToolValgrind && p.valgrindDetail(text)
+	return p.reading(ToolValgrind) && p.valgrindDetail(text)
 }
 
 // notABug is the kind of a record that is read only to be dropped, such as
@@ -99,7 +99,7 @@ func (p *parser) valgrindDetail(text string) bool {
 }
 
 func (p *parser) valgrindFrame(first bool, address uint64, s string) {
-	if p.open == nil || p.open.Tool != ToolValgrind {
+	if !p.reading(ToolValgrind) {
 		p.begin(ToolValgrind, "", "")
 	}
 	f := Frame{Address: address, Function: s}
