@@ -197,11 +197,14 @@ func (r *resolver) checkQuoted(goal *Target) {
 	if len(quoted) == 0 || goal.Kind == "" {
 		return
 	}
-	for _, s := range r.spansAt(goal) {
+	spans := r.spansAt(goal)
+	for _, s := range spans {
 		o := r.outlineOf(s)
 		if o.source == nil || slices.ContainsFunc(quoted, func(m []string) bool { return r.names(s, o.lines, m[1]) }) {
 			return
 		}
 	}
-	goal.note("%s has no %s; check that the warning is of this version", goal.Function, quoted[0][1])
+	if len(spans) > 0 { // without debug information there is no source to ask
+		goal.note("%s has no %s; check that the warning is of this version", goal.Function, quoted[0][1])
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"fgo/analysis"
 	"fgo/internal/crashlog"
 )
 
@@ -86,4 +87,17 @@ func TestProseAboutABugIsToldWhatToGive(t *testing.T) {
 func FuzzWarnings(f *testing.F) {
 	fuzzRead(f, "parse.c:120:3: warning: bad [CWE-476] [-Wx]\n |  102 | f();\n |      | (1) here\nmain.c:10: note: there\n",
 		"The parse function in parse.c (called from main) has a double free.")
+}
+
+func TestAWarningIsNotDoubtedForWantOfDebugInformation(t *testing.T) {
+	t.Parallel()
+	p := &analysis.Program{
+		Blocks: []analysis.Block{{Func: analysis.NoFunc}, {}},
+		Funcs:  []analysis.Func{{Name: "main", Symbol: "main", Scope: -1, Entry: 1, Size: 1}},
+	}
+	goal := resolve(t, p, `{"runs": [{"results": [{"message": {"text": "double free of 'buffer'"},
+		"locations": [{"logicalLocations": [{"name": "main"}]}]}]}]}`)[0]
+	if goal.Resolution != Exact || goal.Kind != crashlog.DoubleFree || goal.Reason != "" {
+		t.Errorf("%s, %s: %s", goal.Resolution, goal.Kind, goal.Reason)
+	}
 }
