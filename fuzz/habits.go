@@ -169,7 +169,7 @@ func (s corpusStore) AddQueue(data []byte, origin outdir.Origin) outdir.Entry {
 
 // idleAFLVariables lists the AFL_ variables that are set, and that neither fgo nor fgo-cc reads.
 func idleAFLVariables() (idle []string) {
-	read := strings.Fields(`NO_AFFINITY NO_UI PRELOAD CUSTOM_MUTATOR_LIBRARY
+	read := strings.Fields(`NO_AFFINITY EARLY_FORKSERVER NO_UI PRELOAD CUSTOM_MUTATOR_LIBRARY
 		CC CXX QUIET HARDEN NO_BUILTIN USE_ASAN USE_LSAN USE_MSAN USE_TSAN USE_UBSAN`)
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
