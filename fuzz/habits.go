@@ -49,7 +49,7 @@ func (h *habits) adopt(c *Config) error {
 	flags := libfuzzer.Parse(c.Args)
 	h.adoptFlags(c, flags, traits)
 	if flags.Int("detect_leaks", 0) != 0 && traits.LSan {
-		c.Env = append(slices.Clip(c.Env), "ASAN_OPTIONS=detect_leaks=1:"+os.Getenv("ASAN_OPTIONS"))
+		c.Env = append(slices.Clip(c.Env), "ASAN_OPTIONS=detect_leaks=1:"+launch.Spec{Env: c.Env}.Getenv("ASAN_OPTIONS"))
 	}
 	c.Args = slices.Clone(c.Args)
 	for _, i := range slices.Backward(flags.Paths) {

@@ -124,7 +124,7 @@ func parseOptions(text, folder string) (c Companions, err error) {
 	}
 	for _, section := range []string{"asan", "msan", "ubsan"} {
 		if name := strings.ToUpper(section) + "_OPTIONS"; sanitizers[section] != "" {
-			c.Env = append(c.Env, name+"="+sanitizers[section]+os.Getenv(name))
+			c.Env = append(c.Env, name+"="+sanitizers[section]+launch.Spec{Env: c.Env}.Getenv(name))
 		}
 	}
 	return c, nil

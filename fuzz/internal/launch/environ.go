@@ -51,6 +51,9 @@ func (s Spec) SeeksLeaks(mode Mode, t Traits) bool {
 	return t.LSan && !s.Socket && (mode&Leaks != 0 || asked || !t.ASan)
 }
 
+// Getenv returns a variable's value in Env, or else in this process's environment.
+func (s Spec) Getenv(name string) string { return s.variables()[name] }
+
 func (s Spec) variables() map[string]string {
 	env := map[string]string{}
 	for _, pair := range slices.Concat(os.Environ(), s.Env) {
