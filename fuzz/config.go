@@ -101,12 +101,13 @@ const (
 func (c *Config) check() error {
 	c.Strategy, c.Executor = cmp.Or(c.Strategy, auto), cmp.Or(c.Executor, auto)
 	c.Workers, c.MaxInput = cmp.Or(c.Workers, 1), cmp.Or(c.MaxInput, executor.DefaultMaxInput)
-	c.Confine = (c.Confine || c.Socket || c.VaryOptions) && !c.NoConfine
+	spec := c.launchOf(c.Program, nil)
 	problems := []error{
-		c.launchOf(c.Program, nil).Check(),
+		spec.Settle(c.NoConfine),
 		oneOf("--strategy", c.Strategy, strategy.Names()),
 		oneOf("--executor", c.Executor, []string{auto, "fork", "restore"}),
 	}
+	c.Confine = spec.Confined
 	for _, part := range c.Without {
 		problems = append(problems, oneOf("--without", part, strategy.Parts))
 	}

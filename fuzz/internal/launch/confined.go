@@ -15,8 +15,10 @@ import (
 
 var portPattern = regexp.MustCompile(`^(tcp|udp|(tcp:|udp:)?[1-9][0-9]{0,4})?$`)
 
-// Check refuses --confine, --socket and their companions where they cannot work.
-func (s Spec) Check() error {
+// Settle decides whether the program is confined, which Socket and VaryOptions imply unless
+// noConfine is set. It refuses these flags and their companions where they cannot work.
+func (s *Spec) Settle(noConfine bool) error {
+	s.Confined = (s.Confined || s.Socket || s.VaryOptions) && !noConfine
 	if s.Port != "" && !s.Socket {
 		return errors.New("--port says where the client of --socket goes; give both")
 	} else if !portPattern.MatchString(s.Port) {

@@ -120,8 +120,8 @@ func configure(o Options) (triage.Config, error) {
 		path = "./" + o.Command[0]
 	}
 	c.Launch = launch.Spec{Path: path, Args: o.Command[1:], InputFile: o.InputFile, MemLimit: o.MemLimit,
-		Confined: (o.Confine || o.Socket || o.VaryOptions) && !o.NoConfine, Writable: o.Writable, Socket: o.Socket, Port: o.Port, VaryOptions: o.VaryOptions}
-	if err := c.Launch.Check(); err != nil {
+		Confined: o.Confine, Writable: o.Writable, Socket: o.Socket, Port: o.Port, VaryOptions: o.VaryOptions}
+	if err := c.Launch.Settle(o.NoConfine); err != nil {
 		return c, err
 	}
 	program, err := analysis.Load(path)
