@@ -300,7 +300,7 @@ func (s *suite) prune() {
 		}
 		group.Go(func() error {
 			config := merge.Config{Launch: launch.Spec{Path: m.config.Program, Args: m.config.Args, Env: m.config.Env}, Timeout: triage.DefaultTimeout,
-				MaxInput: min(max(libfuzzer.Parse(m.config.Args).Int("max_len", 0), 0), launch.MaxInput)}
+				MaxInput: maxLenOf(libfuzzer.Parse(m.config.Args))}
 			if n, err := ci.Prune(s.ctx, config, s.corpusOf(m), m.config.Output); err != nil {
 				m.notes.Warnings = append(m.notes.Warnings, "its corpus was not updated: "+err.Error())
 			} else {

@@ -87,7 +87,7 @@ func (h *habits) adoptFlags(c *Config, f *libfuzzer.Flags, traits launch.Traits)
 		c.Dictionaries = append(slices.Clip(c.Dictionaries), f.Text("dict"))
 	}
 	if c.MaxInput == 0 {
-		c.MaxInput = min(max(f.Int("max_len", 0), 0), launch.MaxInput)
+		c.MaxInput = maxLenOf(f)
 		h.cuts = c.MaxInput > 0
 	}
 	if c.Timeout == 0 && f.Has("timeout") {
@@ -105,7 +105,12 @@ func (h *habits) adoptFlags(c *Config, f *libfuzzer.Flags, traits launch.Traits)
 	if c.Workers == 0 {
 		c.Workers = max(f.Int("fork", 0), 0)
 	}
-	if slices.Contains(traits.Words, rt.TraitFlags) { // the harness reads these itself
+	readHarnessFlags(f, traits)
+}
+
+// readHarnessFlags marks as read the flags that the harness acts on itself.
+func readHarnessFlags(f *libfuzzer.Flags, traits launch.Traits) {
+	if slices.Contains(traits.Words, rt.TraitFlags) {
 		f.Int("rss_limit_mb", 0)
 		if traits.ReservesMemory() {
 			f.Int("malloc_limit_mb", 0)
@@ -113,6 +118,9 @@ func (h *habits) adoptFlags(c *Config, f *libfuzzer.Flags, traits launch.Traits)
 	}
 	f.Int("close_fd_mask", 0) // the program's output is never shown
 }
+
+// maxLenOf returns -max_len, or 0 if that sets no limit.
+func maxLenOf(f *libfuzzer.Flags) int { return min(max(f.Int("max_len", 0), 0), launch.MaxInput) }
 
 // timeoutOf returns -timeout, which sets no limit unless it is above zero.
 func timeoutOf(f *libfuzzer.Flags) time.Duration {

@@ -114,12 +114,7 @@ func (s *standIn) run() (exitStatus int, err error) {
 
 // endFlags is called once every flag that acts has been read.
 func (s *standIn) endFlags() error {
-	for _, name := range []string{"rss_limit_mb", "close_fd_mask"} {
-		s.flags.Int(name, 0)
-	}
-	if s.traits.ReservesMemory() {
-		s.flags.Int("malloc_limit_mb", 0)
-	}
+	readHarnessFlags(s.flags, s.traits)
 	if unread := s.flags.Unread(); unread != nil {
 		s.say("WARNING: these flags have no effect under fgo: %s", strings.Join(unread, " "))
 	}

@@ -20,7 +20,7 @@ func (s *standIn) merge() error {
 	if len(s.paths) < 2 {
 		return errors.New("-merge=1 takes the folder to add to, and then those to take inputs from")
 	}
-	config := merge.Config{Launch: s.launch, Timeout: timeoutOf(s.flags), MaxInput: min(max(s.flags.Int("max_len", 0), 0), launch.MaxInput)}
+	config := merge.Config{Launch: s.launch, Timeout: timeoutOf(s.flags), MaxInput: maxLenOf(s.flags)}
 	if err := s.endFlags(); err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ import (
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/status"
 	"fgo/fuzz/internal/triage"
+	"fgo/internal/samefile"
 )
 
 // subject is the program's builds and what the campaign wants of them.
@@ -103,22 +104,14 @@ func (p *preparation) readSeeds() (err error) {
 // campaign left there is its own.
 func (p *preparation) checkInputFile() error {
 	config := p.config
-	file, err := os.Stat(config.InputFile)
-	if err != nil {
-		return nil
-	}
-	isIt := func(path string) bool {
-		other, err := os.Stat(path)
-		return err == nil && os.SameFile(file, other)
-	}
 	read := slices.Concat([]string{config.Program, config.Sanitized, config.Baseline, config.Fixed, config.DistanceFile}, config.Libraries, config.Dictionaries)
 	for _, seed := range p.seeds.List {
 		read = append(read, seed.Path)
 	}
-	if slices.ContainsFunc(read, isIt) {
+	if samefile.Among(config.InputFile, read...) != "" {
 		return fmt.Errorf("-f would overwrite %s, which the campaign reads; name another file", config.InputFile)
 	}
-	if isIt(p.saved.InputFile) {
+	if samefile.Among(config.InputFile, p.saved.InputFile) != "" {
 		if last, err := status.Load(filepath.Join(config.Output, config.Instance)); err != nil || last.State == status.Running {
 			return nil
 		}

@@ -29,12 +29,9 @@ type worker struct {
 // withWorker runs job with a new worker, on a thread and a core of its own.
 func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 	runtime.LockOSThread() // never unlocked, so the bound thread ends with the goroutine
-	var cpu *executor.CPU
-	if os.Getenv("AFL_NO_AFFINITY") == "" {
-		cpu = executor.ClaimCPU()
-		defer cpu.Release()
-		cpu.Bind()
-	}
+	cpu := executor.ClaimCPU()
+	defer cpu.Release()
+	cpu.Bind()
 	dir := filepath.Join(c.dir.WorkDir(), strconv.Itoa(id))
 	start := func(b *build, dir string) (*executor.Executor, error) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {

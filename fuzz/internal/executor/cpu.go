@@ -17,10 +17,10 @@ type CPU struct {
 }
 
 // ClaimCPU returns a core that this process may use and to which no other
-// process is bound, or nil if there is none.
+// process is bound, or nil if there is none or AFL_NO_AFFINITY is set.
 func ClaimCPU() *CPU {
 	var allowed unix.CPUSet
-	if unix.SchedGetaffinity(os.Getpid(), &allowed) != nil || allowed.Count() < 2 {
+	if os.Getenv("AFL_NO_AFFINITY") != "" || unix.SchedGetaffinity(os.Getpid(), &allowed) != nil || allowed.Count() < 2 {
 		return nil
 	}
 	taken := boundCPUs()

@@ -49,14 +49,14 @@ func (s Spec) Confine(scratch ...string) error {
 	if !s.Confined {
 		return nil
 	}
-	if err := confine.Thread(slices.Concat(scratch, s.Writable, []string{os.DevNull}), append(loaderOf(s.Path), s.Path)); err != nil {
+	if err := confine.Thread(slices.Concat(scratch, s.Writable, []string{os.DevNull}), append(LoaderOf(s.Path), s.Path)); err != nil {
 		return fmt.Errorf("cannot confine it: %w", err)
 	}
 	return nil
 }
 
-// loaderOf returns a program's dynamic loader, if it has one. The kernel executes that too.
-func loaderOf(path string) []string {
+// LoaderOf returns a program's dynamic loader, if it has one. The kernel executes that too.
+func LoaderOf(path string) []string {
 	file, err := elf.Open(path)
 	if err != nil {
 		return nil

@@ -117,8 +117,9 @@ func (s *selection) run(scratch string, libraries []string, base, candidates []o
 		largest = max(largest, min(seed.Size, launch.MaxInput))
 	}
 	s.config.MaxInput = cmp.Or(s.config.MaxInput, int(largest))
-	cpu := claimCPU()
+	cpu := executor.ClaimCPU()
 	defer cpu.Release()
+	cpu.Bind()
 	s.executor, err = executor.Start(executor.Config{Launch: spec.Pin(program), Program: program, Dir: scratch, MaxInput: s.config.MaxInput,
 		CPU: cpu, Cancel: s.ctx.Done()})
 	if err != nil {
@@ -140,15 +141,6 @@ func (s *selection) run(scratch string, libraries []string, base, candidates []o
 	s.dropRedundant()
 	s.Edges = s.seen.Edges()
 	return nil, nil
-}
-
-func claimCPU() *executor.CPU {
-	if os.Getenv("AFL_NO_AFFINITY") != "" {
-		return nil
-	}
-	cpu := executor.ClaimCPU()
-	cpu.Bind()
-	return cpu
 }
 
 // chooseMode restores, unless that is slower or gives a sample another path than a fork does.

@@ -3,9 +3,7 @@ package triage
 import (
 	"bytes"
 	"context"
-	"debug/elf"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"regexp"
@@ -14,6 +12,7 @@ import (
 
 	"fgo/analysis"
 	"fgo/analysis/target"
+	"fgo/fuzz/internal/launch"
 	"fgo/internal/textfile"
 )
 
@@ -67,22 +66,13 @@ var listedLibrary = regexp.MustCompile(`(?m)^\s*(?:.* => )?(.+) \(0x[0-9a-f]+\)$
 // loaded returns the files with the build's code. Without a graph, its dynamic loader lists them.
 func (r *Runner) loaded() []string {
 	paths := r.modules()
-	if r.config.Program != nil {
+	loader := launch.LoaderOf(paths[0])
+	if r.config.Program != nil || loader == nil {
 		return paths
 	}
-	file, err := elf.Open(paths[0])
-	if err != nil {
-		return paths
-	}
-	defer file.Close() //nolint:errcheck // only read
-	at := slices.IndexFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
-	if at < 0 {
-		return paths
-	}
-	loader, _ := io.ReadAll(file.Progs[at].Open())
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	list, _ := exec.CommandContext(ctx, string(bytes.TrimRight(loader, "\x00")), "--list", paths[0]).Output() // its first run says why it cannot start
+	list, _ := exec.CommandContext(ctx, loader[0], "--list", paths[0]).Output() // its first run says why it cannot start
 	for _, match := range listedLibrary.FindAllSubmatch(list, -1) {
 		paths = append(paths, string(match[1]))
 	}
