@@ -98,7 +98,7 @@ func (w *worker) offerSeeds(seeds *outdir.Seeds) bool {
 		w.sortSeed(seeds.List[ran], w.offerSeed(seeds.List[ran]))
 	}
 	if ran < len(seeds.List) {
-		w.campaign.warnOfBudget(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", ran, len(seeds.List)))
+		c.warnOfBudget(fmt.Sprintf("the budget ran out after %d of %d seeds; raise -E or -V, or resume with -i -", ran, len(seeds.List)))
 	}
 	if c.gate.failOn.SeeksBugs() {
 		w.runWhole(slices.Concat(w.seeds.unfinished, seeds.Partial))

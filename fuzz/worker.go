@@ -134,7 +134,7 @@ func (w *worker) settleHangs() {
 	case c.gate.failOn.Has(status.OnHang) && c.control.Interrupted() && !c.findings.FailsGate():
 		c.gate.block("The signal came before the search for hangs had ended.")
 	case left > 0 && len(c.findings.Hangs()) == 0:
-		w.campaign.gate.note("%s ran long, and there was no time to see whether that is a hang.", words.Count(left, "input"))
+		c.gate.note("%s ran long, and there was no time to see whether that is a hang.", words.Count(left, "input"))
 	}
 }
 

@@ -223,9 +223,9 @@ func (f *Finder) parameter(s *file, use int) Cause {
 // write returns what token i does to a variable.
 func (f *Finder) write(s *file, i int, v variable) Cause {
 	before, after := s.text(s.start(i)-1), s.text(i+1)
-	assigned := strings.HasSuffix(after, "=") && !slices.Contains([]string{"==", "!=", "<=", ">="}, after)
+	assigned := strings.HasSuffix(after, "=") && !s.is(i+1, "==", "!=", "<=", ">=")
 	stepped := after == "++" || after == "--" || before == "++" || before == "--"
-	lent := before == "&" && slices.Contains([]string{"(", ",", "=", "{", ")", "return"}, s.text(s.start(i)-2)) ||
+	lent := before == "&" && s.is(s.start(i)-2, "(", ",", "=", "{", ")", "return") ||
 		before == ">>" && (after == ";" || after == ">>") && !s.isAssignment(i) || s.isMacroArgument(i)
 	if !assigned && !stepped && !lent || s.variableAt(i) != v {
 		return Cause{}
@@ -261,7 +261,7 @@ func (f *Finder) value(s *file, i int, e csource.Span, unsure bool) Cause {
 			return Cause{Input: true}
 		}
 	}
-	isZero := e.To == e.From+1 && slices.Contains([]string{"0", "NULL", "FALSE", "false", "nullptr"}, s.text(e.From))
+	isZero := e.To == e.From+1 && s.is(e.From, "0", "NULL", "FALSE", "false", "nullptr")
 	c.Input = c.Input || unsure && !isZero && !c.Outside
 	return c
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/libfuzzer"
@@ -32,7 +33,7 @@ func Prune(ctx context.Context, config merge.Config, folder, campaign string) (i
 		}
 	}
 	// Of two inputs of one size the earlier is picked, so the folder changes only for a gain.
-	result, err := merge.Select(ctx, config, base, append(own[:len(own):len(own)], candidates...))
+	result, err := merge.Select(ctx, config, base, slices.Concat(own, candidates))
 	if err != nil || result.Distinct == 0 {
 		return len(old), err
 	}

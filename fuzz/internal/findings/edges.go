@@ -13,8 +13,8 @@ type Edges struct {
 	seen *corpus.Seen
 }
 
-// NewEdges returns an empty set for counters of this length.
-func NewEdges(slots int) *Edges { return &Edges{seen: corpus.NewSeen(slots)} }
+// newEdges returns an empty set for counters of this length.
+func newEdges(slots int) *Edges { return &Edges{seen: corpus.NewSeen(slots)} }
 
 // Novel reports whether a run took an edge that is not in the set.
 func (e *Edges) Novel(counters []byte) bool { return e.seen.Novel(counters) == corpus.NewEdge }

@@ -79,7 +79,7 @@ type Findings struct {
 
 // New returns findings in which no goal is reached. They are not complete yet.
 func New(config Config) *Findings {
-	f := &Findings{config: config, Crashed: NewEdges(config.Slots), TimedOut: NewEdges(config.Slots), Hung: NewEdges(config.Slots)}
+	f := &Findings{config: config, Crashed: newEdges(config.Slots), TimedOut: newEdges(config.Slots), Hung: newEdges(config.Slots)}
 	for _, t := range config.Targets {
 		state := status.Target{
 			Spec: t.Spec, Resolution: string(t.Resolution), Role: string(t.Role), File: t.File, Line: t.Line,

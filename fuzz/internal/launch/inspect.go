@@ -70,7 +70,7 @@ var inspected sync.Map
 
 func readTraits(path string) (t Traits, err error) {
 	file, err := elf.Open(path)
-	if format := (*elf.FormatError)(nil); errors.As(err, &format) || errors.Is(err, io.EOF) {
+	if _, malformed := errors.AsType[*elf.FormatError](err); malformed || errors.Is(err, io.EOF) {
 		return t, fmt.Errorf("%s is not an ELF program; if it is a script, name the program that it starts", path)
 	} else if err != nil {
 		return t, fmt.Errorf("cannot read the program %s: %w", path, err)

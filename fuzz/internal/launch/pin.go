@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fgo/analysis"
@@ -89,14 +90,7 @@ func (s Spec) Pinned(path string) string {
 }
 
 // Rebuilt reports whether a pinned file has been replaced.
-func (s Spec) Rebuilt() bool {
-	for _, p := range s.pins {
-		if p.replaced() {
-			return true
-		}
-	}
-	return false
-}
+func (s Spec) Rebuilt() bool { return slices.ContainsFunc(s.pins, (*pin).replaced) }
 
 // Redirect returns the executable and the environment with which a new process is of
 // the pinned build, or an error if none can be.
@@ -119,7 +113,7 @@ func (s Spec) Redirect(env []string) (path string, _ []string, err error) {
 				given = value
 			}
 		}
-		env = append(env[:len(env):len(env)], name+join(given, join(preload...))) // the last one counts
+		env = append(slices.Clip(env), name+join(given, join(preload...))) // the last one counts
 	}
 	return s.Pinned(s.Path), env, nil
 }

@@ -30,7 +30,7 @@ func Save(folder string, data []byte) error {
 	}
 	// Not every file system has nameless files, and a file of that name may be damaged.
 	if err := renameio.WriteFile(path, data, 0o666); err != nil {
-		if failure := (*fs.PathError)(nil); errors.As(err, &failure) {
+		if failure, ok := errors.AsType[*fs.PathError](err); ok {
 			err = failure.Err
 		}
 		return fmt.Errorf("cannot write %s: %w", path, err)

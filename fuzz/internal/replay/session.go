@@ -20,6 +20,7 @@ import (
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/triage"
+	"fgo/internal/sorted"
 	"fgo/rt"
 )
 
@@ -187,7 +188,7 @@ func (s *session) examine(ctx context.Context, data []byte, persistent bool) (f 
 		f.crashed = f.Crash.Goals(s.config.Targets)
 	}
 	f.reached, _, err = s.reached(data, cmp.Or(f.Crash, f.Hang))
-	f.reached = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.reached, f.crashed))))
+	f.reached = sorted.Set(slices.Concat(f.reached, f.crashed))
 	return f, err
 }
 

@@ -139,7 +139,7 @@ func (c *Crash) sameBug(other *Crash) bool {
 // itself, and may be an Outcome's Hang.
 func (c *Crash) Reached(p *analysis.Program, t *target.Target, counters []byte) bool {
 	return slices.ContainsFunc(t.Blocks, func(b analysis.BlockID) bool {
-		return counters[b] > 0 && (c == nil || wasLeft(p, b, counters) || !c.StoppedBefore(p, t, b, counters[b]))
+		return counters[b] > 0 && (c == nil || wasLeft(p, b, counters) || !c.stoppedBefore(p, t, b, counters[b]))
 	})
 }
 
@@ -169,10 +169,10 @@ func wasLeft(p *analysis.Program, b analysis.BlockID, counters []byte) bool {
 	})
 }
 
-// StoppedBefore reports whether none of the count times that a run entered one
+// stoppedBefore reports whether none of the count times that a run entered one
 // of a goal's blocks is known to have got to the goal's line, because the
 // crash happened earlier in the block or in something called from there.
-func (c *Crash) StoppedBefore(p *analysis.Program, t *target.Target, b analysis.BlockID, count byte) bool {
+func (c *Crash) stoppedBefore(p *analysis.Program, t *target.Target, b analysis.BlockID, count byte) bool {
 	lines, goal := p.Blocks[b].Lines, lineIndex(p, t, b)
 	switch {
 	case goal <= 0, c.Kind == crashlog.Leak, slices.ContainsFunc(c.stack, t.Covers):

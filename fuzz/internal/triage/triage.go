@@ -62,8 +62,7 @@ type Outcome struct {
 	WaitsIn   string // the function in which it then waited on a socket, if it did
 	ExitCode  int    // when Status is Clean
 	Output    string // the end of standard error, raw
-	Time      time.Duration
-	Recovered bool // the program's own handler recovered from a fatal signal, which is no crash
+	Recovered bool   // the program's own handler recovered from a fatal signal, which is no crash
 }
 
 // Runner runs inputs through one program, one at a time.
@@ -128,7 +127,7 @@ func (r *Runner) Run(ctx context.Context, input []byte) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{WaitsIn: end.waitsIn, Output: end.output, Time: end.time, Recovered: end.recovered}
+	outcome := Outcome{WaitsIn: end.waitsIn, Output: end.output, Recovered: end.recovered}
 	if !end.timedOut && !end.status.Signaled() {
 		outcome.ExitCode = end.status.ExitStatus()
 		return outcome, nil
