@@ -5,9 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -51,15 +49,8 @@ func runCI(c *cli.Context) (err error) {
 	}
 	v := flagValues{c: c}
 	o := fuzz.CIOptions{Harnesses: c.Args().First(), Baseline: c.String("baseline"), Corpus: c.String("corpus"), Output: c.String("o"),
-		MaxRuns: v.count("E"), Workers: int(v.count("j")), RandomSeed: v.seed("s"), Progress: os.Stderr, Summary: os.Stdout}
-	for _, list := range c.StringSlice("fail-on") {
-		o.FailOn = append(o.FailOn, strings.Split(list, ",")...)
-	}
-	if limit := v.duration("V", time.Second); limit != nil {
-		if o.MaxTime = *limit; *limit == 0 {
-			v.refuse("V", "a time above zero")
-		}
-	}
+		FailOn: v.list("fail-on"), MaxTime: v.budget("V"), MaxRuns: v.count("E"), Workers: int(v.count("j")), RandomSeed: v.seed("s"),
+		Progress: os.Stderr, Summary: os.Stdout}
 	o.Match, err = target.ParseMatch(c.String("match"))
 	if err := errors.Join(append(v.problems, err)...); err != nil {
 		return err

@@ -3,11 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/signal"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -20,8 +18,8 @@ import (
 
 // The exit statuses of a campaign, other than 0 and statusError.
 const (
-	statusMissed   exitStatus = 1
-	statusNewCrash exitStatus = 3
+	statusMissed exitStatus = 1
+	statusFailed exitStatus = 3
 )
 
 func fuzzCommand() *cli.Command {
@@ -144,7 +142,7 @@ func statusOf(outcome fuzz.Outcome, err error) error {
 		if err != nil {
 			fmt.Fprintln(os.Stderr, "fgo:", err)
 		}
-		return statusNewCrash
+		return statusFailed
 	case err != nil || outcome.Interrupted:
 		return err
 	case outcome.Missed:
@@ -168,7 +166,7 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 		DistanceFile: c.String("distance"), AllowNoTargets: c.Bool("allow-no-targets"),
 		Fixed: c.String("fixed"), Resume: resumeCommand(c), Output: c.String("o"), Instance: instance + c.String("S"), MainInstance: c.IsSet("M"),
 		Cluster: c.String("cluster"), Dictionaries: c.StringSlice("x"), MaxInput: int(v.count("G")),
-		Until: c.String("until"), FailOnCrash: c.Bool("fail-on-crash"), MaxRuns: v.count("E"),
+		Until: c.String("until"), FailOn: v.list("fail-on"), FailOnCrash: c.Bool("fail-on-crash"), MaxTime: v.budget("V"), MaxRuns: v.count("E"),
 		Strategy: c.String("strategy"), Executor: c.String("executor"), Workers: int(v.count("j")), RandomSeed: v.seed("s"),
 		SkipDeterministic: c.Bool("d") || c.IsSet("S"), Cooling: c.String("z"), Exploitation: v.duration("c", time.Minute),
 		CutPercent: v.number("P"), CutWarmUp: v.duration("e", time.Minute), CutRule: c.String("cut-rule"), CutDraw: c.String("cut-draw"),
@@ -179,17 +177,9 @@ func fuzzConfig(c *cli.Context) (config fuzz.Config, err error) {
 	if seeds := c.StringSlice("i"); len(seeds) > 0 {
 		config.Seeds, config.MoreSeeds = seeds[0], seeds[1:]
 	}
-	for _, list := range c.StringSlice("fail-on") {
-		config.FailOn = append(config.FailOn, strings.Split(list, ",")...)
-	}
 	if c.IsSet("match") {
 		config.Match, err = target.ParseMatch(c.String("match"))
 		v.problems = append(v.problems, err)
-	}
-	if limit := v.duration("V", time.Second); limit != nil {
-		if config.MaxTime = *limit; *limit == 0 {
-			v.refuse("V", "a time above zero")
-		}
 	}
 	if c.IsSet("m") {
 		config.MemLimit, err = addressSpaceLimit(c.String("m"))
@@ -224,80 +214,4 @@ func resumeCommand(c *cli.Context) []string {
 		}
 	}
 	return append(append(command, "--"), c.Args().Slice()...)
-}
-
-func dashed(name string) string { return "--"[:min(len(name), 2)] + name }
-
-// flagValues parses flags' values and collects what is wrong with them.
-type flagValues struct {
-	c        *cli.Context
-	problems []error
-}
-
-func (v *flagValues) refuse(name, wanted string) {
-	v.problems = append(v.problems, fmt.Errorf("%s takes %s, not %q", dashed(name), wanted, v.c.String(name)))
-}
-
-// count returns a whole number above zero, or 0 if the flag is not given.
-func (v *flagValues) count(name string) uint64 {
-	n, err := strconv.ParseUint(v.c.String(name), 10, 63)
-	if v.c.IsSet(name) && (err != nil || n == 0) {
-		v.refuse(name, "a whole number above zero")
-	}
-	return n
-}
-
-func (v *flagValues) seed(name string) *uint64 {
-	if !v.c.IsSet(name) {
-		return nil
-	}
-	n, err := strconv.ParseUint(v.c.String(name), 10, 64)
-	if err != nil {
-		v.refuse(name, "a whole number")
-	}
-	return &n
-}
-
-func (v *flagValues) number(name string) *float64 {
-	if !v.c.IsSet(name) {
-		return nil
-	}
-	x, err := strconv.ParseFloat(strings.TrimSuffix(v.c.String(name), "%"), 64)
-	if err != nil || math.IsNaN(x) {
-		v.refuse(name, "a number")
-	}
-	return &x
-}
-
-// timeout takes AFL's trailing plus, which asks for what fgo always does: a
-// seed that is too slow is left out.
-func (v *flagValues) timeout(name string) time.Duration {
-	ms, err := strconv.ParseUint(strings.TrimSuffix(v.c.String(name), "+"), 10, 31)
-	if v.c.IsSet(name) && (err != nil || ms < 5) {
-		v.refuse(name, "at least 5 milliseconds, such as 500")
-	}
-	return time.Duration(ms) * time.Millisecond
-}
-
-func (v *flagValues) duration(name string, plainUnit time.Duration) *time.Duration {
-	if !v.c.IsSet(name) {
-		return nil
-	}
-	d, ok := parseDuration(v.c.String(name), plainUnit)
-	if !ok {
-		v.refuse(name, "a time such as 30s, 45m, 2h or 1d")
-	}
-	return &d
-}
-
-func parseDuration(text string, plainUnit time.Duration) (time.Duration, bool) {
-	const longest = 100 * 365 * 24 * time.Hour
-	digits := strings.TrimRight(text, "smhd")
-	units := map[string]time.Duration{"": plainUnit, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
-	unit, known := units[text[len(digits):]]
-	n, err := strconv.ParseFloat(digits, 64)
-	if nanos := n * float64(unit); known && err == nil && nanos >= 0 && nanos <= float64(longest) {
-		return time.Duration(nanos), true
-	}
-	return 0, false
 }

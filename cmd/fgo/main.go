@@ -26,13 +26,13 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
-	keepDescriptors()
+	withholdDescriptors()
 	os.Exit(run(os.Args))
 }
 
-// keepDescriptors stops what fgo has inherited, such as make's job server or a CI
+// withholdDescriptors stops what fgo has inherited, such as make's job server or a CI
 // runner's pipe, from passing on to a program that may write anywhere.
-func keepDescriptors() {
+func withholdDescriptors() {
 	entries, _ := os.ReadDir("/proc/self/fd") // fgo doctor reports a missing /proc
 	for _, entry := range entries {
 		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {

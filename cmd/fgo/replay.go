@@ -2,9 +2,7 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -81,13 +79,6 @@ func savedInputFlags() []cli.Flag {
 	})
 }
 
-func checkConfinement(c *cli.Context) error {
-	if c.Bool("confine") && c.Bool("no-confine") {
-		return errors.New("--confine and --no-confine contradict each other; give one of them")
-	}
-	return nil
-}
-
 func savedInputOptions(c *cli.Context) (o fuzz.ReplayOptions, err error) {
 	o = fuzz.ReplayOptions{Inputs: c.String("input"), Command: c.Args().Slice(), InputFile: c.String("file"), Log: os.Stderr, VaryOptions: c.Bool("vary-options"),
 		Socket: c.Bool("socket"), Port: c.String("port"), NoConfine: c.Bool("no-confine"), Confine: c.Bool("confine"), Writable: c.StringSlice("writable")}
@@ -113,19 +104,4 @@ func savedInputOptions(c *cli.Context) (o fuzz.ReplayOptions, err error) {
 	o.TargetFiles = targetFiles(c)
 	o.Entries, err = readTargets(c)
 	return o, err
-}
-
-// addressSpaceLimit reads -m as AFL does, and returns bytes or 0 for no limit.
-func addressSpaceLimit(text string) (uint64, error) {
-	const least = 5 << 20 // libc alone takes most of that
-	if text == "none" || text == "0" {
-		return 0, nil
-	}
-	digits := strings.TrimRight(text, "kKmMgGtT")
-	shift, known := map[string]int{"k": 10, "": 20, "m": 20, "g": 30, "t": 40}[strings.ToLower(text[len(digits):])]
-	n, err := strconv.ParseUint(digits, 10, 64)
-	if err != nil || !known || n > math.MaxInt64>>shift || n<<shift < least {
-		return 0, fmt.Errorf("-m takes none or a size of at least 5M, such as 200 or 2G, not %q", text)
-	}
-	return n << shift, nil
 }
