@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -53,4 +54,32 @@ func flagsOf(args []string) []string {
 	return slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
 		return !strings.HasPrefix(arg, "-") && strings.Trim(arg, "0123456789,:") != ""
 	})))
+}
+
+// outputAdvice warns of an argument that seems to name an output which confinement forbids.
+func (c *Config) outputAdvice() []string {
+	at := slices.IndexFunc(c.Args, func(arg string) bool { return strings.Contains(arg, "@@") })
+	if !c.Confine || len(c.Writable) > 0 || at < 0 {
+		return nil
+	}
+	for i, arg := range c.Args {
+		isOutput := i > 0 && (c.Args[i-1] == "-o" || i > at && !strings.HasPrefix(c.Args[i-1], "-"))
+		if info, err := os.Stat(arg); isOutput && !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "@@") && (err != nil || info.Mode().IsRegular() && c.Args[i-1] == "-o") {
+			return []string{fmt.Sprintf("if %s is an output, the confined program cannot write it; write @@.out in its place", shell.Quote(arg))}
+		}
+	}
+	return nil
+}
+
+// idleAFLVariables lists the AFL_ variables that are set, and that neither fgo nor fgo-cc reads.
+func idleAFLVariables() (idle []string) {
+	read := strings.Fields(`NO_AFFINITY EARLY_FORKSERVER NO_UI PRELOAD CUSTOM_MUTATOR_LIBRARY
+		CC CXX QUIET HARDEN NO_BUILTIN USE_ASAN USE_LSAN USE_MSAN USE_TSAN USE_UBSAN`)
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		if rest, ok := strings.CutPrefix(name, "AFL_"); ok && value != "" && !slices.Contains(read, rest) {
+			idle = append(idle, fmt.Sprintf("%.80s", name))
+		}
+	}
+	return slices.Sorted(slices.Values(idle))
 }

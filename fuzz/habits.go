@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -173,17 +172,4 @@ func (s corpusStore) AddQueue(data []byte, origin outdir.Origin) outdir.Entry {
 		s.control.Failed(libfuzzer.Save(s.folder, data))
 	}
 	return s.Store.AddQueue(data, origin)
-}
-
-// idleAFLVariables lists the AFL_ variables that are set, and that neither fgo nor fgo-cc reads.
-func idleAFLVariables() (idle []string) {
-	read := strings.Fields(`NO_AFFINITY EARLY_FORKSERVER NO_UI PRELOAD CUSTOM_MUTATOR_LIBRARY
-		CC CXX QUIET HARDEN NO_BUILTIN USE_ASAN USE_LSAN USE_MSAN USE_TSAN USE_UBSAN`)
-	for _, pair := range os.Environ() {
-		name, value, _ := strings.Cut(pair, "=")
-		if rest, ok := strings.CutPrefix(name, "AFL_"); ok && value != "" && !slices.Contains(read, rest) {
-			idle = append(idle, fmt.Sprintf("%.80s", name))
-		}
-	}
-	return slices.Sorted(slices.Values(idle))
 }

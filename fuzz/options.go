@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/words"
-	"fgo/internal/shell"
 	"fgo/internal/textfile"
 	"fgo/rt"
 )
@@ -110,19 +108,4 @@ func (c *campaign) warnOfOptions(input []byte) {
 		c.control.Warn("some inputs hold options for the program, which it does not get; add --vary-options")
 		c.gate.block("Some inputs ran without the options that they hold; add --vary-options.")
 	}
-}
-
-// outputAdvice warns of an argument that seems to name an output which confinement forbids.
-func (c *Config) outputAdvice() []string {
-	at := slices.IndexFunc(c.Args, func(arg string) bool { return strings.Contains(arg, "@@") })
-	if !c.Confine || len(c.Writable) > 0 || at < 0 {
-		return nil
-	}
-	for i, arg := range c.Args {
-		isOutput := i > 0 && (c.Args[i-1] == "-o" || i > at && !strings.HasPrefix(c.Args[i-1], "-"))
-		if info, err := os.Stat(arg); isOutput && !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "@@") && (err != nil || info.Mode().IsRegular() && c.Args[i-1] == "-o") {
-			return []string{fmt.Sprintf("if %s is an output, the confined program cannot write it; write @@.out in its place", shell.Quote(arg))}
-		}
-	}
-	return nil
 }

@@ -98,16 +98,6 @@ func (c *campaign) withWorker(id int, job func(*worker) error) (err error) {
 	return job(w)
 }
 
-// warnOfUnseen says where the campaign may have missed a crash, or judged another build.
-func (w *worker) warnOfUnseen() {
-	for _, warning := range w.executor.Unseen() {
-		w.Control.Warn(warning)
-	}
-	if w.campaign.subject.plain.launch.Rebuilt() {
-		w.Control.Warn("the program was rebuilt during the campaign, whose verdicts and lines are those of the earlier build; resume with -i - to fuzz the new one")
-	}
-}
-
 // startLate has runs skip the program's start-up, if that pays and is safe.
 func (w *worker) startLate(samples [][]byte) bool {
 	if os.Getenv("AFL_EARLY_FORKSERVER") != "" || samples == nil {

@@ -250,6 +250,20 @@ func (e *Executor) run(input []byte, o Options) (Result, error) {
 	return r, err
 }
 
+// ready starts the server if it was lost, and clears the last run's log.
+func (e *Executor) ready() error {
+	if e.server.gone() {
+		e.server.stop()
+		e.logged = 0
+		if err := e.server.start(); err != nil {
+			return err
+		}
+		return e.noteRareEvents(e.memory.control.Events)
+	}
+	e.forgetComparisons()
+	return nil
+}
+
 // runAgainForked repeats a run for which the runtime could not write the input
 // file. The driver then writes it, or says why it cannot.
 func (e *Executor) runAgainForked(input []byte, o Options) (Result, error) {

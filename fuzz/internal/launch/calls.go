@@ -82,3 +82,19 @@ func importsOf(file *elf.File, prefix string) (map[uint64]bool, error) {
 }
 
 const relocationSize = 24 // of elf.Rela64
+
+// callsAny reports whether code at an address calls one of the functions, directly
+// or through a pointer at such an address.
+func callsAny(code []byte, address uint64, functions map[uint64]bool) bool {
+	const call, length = 0xe8, 5
+	for i := 0; i+length <= len(code); i++ {
+		if code[i] != call && (i == 0 || string(code[i-1:i+1]) != "\xff\x15") {
+			continue
+		}
+		displacement := int32(binary.LittleEndian.Uint32(code[i+1:]))
+		if functions[address+uint64(i+length)+uint64(displacement)] {
+			return true
+		}
+	}
+	return false
+}

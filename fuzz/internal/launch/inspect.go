@@ -3,7 +3,6 @@ package launch
 import (
 	"bytes"
 	"debug/elf"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -126,20 +125,4 @@ func (t *Traits) findSanitizers(file *elf.File, text []byte) {
 	if section := file.Section(".text"); section != nil && len(handlers) > 0 {
 		t.UBSan = t.UBSan || !t.ReservesMemory() || callsAny(text, section.Addr, handlers)
 	}
-}
-
-// callsAny reports whether code at an address calls one of the functions, directly
-// or through a pointer at such an address.
-func callsAny(code []byte, address uint64, functions map[uint64]bool) bool {
-	const call, length = 0xe8, 5
-	for i := 0; i+length <= len(code); i++ {
-		if code[i] != call && (i == 0 || string(code[i-1:i+1]) != "\xff\x15") {
-			continue
-		}
-		displacement := int32(binary.LittleEndian.Uint32(code[i+1:]))
-		if functions[address+uint64(i+length)+uint64(displacement)] {
-			return true
-		}
-	}
-	return false
 }

@@ -1,8 +1,6 @@
 package triage
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -203,30 +201,4 @@ func (r *Runner) CheckBaseline(old *Runner) error {
 		return fmt.Errorf("the baseline %s has no line tables, so its crashes cannot be compared; build it with fgo-cc and do not strip it", old.config.Launch.Path)
 	}
 	return nil
-}
-
-// Has reports whether an input gives this runner's program the bug that it gave
-// another build: a crash of the same kind in the same function.
-func (r *Runner) Has(ctx context.Context, input []byte, crash *Crash) (bool, error) {
-	attempts := steadyRuns
-	if crash.Flaky {
-		attempts = 2 * maxAttempts
-	}
-	for range attempts {
-		outcome, err := r.Run(ctx, input)
-		if err != nil {
-			return false, err
-		}
-		if ours := cmp.Or(outcome.Crash, outcome.Hang); ours != nil && crash.sameBug(ours) {
-			return true, nil
-		}
-		// With neither fgo's runtime nor a sanitizer, a build shows only its signal.
-		if ours := outcome.Crash; ours != nil && r.config.Program == nil && !r.traits.Sanitized() && ours.Signal == crash.Signal && len(ours.stack) == 0 {
-			return true, nil
-		}
-		if outcome.Status == TimedOut {
-			break
-		}
-	}
-	return false, nil
 }

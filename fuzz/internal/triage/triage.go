@@ -184,3 +184,29 @@ func (r *Runner) Repeat(ctx context.Context, input []byte, crash *Crash) error {
 	}
 	return nil
 }
+
+// Has reports whether an input gives this runner's program the bug that it gave
+// another build: a crash of the same kind in the same function.
+func (r *Runner) Has(ctx context.Context, input []byte, crash *Crash) (bool, error) {
+	attempts := steadyRuns
+	if crash.Flaky {
+		attempts = 2 * maxAttempts
+	}
+	for range attempts {
+		outcome, err := r.Run(ctx, input)
+		if err != nil {
+			return false, err
+		}
+		if ours := cmp.Or(outcome.Crash, outcome.Hang); ours != nil && crash.sameBug(ours) {
+			return true, nil
+		}
+		// With neither fgo's runtime nor a sanitizer, a build shows only its signal.
+		if ours := outcome.Crash; ours != nil && r.config.Program == nil && !r.traits.Sanitized() && ours.Signal == crash.Signal && len(ours.stack) == 0 {
+			return true, nil
+		}
+		if outcome.Status == TimedOut {
+			break
+		}
+	}
+	return false, nil
+}

@@ -61,17 +61,3 @@ func (e *Executor) Profile(input []byte, o Options, timed bool, into *Profile) (
 
 // ticks reads the time-stamp counter.
 func ticks() uint64
-
-// ready starts the server if it was lost, and clears the last run's log.
-func (e *Executor) ready() error {
-	if e.server.gone() {
-		e.server.stop()
-		e.logged = 0
-		if err := e.server.start(); err != nil {
-			return err
-		}
-		return e.noteRareEvents(e.memory.control.Events)
-	}
-	e.forgetComparisons()
-	return nil
-}
