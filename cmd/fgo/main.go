@@ -103,6 +103,26 @@ func newApp() *cli.App {
 	return app
 }
 
+// commands lists the commands in the order that --help shows them.
+func commands() []*cli.Command {
+	return []*cli.Command{
+		fuzzCommand(),
+		ciCommand(),
+		statusCommand(),
+		distanceCommand(),
+		reportCommand(),
+		hotspotsCommand(),
+		replayCommand(),
+		minimizeCommand(),
+		mergeCommand(),
+		libFuzzerCommand(),
+		serveCommand(),
+		doctorCommand(),
+		shimsCommand(),
+		completionCommand(),
+	}
+}
+
 func usageError(c *cli.Context, err error, _ bool) error {
 	return fmt.Errorf("%w; see %s --help", err, c.Command.HelpName)
 }

@@ -165,10 +165,7 @@ func (s *server) spawn() error {
 			return
 		}
 		// Until it is reaped, its id cannot name anyone else's process group.
-		var info unix.Siginfo
-		for unix.Waitid(unix.P_PID, p.process.Pid, &info, unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
-			continue
-		}
+		launch.Await(p.process.Pid, unix.WEXITED)
 		_ = unix.Kill(-p.process.Pid, unix.SIGKILL)
 		_ = command.Wait()
 		p.state = command.ProcessState

@@ -40,6 +40,13 @@ func Start(command *exec.Cmd, fixedAddresses bool) error {
 	return command.Start()
 }
 
+// Await waits for one of waitid's events of a child, and does not reap it.
+func Await(pid, events int) {
+	for unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), events|unix.WNOWAIT, nil) == unix.EINTR {
+		continue
+	}
+}
+
 // CheckInputFile refuses a path for Spec.InputFile if writing there would destroy something.
 func CheckInputFile(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {

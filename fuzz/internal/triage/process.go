@@ -154,9 +154,7 @@ func (l *launcher) run(ctx context.Context, cmd *exec.Cmd, v variation) (end end
 // limitTraced limits the memory of a process that stops as it starts, and lets it go.
 // A confined thread cannot have the shell do that.
 func limitTraced(pid int, limit uint64) error {
-	for unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
-		continue
-	}
+	launch.Await(pid, unix.WSTOPPED|unix.WEXITED)
 	return errors.Join(unix.Prlimit(pid, unix.RLIMIT_AS, &unix.Rlimit{Cur: limit, Max: limit}, nil), unix.PtraceDetach(pid))
 }
 
@@ -176,9 +174,7 @@ func (l *launcher) await(ctx context.Context, pid int) (timedOut bool, waitsIn s
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
-		for unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
-			continue
-		}
+		launch.Await(pid, unix.WEXITED)
 	}()
 	within := func(limit time.Duration) bool {
 		select {
