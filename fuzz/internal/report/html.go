@@ -138,7 +138,7 @@ func (c *Campaign) pageGoal(t status.Target, anchors map[lineKey]string) pageGoa
 		if t.ClosestDistance != nil {
 			goal.When = "closest distance " + words.Amount(*t.ClosestDistance)
 		}
-		goal.Files = facts("Closest input", c.path(b.Input))
+		goal.Files = append(goal.Files, facts("Closest input", c.path(b.Input))...)
 		// insight.json is written less often than result.json, whose blocker is the one to show.
 		if b.At != nil && b.Kind != status.Unconfirmed && !stopsAt(hops, b.At) {
 			hops = []explain.Hop{

@@ -133,6 +133,12 @@ func TestIncompleteFolders(t *testing.T) {
 	}
 }
 
+func TestPageKeepsTheClaimOfABlockedGoal(t *testing.T) {
+	r := statustest.Result("")
+	r.Targets[1].Rule, r.Targets[1].Message = "core.NullDereference", "p may be null"
+	contains(t, render(t, load(t, r, insight("")).HTML), "core.NullDereference: p may be null", "<code>untested</code>", "queue/id:000004")
+}
+
 func TestHotspots(t *testing.T) {
 	c := load(t, statustest.Result(""), insight(""))
 	const want = `Hottest edges by hits
