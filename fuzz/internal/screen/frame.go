@@ -185,7 +185,7 @@ func bugRows(r *status.Result) []row {
 			note += " flaky"
 		}
 		if !c.New {
-			note += " also in the baseline"
+			note += " also in " + words.Reference(r)
 		}
 		rows = append(rows, row{rankFirstItem + i, "  " + red.Render("✗") + " " + textfile.Printable(words.Bug(c)) + faint.Render(note)})
 	}

@@ -109,6 +109,16 @@ func TestProgramTextCannotSteerTheTerminal(t *testing.T) {
 	}
 }
 
+func TestFrameNamesTheBuildThatHasABugToo(t *testing.T) {
+	r := statustest.Result("")
+	for fixed, want := range map[string]string{"": "also in the baseline", "./fixed": "also in the fixed build"} {
+		r.Fixed = fixed
+		if got := strings.Join(frame(&r, 100, 30), "\n"); !strings.Contains(got, want) {
+			t.Errorf("%q is missing from:\n%s", want, got)
+		}
+	}
+}
+
 func TestFrameFitsEveryWindow(t *testing.T) {
 	crowded := statustest.Result("漢字")
 	for i := range 100 {

@@ -53,12 +53,13 @@ func Hang(h status.Hang) string { return Bug(status.Crash{Kind: "hang", Frames: 
 func HangNotes(r *status.Result, h status.Hang) []string {
 	notes := []string{"found after " + Duration(h.FirstS)}
 	if !h.New {
-		notes = append(notes, reference(r)+" is slow on it too")
+		notes = append(notes, Reference(r)+" is slow on it too")
 	}
 	return append(notes, optionNotes(h.Varied)...)
 }
 
-func reference(r *status.Result) string {
+// Reference names the build that findings are compared with.
+func Reference(r *status.Result) string {
 	if r.Fixed != "" {
 		return "the fixed build"
 	}

@@ -156,7 +156,7 @@ func BugNotes(r *status.Result, c status.Crash) []string {
 		notes = append(notes, "flaky: it does not crash on every run")
 	}
 	if !c.New {
-		notes = append(notes, reference(r)+" has it too")
+		notes = append(notes, Reference(r)+" has it too")
 	}
 	if c.IncompleteFix {
 		notes = append(notes, "it is near the patch, so the fix may be incomplete")
