@@ -13,6 +13,7 @@ import (
 
 	"fgo/fuzz/internal/launch"
 	"fgo/fuzz/internal/status"
+	"fgo/fuzz/internal/words"
 )
 
 const (
@@ -49,7 +50,7 @@ func Summarize(node string, r status.Result) NodeStatus {
 	return NodeStatus{
 		Format: Format, Node: node, Build: r.BuildID, State: r.State, Verdict: r.Verdict, UpdatedAt: r.UpdatedAt,
 		ElapsedS: r.ElapsedS, Execs: r.Execs, ExecsPerS: r.ExecsPerS, QueueSize: r.QueueSize, EdgesCovered: r.EdgesCovered,
-		Goals: tally.Goals, GoalsReached: tally.Reached, Bugs: len(r.Crashes),
+		Goals: tally.Goals, GoalsReached: tally.Reached, Bugs: len(words.Present(&r)),
 	}
 }
 

@@ -150,6 +150,9 @@ func (o *Overview) addInstance(path string) error {
 		}
 	}
 	for _, c := range r.Crashes {
+		if c.Gone {
+			continue
+		}
 		description := c.Kind
 		if len(c.Frames) > 0 {
 			if description += " in " + c.Frames[0].Function; c.Frames[0].File != "" {

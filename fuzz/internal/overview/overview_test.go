@@ -73,6 +73,17 @@ func TestFolder(t *testing.T) {
 	}
 }
 
+func TestBugThatIsGoneIsLeftOut(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := result("1", status.TargetReached)
+	r.Crashes = append([]status.Crash{{ID: "b0", Kind: "FPE", Gone: true}}, r.Crashes...)
+	d, err := outdir.Create(outdir.Options{Path: "out"})
+	check(t, err)
+	check(t, d.WriteJSON(status.ResultFile, r))
+	check(t, d.Close())
+	wantLines(t, "out", "out killed reached 1m1s 100 0 3 4 1/1 1", "BUG CRASH FROM\nb1 SEGV in f at a.c:1 out/bugs/b1/input")
+}
+
 func TestCluster(t *testing.T) {
 	server, err := cluster.StartServer(cluster.ServerOptions{Listen: "127.0.0.1:0", Dir: t.TempDir(), Token: "s3cret"})
 	check(t, err)
