@@ -350,6 +350,17 @@ func TestInstances(t *testing.T) {
 	}
 }
 
+func TestSavedFilesAreTheCampaignsOwn(t *testing.T) {
+	d := create(t, Options{Path: t.TempDir()})
+	saved := []string{d.SaveBug("b1", BugInput, []byte("a")), d.SaveFile([]byte("b"))}
+	check(t, d.Flush())
+	for _, name := range saved {
+		if got := OwnFile(d.Path(), d.abs(name)); got != d.abs(name) {
+			t.Errorf("%s gives %q", name, got)
+		}
+	}
+}
+
 func BenchmarkAddQueue(b *testing.B) {
 	d := create(b, Options{Path: b.TempDir()})
 	input := strings.Repeat("x", 1000)

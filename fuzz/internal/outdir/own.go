@@ -20,7 +20,7 @@ func OwnFile(campaign, path string) string {
 		for _, name := range slices.Concat(replacedFiles, []string{formatFile, seedsFile, mainFile}) {
 			own = append(own, filepath.Join(instance, name))
 		}
-		for _, dir := range inputDirs {
+		for _, dir := range slices.Concat(inputDirs, []string{filesDir}) {
 			_ = filepath.WalkDir(filepath.Join(instance, dir), func(file string, _ fs.DirEntry, _ error) error {
 				own = append(own, file)
 				return nil
