@@ -114,8 +114,3 @@ func (c *Campaign) route(spec string) []explain.Hop {
 	}
 	return nil
 }
-
-// asCrash lets a hang be shown as a bug is.
-func asCrash(h status.Hang) status.Crash {
-	return status.Crash{Kind: "hang", Frames: h.Frames, Input: h.Input, New: h.New, Reproduce: h.Reproduce}
-}

@@ -110,11 +110,10 @@ func (c *Campaign) comment() string {
 	few(&b, "", caveats, mostCaveats, func(text string) string { return prose(textfile.Clip(text, 3*maxCellBytes)) })
 	bugs := words.Present(r)
 	for _, h := range r.HangSites {
-		bugs = append(bugs, asCrash(h))
+		bugs = append(bugs, h.AsCrash())
 	}
 	few(&b, "New bugs", slices.DeleteFunc(bugs, func(bug status.Crash) bool { return !bug.New }), mostBugs, func(bug status.Crash) string {
-		site := words.Site(bug)
-		return fmt.Sprintf("**%s** at %s\n%s", prose(bug.Kind), code(words.In(words.Position(site.File, site.Line), site.Function)),
+		return fmt.Sprintf("**%s** at %s\n%s", prose(bug.Kind), code(words.Where(bug)),
 			strings.TrimSuffix(fence("sh", textfile.Clip(bug.Reproduce, maxTextBytes)), "\n"))
 	})
 	place := func(t status.Target) string { return code(textfile.Clip(words.Target(t), maxCellBytes)) }

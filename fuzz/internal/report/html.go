@@ -117,7 +117,7 @@ func (c *Campaign) page() page {
 			facts("Input", c.path(&crash.Input), "Minimised", c.path(crash.MinimizedInput), "Report", c.path(crash.Report))})
 	}
 	for _, h := range r.HangSites {
-		p.Bugs = append(p.Bugs, pageBug{asCrash(h), words.Hang(h), strings.Join(words.HangNotes(r, h), " · "), facts("Input", c.path(&h.Input))})
+		p.Bugs = append(p.Bugs, pageBug{h.AsCrash(), words.Hang(h), strings.Join(words.HangNotes(r, h), " · "), facts("Input", c.path(&h.Input))})
 	}
 	return p
 }

@@ -45,7 +45,7 @@ func (c *Campaign) Markdown(w io.Writer) error {
 		fmt.Fprintf(&b, "| %s | %d | %d | %d |\n", prose(textfile.Clip(row.File, maxCellBytes)), row.Crashed, row.Reached, row.NotReached)
 	}
 	section(&b, "Bugs", words.Bugs(r), maxListBytes, func(bug status.Crash) string { return c.markdownBug(bug, words.BugNotes(r, bug)) })
-	section(&b, "Hangs", r.HangSites, maxWarningBytes, func(h status.Hang) string { return c.markdownBug(asCrash(h), words.HangNotes(r, h)) })
+	section(&b, "Hangs", r.HangSites, maxWarningBytes, func(h status.Hang) string { return c.markdownBug(h.AsCrash(), words.HangNotes(r, h)) })
 	section(&b, "Goals", append(words.Goals(r), words.Unresolved(r)...), maxListBytes, func(t status.Target) string {
 		text := c.markdownGoal(t)
 		for _, f := range words.GoalFacts(r, t) {
@@ -75,13 +75,11 @@ func section[T any](b *strings.Builder, title string, items []T, limit int, writ
 }
 
 func (c *Campaign) markdownBug(crash status.Crash, notes []string) string {
-	site := words.Site(crash)
 	var stack []string
 	for i, f := range crash.Frames[:min(len(crash.Frames), maxFrames)] {
 		stack = append(stack, textfile.Clip(fmt.Sprintf("#%d %s", i, words.In(words.Path(c.result.WorkDir, f.File, f.Line), f.Function)), maxTextBytes))
 	}
-	text := fmt.Sprintf("- **%s** at %s: %s\n", prose(crash.Kind), code(words.In(words.Position(site.File, site.Line), site.Function)),
-		prose(strings.Join(notes, "; ")))
+	text := fmt.Sprintf("- **%s** at %s: %s\n", prose(crash.Kind), code(words.Where(crash)), prose(strings.Join(notes, "; ")))
 	text += fence("text", stack...)
 	text += "  Input: " + code(c.path(&crash.Input)) + "\n"
 	if crash.Reproduce != "" {

@@ -44,12 +44,12 @@ func (c *Campaign) SARIF(w io.Writer, root string) error {
 	}}
 	log := sarifLog{c, root, run, map[string]*scannedFile{}}
 	for _, crash := range words.Present(r) {
-		log.addBug(crash, words.BugNotes(r, crash))
+		log.addBug(crash, words.BugNotes(r, crash), sarif.LevelError)
 	}
 	for _, h := range r.HangSites {
-		hang := asCrash(h)
+		hang := h.AsCrash()
 		hang.ID = "hang in " + words.Site(hang).Function
-		log.addBug(hang, words.HangNotes(r, h)).Level = map[bool]string{true: sarif.LevelWarning, false: sarif.LevelNote}[h.New]
+		log.addBug(hang, words.HangNotes(r, h), sarif.LevelWarning)
 	}
 	for _, t := range words.Goals(r) {
 		if !t.Reached() {
@@ -127,7 +127,8 @@ func (s *sarifLog) addFlow(result *sarif.Result, frames []status.Frame) {
 	}
 }
 
-func (s *sarifLog) addBug(crash status.Crash, notes []string) *sarif.Result {
+// addBug gives a bug a result of a level, or a note if the bug is not new.
+func (s *sarifLog) addBug(crash status.Crash, notes []string, level string) {
 	text := words.Bug(crash) + ": " + strings.Join(notes, "; ") + "."
 	if crash.Reproduce != "" {
 		text += " Reproduce with: " + crash.Reproduce
@@ -137,7 +138,7 @@ func (s *sarifLog) addBug(crash status.Crash, notes []string) *sarif.Result {
 	if i := slices.IndexFunc(crash.Frames, func(f status.Frame) bool { return s.relative(f.File) != "" }); i >= 0 {
 		site = crash.Frames[i]
 	}
-	result := s.add(bugRule(cmp.Or(crash.Kind, "crash")), site.Function, site.File, site.Line).WithLevel(sarif.LevelError).WithMessage(message(text))
+	result := s.add(bugRule(cmp.Or(crash.Kind, "crash")), site.Function, site.File, site.Line).WithLevel(level).WithMessage(message(text))
 	result.PartialFingerprints["fgoBug/v1"] = crash.ID
 	result.Properties = &sarif.PropertyBag{Properties: sarif.Properties{
 		"input": s.campaign.path(&crash.Input), "reproduce": crash.Reproduce, "flaky": crash.Flaky, "new": crash.New,
@@ -152,7 +153,6 @@ func (s *sarifLog) addBug(crash status.Crash, notes []string) *sarif.Result {
 		}
 		s.addFlow(result.AddStack(stack), crash.Frames)
 	}
-	return result
 }
 
 // addClaim gives a warning whose line ran its outcome.

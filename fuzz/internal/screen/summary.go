@@ -168,20 +168,11 @@ func (s *summary) place(label string, p *status.Place) {
 
 func (s *summary) bugs() {
 	bugs := words.Bugs(s.r)
-	if len(bugs) == 0 {
-		return
+	if len(bugs) > 0 {
+		s.heading("Bugs")
 	}
-	s.heading("Bugs")
 	for _, c := range bugs[:min(len(bugs), maxSummaryBugs)] {
-		s.line("  %s", words.Bug(c))
-		s.line("    %s", strings.Join(words.BugNotes(s.r, c), "; "))
-		s.stack(c.Frames)
-		s.file("input", &c.Input)
-		s.file("minimised", c.MinimizedInput)
-		s.file("report", c.Report)
-		if c.Reproduce != "" {
-			s.field("reproduce", c.Reproduce)
-		}
+		s.bug(c, words.BugNotes(s.r, c))
 	}
 	s.rest(len(bugs), maxSummaryBugs)
 }
@@ -192,20 +183,24 @@ func (s *summary) hangs() {
 		s.heading("Hangs")
 	}
 	for _, h := range hangs[:min(len(hangs), maxSummaryBugs)] {
-		s.line("  %s", words.Hang(h))
-		s.line("    %s", strings.Join(words.HangNotes(s.r, h), "; "))
-		s.stack(h.Frames)
-		s.file("input", &h.Input)
-		s.field("reproduce", h.Reproduce)
+		s.bug(h.AsCrash(), words.HangNotes(s.r, h))
 	}
 	s.rest(len(hangs), maxSummaryBugs)
 }
 
-func (s *summary) stack(frames []status.Frame) {
-	for i, f := range frames[:min(len(frames), maxSummaryFrames)] {
+func (s *summary) bug(c status.Crash, notes []string) {
+	s.line("  %s", words.Bug(c))
+	s.line("    %s", strings.Join(notes, "; "))
+	for i, f := range c.Frames[:min(len(c.Frames), maxSummaryFrames)] {
 		s.line("    #%d %s", i, words.In(words.Path(s.r.WorkDir, f.File, f.Line), f.Function))
 	}
-	if more := len(frames) - maxSummaryFrames; more > 0 {
+	if more := len(c.Frames) - maxSummaryFrames; more > 0 {
 		s.line("    and %s", words.Count(more, "more frame"))
+	}
+	s.file("input", &c.Input)
+	s.file("minimised", c.MinimizedInput)
+	s.file("report", c.Report)
+	if c.Reproduce != "" {
+		s.field("reproduce", c.Reproduce)
 	}
 }

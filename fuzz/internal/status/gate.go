@@ -62,3 +62,8 @@ type Hang struct {
 
 	Varied
 }
+
+// AsCrash lets a hang be shown as a bug is.
+func (h Hang) AsCrash() Crash {
+	return Crash{Kind: "hang", Frames: h.Frames, Input: h.Input, New: h.New, Reproduce: h.Reproduce}
+}

@@ -47,7 +47,7 @@ func gate(r *status.Result) string {
 }
 
 // Hang names a hang by its place.
-func Hang(h status.Hang) string { return Bug(status.Crash{Kind: "hang", Frames: h.Frames}) }
+func Hang(h status.Hang) string { return Bug(h.AsCrash()) }
 
 // HangNotes lists what else there is to know about a hang.
 func HangNotes(r *status.Result, h status.Hang) []string {

@@ -126,9 +126,12 @@ func Site(c status.Crash) status.Frame {
 }
 
 // Bug names a crash by its kind and place.
-func Bug(c status.Crash) string {
+func Bug(c status.Crash) string { return c.Kind + " at " + Where(c) }
+
+// Where writes a crash's Site.
+func Where(c status.Crash) string {
 	f := Site(c)
-	return c.Kind + " at " + In(Position(f.File, f.Line), f.Function)
+	return In(Position(f.File, f.Line), f.Function)
 }
 
 // BugNotes lists what else there is to know about a crash.
