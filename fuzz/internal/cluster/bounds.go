@@ -18,8 +18,7 @@ const boundedDescription = "inputs and findings of an fgo campaign; when it is f
 func bounded[T any](l *link, most int64, create func(copies int, size int64) (T, error)) (T, error) {
 	for size := most; ; size /= 2 {
 		made, err := replicated(l, func(copies int) (T, error) { return create(copies, size) })
-		var answer *jetstream.APIError
-		if size <= leastBytes || !errors.As(err, &answer) || !lacksRoom(answer) {
+		if answer, ok := errors.AsType[*jetstream.APIError](err); size <= leastBytes || !ok || !lacksRoom(answer) {
 			return made, err
 		}
 	}

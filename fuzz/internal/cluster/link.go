@@ -111,8 +111,7 @@ func (l *link) clustered() bool { return l.conn.ConnectedClusterName() != "" }
 func replicated[T any](l *link, create func(copies int) (T, error)) (T, error) {
 	if l.clustered() {
 		made, err := create(replicas)
-		var refused *jetstream.APIError
-		if !errors.As(err, &refused) || refused.ErrorCode != noPeers && refused.ErrorCode != notClustered && refused.ErrorCode != noResources {
+		if refused, ok := errors.AsType[*jetstream.APIError](err); !ok || refused.ErrorCode != noPeers && refused.ErrorCode != notClustered && refused.ErrorCode != noResources {
 			return made, err
 		}
 	}
@@ -158,8 +157,7 @@ func (l *link) store(ctx context.Context, m Message, k key) error {
 // JetStream's message ids, this has no time window.
 func (l *link) storeOnce(ctx context.Context, subject string, data []byte) error {
 	_, err := l.js.Publish(ctx, subject, data, jetstream.WithExpectLastSequencePerSubject(0))
-	var refused *jetstream.APIError
-	if errors.As(err, &refused) && refused.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+	if refused, ok := errors.AsType[*jetstream.APIError](err); ok && refused.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
 		return nil
 	}
 	return err

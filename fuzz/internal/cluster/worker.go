@@ -191,8 +191,7 @@ func (w *worker) send(ctx context.Context, s *session, of lane, window int) erro
 func (w *worker) sendOne(ctx context.Context, s *session, p *pending) error {
 	if !w.onServer(p.id) {
 		err := s.store(ctx, p.Message, p.id)
-		var answer *jetstream.APIError
-		if errors.As(err, &answer) && answer.ErrorCode == storeFailed && s.makeRoom(ctx, len(p.Data)) {
+		if answer, ok := errors.AsType[*jetstream.APIError](err); ok && answer.ErrorCode == storeFailed && s.makeRoom(ctx, len(p.Data)) {
 			w.noticeOnce("full", "the campaign's stream is full, so its oldest inputs make room; a node that joins now will not get those")
 			err = s.store(ctx, p.Message, p.id)
 		}
@@ -224,8 +223,7 @@ func (w *worker) receive(ctx context.Context, s *session, of lane) error {
 	handle := func(msg jetstream.Msg, meta *jetstream.MsgMetadata) error {
 		sequence := meta.Sequence.Stream
 		m, err := s.load(ctx, s.stream, msg.Data(), w.options.MaxInput)
-		var bad badMessage
-		if errors.As(err, &bad) {
+		if bad, ok := errors.AsType[badMessage](err); ok {
 			w.noticeOnce(string(of)+bad.Error(), "another node's %s is left out: %v", of, bad)
 		} else if err != nil {
 			return err

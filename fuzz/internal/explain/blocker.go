@@ -14,7 +14,10 @@ import (
 // maxCases is how many values of a switch a blocker names.
 const maxCases = 4
 
-const neverWent = "This branch never went the way that leads to the goal."
+const (
+	neverWent    = "This branch never went the way that leads to the goal."
+	otherCallers = "The line ran, but not under the report's callers."
+)
 
 // blocker says what keeps runs from going along w.
 func (e *Explainer) blocker(w way, run Coverage) *status.Blocker {

@@ -119,7 +119,7 @@ func (e *Explainer) Annotate(targets []status.Target, run Coverage) {
 			if t.Blocker.Kind == status.Unconfirmed {
 				t.Blocker.Kind, t.Blocker.Message = status.OtherPath, ""
 			}
-			t.Blocker.Message = strings.TrimSpace("The line ran, but not under the report's callers. " + t.Blocker.Message)
+			t.Blocker.Message = strings.TrimSpace(otherCallers + " " + t.Blocker.Message)
 		}
 		if !g.measured && aims < maxAimsPerCall && e.measured < maxMeasuredGoals {
 			e.measure(g)

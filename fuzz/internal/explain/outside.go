@@ -74,7 +74,7 @@ func causeText(c blame.Cause, varied bool) string {
 		what  string
 		names []string
 	}{{"the option ", c.Options}, {"the environment variable ", c.Variables}} {
-		if names := slices.Clone(kind.names); len(names) > mostNamed {
+		if names := kind.names; len(names) > mostNamed {
 			causes = append(causes, kind.what+strings.Join(names[:mostNamed], ", ")+" or others")
 		} else if len(names) > 0 {
 			causes = append(causes, kind.what+strings.Join(names, " or "))

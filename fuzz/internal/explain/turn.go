@@ -28,7 +28,7 @@ func (e *Explainer) Turn(spec string, ran func(analysis.BlockID) bool) Turn {
 		t.Sites = deciding(&e.program.Blocks[t.Block], w.blocks[1])
 	}
 	if t.Kind == status.Unconfirmed && len(g.calls) > 0 {
-		t.Kind, t.Message = status.OtherPath, "The line ran, but not under the report's callers."
+		t.Kind, t.Message = status.OtherPath, otherCallers
 	}
 	return t
 }

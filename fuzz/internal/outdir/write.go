@@ -111,8 +111,7 @@ func (f *folder) attempt(name string, how durability, step func() error) error {
 		if err == nil {
 			return nil
 		}
-		var errno unix.Errno
-		if errors.As(err, &errno) {
+		if errno, ok := errors.AsType[unix.Errno](err); ok {
 			err = errno // without the name of the temporary file
 		}
 		return explain(fmt.Errorf("cannot write %s: %w", f.abs(name), err))
@@ -129,15 +128,13 @@ func (f *folder) attempt(name string, how durability, step func() error) error {
 	return err
 }
 
-// stage writes data to a new scratch file, which publish then moves to name.
-func (f *folder) stage(name string, data []byte, how durability) (temporary string, err error) {
-	temporary = f.abs(scratchDir + "/" + strconv.FormatUint(f.temporaries.Add(1), 10))
-	return temporary, f.attempt(name, how, func() error { return writeNew(temporary, data, how) })
-}
-
-func (f *folder) publish(temporary, name string, how durability) error {
-	err := f.attempt(name, how, func() error { return unix.Rename(temporary, f.abs(name)) })
-	if err != nil {
+// write makes or replaces a file, by way of a scratch file.
+func (f *folder) write(name string, data []byte, how durability) error {
+	temporary := f.abs(scratchDir + "/" + strconv.FormatUint(f.temporaries.Add(1), 10))
+	if err := f.attempt(name, how, func() error { return writeNew(temporary, data, how) }); err != nil {
+		return err
+	}
+	if err := f.attempt(name, how, func() error { return unix.Rename(temporary, f.abs(name)) }); err != nil {
 		_ = os.Remove(temporary) // Close removes it otherwise
 		return err
 	}
@@ -145,15 +142,6 @@ func (f *folder) publish(temporary, name string, how durability) error {
 		flushFolder(filepath.Dir(f.abs(name)))
 	}
 	return nil
-}
-
-// write makes or replaces a file.
-func (f *folder) write(name string, data []byte, how durability) error {
-	temporary, err := f.stage(name, data, how)
-	if err != nil {
-		return err
-	}
-	return f.publish(temporary, name, how)
 }
 
 func writeNew(path string, data []byte, how durability) error {
@@ -181,7 +169,7 @@ func flushFolder(path string) {
 	}
 }
 
-// WriteJSON replaces a JSON file: result.json, queue.json or insight.json.
+// WriteJSON replaces a JSON file, such as result.json.
 func (d *Dir) WriteJSON(name string, value any) error {
 	text, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
@@ -232,8 +220,7 @@ func readRegular(path string, limit int) ([]byte, fs.FileInfo, error) {
 
 // cause returns an error's text without the path that it names.
 func cause(err error) string {
-	var failure *fs.PathError
-	if errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return failure.Err.Error()
 	}
 	return err.Error()

@@ -144,11 +144,7 @@ func (o *Overview) addInstance(path string) error {
 	if r.Error != nil {
 		o.Warnings = append(o.Warnings, name+" ended with an error: "+*r.Error)
 	}
-	for _, t := range r.Targets {
-		if t.IsGoal() {
-			o.addGoal(Goal{t.Spec, t.Status})
-		}
-	}
+	o.addGoals(r.Targets)
 	for _, c := range r.Crashes {
 		if c.Gone {
 			continue
@@ -176,6 +172,14 @@ func fromStats(path string, running bool) cluster.NodeStatus {
 		n.State = status.Running
 	}
 	return n
+}
+
+func (o *Overview) addGoals(targets []status.Target) {
+	for _, t := range targets {
+		if t.IsGoal() {
+			o.addGoal(Goal{t.Spec, t.Status})
+		}
+	}
 }
 
 func (o *Overview) addGoal(g Goal) {

@@ -41,11 +41,7 @@ func (o *Overview) loadSuite(path string) (bool, error) {
 			o.Warnings = append(o.Warnings, h.Name+": "+h.Reason)
 		}
 	}
-	for _, t := range r.Targets {
-		if t.IsGoal() {
-			o.addGoal(Goal{t.Spec, t.Status})
-		}
-	}
+	o.addGoals(r.Targets)
 	if r.Gate != nil {
 		o.Gate = r.Gate.Outcome
 	}

@@ -17,7 +17,7 @@ func (o *Overview) Text() string {
 	row := func(cells ...any) {
 		words := make([]string, len(cells))
 		for i, cell := range cells {
-			words[i] = strings.ReplaceAll(textfile.Printable(fmt.Sprint(cell)), "\t", " ")
+			words[i] = textfile.Printable(fmt.Sprint(cell))
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(words, "\t")) // a Builder cannot fail
 	}

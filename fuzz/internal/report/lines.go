@@ -36,7 +36,7 @@ func newScannedFile(text string) *scannedFile {
 	f := &scannedFile{}
 	var units []uint16
 	var starts []int
-	for line := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+	for line := range strings.SplitSeq(textfile.WithLF(text), "\n") {
 		f.lines, starts = append(f.lines, utf16.Encode([]rune(line))), append(starts, len(units))
 		units = append(append(units, slices.DeleteFunc(utf16.Encode([]rune(line)), isBlank)...), '\n')
 	}

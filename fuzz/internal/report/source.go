@@ -7,6 +7,7 @@ import (
 
 	"fgo/fuzz/internal/explain"
 	"fgo/fuzz/internal/words"
+	"fgo/internal/sorted"
 )
 
 const (
@@ -125,8 +126,7 @@ func shader(listings []explain.Listing) func(explain.Line) string {
 			}
 		}
 	}
-	slices.Sort(distances)
-	distances = slices.Compact(distances)
+	distances = sorted.Set(distances)
 	return func(l explain.Line) string {
 		switch {
 		case l.Distance != nil:

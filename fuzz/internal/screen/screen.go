@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -116,5 +117,5 @@ func (a *announcer) warnings(r *status.Result) []string {
 
 // news returns all that is new in r.
 func (a *announcer) news(r *status.Result) []string {
-	return append(append(a.opening(r), a.warnings(r)...), a.findings(r)...)
+	return slices.Concat(a.opening(r), a.warnings(r), a.findings(r))
 }

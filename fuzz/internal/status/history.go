@@ -1,5 +1,7 @@
 package status
 
+import "slices"
+
 // MaxSamples bounds a History: about one sample per two pixels of a plot, and
 // 40 KB of a file that is rewritten every second.
 const MaxSamples = 256
@@ -22,7 +24,7 @@ func (h History) Add(s Sample) History {
 	for len(h) > 0 && h[len(h)-1].TimeS >= s.TimeS {
 		h = h[:len(h)-1]
 	}
-	out := append(append(make(History, 0, len(h)+1), h...), s)
+	out := slices.Concat(h, History{s})
 	for len(out) > MaxSamples {
 		// Drop the sample whose loss leaves the smallest gap.
 		drop := 1
@@ -31,7 +33,7 @@ func (h History) Add(s Sample) History {
 				drop = i
 			}
 		}
-		out = append(out[:drop], out[drop+1:]...)
+		out = slices.Delete(out, drop, drop+1)
 	}
 	return out
 }

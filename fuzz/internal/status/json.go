@@ -2,13 +2,10 @@ package status
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 )
 
@@ -113,21 +110,11 @@ func readBounded(path string) ([]byte, error) {
 	case info.Size() > maxFileSize:
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize>>20)
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize))
-	return data, errors.Join(err, f.Close())
+	return os.ReadFile(path)
 }
 
 // list copies s, and turns nil into an empty list.
-func list[S ~[]E, E any](s S) S {
-	if s == nil {
-		return S{}
-	}
-	return slices.Clone(s)
-}
+func list[S ~[]E, E any](s S) S { return append(S{}, s...) }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fgo/fuzz/internal/status"
+	"fgo/internal/crashlog"
 )
 
 // Caveats returns the sentences that must follow the headline: the gate's answer, what was
@@ -18,7 +19,7 @@ func Caveats(r *status.Result) (lines []string) {
 	if at := slices.IndexFunc(bugs, func(c status.Crash) bool { return c.IncompleteFix }); at >= 0 {
 		lines = append(lines, "The fix may be incomplete: the fixed build crashes too, near the patch, on the input of "+Bug(bugs[at])+".")
 	}
-	if leaks := slices.DeleteFunc(bugs, func(c status.Crash) bool { return c.Kind != "leak" }); len(leaks) > 0 {
+	if leaks := slices.DeleteFunc(bugs, func(c status.Crash) bool { return c.Kind != crashlog.Leak }); len(leaks) > 0 {
 		lines = append(lines, fmt.Sprintf("Found %s, the first a %s.", Count(len(leaks), "leak"), Bug(leaks[0])))
 	}
 	if len(r.HangSites) > 0 {
