@@ -92,7 +92,7 @@ func Create(o Options) (*Dir, error) {
 		return nil, err
 	}
 	if err := os.MkdirAll(path, 0o777); err != nil {
-		return nil, fmt.Errorf("cannot make the output folder: %w", explain(err))
+		return nil, fmt.Errorf("cannot make the output folder: %w", markDiskFull(err))
 	}
 	d, err := lock(o, path)
 	if err != nil {
@@ -232,14 +232,14 @@ func (d *Dir) prepare() error {
 		return err
 	}
 	if err := os.MkdirAll(d.WorkDir(), 0o777); err != nil {
-		return fmt.Errorf("cannot write to the output folder: %w", explain(err))
+		return fmt.Errorf("cannot write to the output folder: %w", markDiskFull(err))
 	}
 	if err := d.write(formatFile, fmt.Appendf(nil, "%d\n", Format), flushed); err != nil {
 		return err
 	}
 	for _, dir := range slices.Concat(inputDirs, []string{queueDir + "/.state", syncedDir, inboxDir}) {
 		if err := os.MkdirAll(d.abs(dir), 0o777); err != nil {
-			return explain(err)
+			return markDiskFull(err)
 		}
 	}
 	if err := d.reserve(); err != nil {
@@ -275,76 +275,4 @@ func (d *Dir) SeedsDone() error {
 // Close ends the plot, removes the scratch files and lets another driver open the folder.
 func (d *Dir) Close() error {
 	return errors.Join(d.Flush(), d.removeScratch(), d.endPlot(), removeIfThere(d.abs(mainFile)), d.lock.Close())
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func removeIfThere(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-// isInstance reports whether fgo or AFL has worked in path.
-func isInstance(path string) bool {
-	has := func(name string) bool { return exists(filepath.Join(path, name)) }
-	return has(formatFile) || has(queueDir) && (has(statsFile) || has(plotFile) || has(crashesDir))
-}
-
-func holdsInputs(path string) bool {
-	return slices.ContainsFunc(inputDirs, func(dir string) bool {
-		names, _ := visibleNames(filepath.Join(path, dir))
-		return len(names) > 0
-	})
-}
-
-// instancesIn returns the names of the instances directly below path.
-func instancesIn(path string) []string {
-	names, _ := visibleNames(path)
-	return slices.DeleteFunc(names, func(name string) bool { return !isInstance(filepath.Join(path, name)) })
-}
-
-// visibleNames returns the sorted names in a folder that do not start with a dot.
-func visibleNames(path string) ([]string, error) {
-	entries, err := os.ReadDir(path)
-	var names []string
-	for _, e := range entries {
-		if !strings.HasPrefix(e.Name(), ".") {
-			names = append(names, e.Name())
-		}
-	}
-	return names, err
-}
-
-// Instances returns path itself if it is an instance, else the instances in it.
-func Instances(path string) ([]string, error) {
-	if _, err := os.ReadDir(path); err != nil {
-		return nil, fmt.Errorf("cannot read the campaign folder: %w", err)
-	}
-	if isInstance(path) {
-		return []string{path}, nil
-	}
-	found := instancesIn(path)
-	if len(found) == 0 {
-		return nil, fmt.Errorf("%s holds no campaign; name the folder that fgo fuzz was given with -o", path)
-	}
-	for i, name := range found {
-		found[i] = filepath.Join(path, name)
-	}
-	return found, nil
-}
-
-// InUse reports whether a fuzzer is running in an instance. It holds a shared
-// lock for an instant, which a starting driver waits out.
-func InUse(instance string) bool {
-	f, err := os.Open(instance)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = f.Close() }()
-	return errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
 }

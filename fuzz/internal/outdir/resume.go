@@ -162,7 +162,7 @@ func (l *loader) loadQueue() error {
 		e := Entry{ID: l.names.queue.next, Origin: Origin{Seed: name}, Data: data}
 		e.Path = queueDir + "/" + e.name()
 		if err := os.Rename(l.abs(queueDir+"/"+name), l.abs(e.Path)); err != nil {
-			return explain(err)
+			return markDiskFull(err)
 		}
 		l.names.queue.next++
 		l.saved.Queue = append(l.saved.Queue, e)

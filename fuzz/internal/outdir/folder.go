@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -37,8 +36,8 @@ const (
 	flushed durability = true
 )
 
-// explain turns the errors for a full disk, a quota and a file size limit into ErrDiskFull.
-func explain(err error) error {
+// markDiskFull turns the errors for a full disk, a quota and a file size limit into ErrDiskFull.
+func markDiskFull(err error) error {
 	if errors.Is(err, ErrDiskFull) {
 		return err
 	}
@@ -81,14 +80,14 @@ func (f *folder) setAside(name, suffix string) error {
 	for n := 2; exists(f.abs(to)); n++ {
 		to = name + suffix + "." + strconv.Itoa(n)
 	}
-	return explain(os.Rename(f.abs(name), f.abs(to)))
+	return markDiskFull(os.Rename(f.abs(name), f.abs(to)))
 }
 
 func (f *folder) reserve() error {
 	if err := writeNew(f.abs(reserveFile), make([]byte, reserveSize), cached); err != nil {
 		// A limit on the size of files is no reason to refuse a campaign of small ones.
 		if !errors.Is(err, unix.EFBIG) {
-			return explain(err)
+			return markDiskFull(err)
 		}
 	}
 	return nil
@@ -114,7 +113,7 @@ func (f *folder) attempt(name string, how durability, step func() error) error {
 		if errno, ok := errors.AsType[unix.Errno](err); ok {
 			err = errno // without the name of the temporary file
 		}
-		return explain(fmt.Errorf("cannot write %s: %w", f.abs(name), err))
+		return markDiskFull(fmt.Errorf("cannot write %s: %w", f.abs(name), err))
 	}
 	err := try()
 	if !errors.Is(err, ErrDiskFull) {
@@ -188,40 +187,4 @@ func (d *Dir) WriteBitmap(edges int, taken func(edge int) bool) error {
 		}
 	}
 	return d.write(bitmapFile, bitmap, cached)
-}
-
-var errNotRegular = errors.New("not a regular file")
-
-// readRegular returns at most limit bytes of a file. It never waits for a pipe or a device.
-func readRegular(path string, limit int) ([]byte, fs.FileInfo, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, nil, &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
-	}
-	f, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = f.Close() }()
-	// The name may have passed to another file since the first look.
-	if info, err = f.Stat(); err != nil {
-		return nil, nil, err
-	}
-	data := make([]byte, min(info.Size(), int64(limit)))
-	n, err := io.ReadFull(f, data)
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return data[:n], info, err
-}
-
-// cause returns an error's text without the path that it names.
-func cause(err error) string {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err.Error()
-	}
-	return err.Error()
 }
