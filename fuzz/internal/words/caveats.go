@@ -46,23 +46,3 @@ func gate(r *status.Result) string {
 	}
 	return name + " has passed."
 }
-
-// Hang names a hang by its place.
-func Hang(h status.Hang) string { return Bug(h.AsCrash()) }
-
-// HangNotes lists what else there is to know about a hang.
-func HangNotes(r *status.Result, h status.Hang) []string {
-	notes := []string{"found after " + Duration(h.FirstS)}
-	if !h.New {
-		notes = append(notes, Reference(r)+" is slow on it too")
-	}
-	return append(notes, optionNotes(h.Varied)...)
-}
-
-// Reference names the build that findings are compared with.
-func Reference(r *status.Result) string {
-	if r.Fixed != "" {
-		return "the fixed build"
-	}
-	return "the baseline"
-}

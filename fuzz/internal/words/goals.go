@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fgo/fuzz/internal/status"
+	"fgo/internal/textfile"
 )
 
 // GoalFacts lists what a goal claims, and what is known of how it ran.
@@ -115,10 +116,64 @@ func ByFile(r *status.Result) []FileRow {
 	return append(rows[:mostRows-1], rest)
 }
 
-// NextStep returns the command that resumes a campaign which ended with its question open, or "".
-func NextStep(r *status.Result) string {
-	if r.Verdict == status.Crashed || r.State != status.Budget && r.State != status.Interrupted {
-		return ""
+// Goals returns the resolved goals: those that crashed, then those not
+// reached, then the rest, which is the order in which they need attention.
+func Goals(r *status.Result) []status.Target {
+	goals := slices.DeleteFunc(slices.Clone(r.Targets), func(t status.Target) bool { return !t.IsGoal() })
+	rank := map[status.Progress]int{status.TargetCrashed: -1, status.TargetReached: 1}
+	slices.SortStableFunc(goals, func(a, b status.Target) int { return rank[a.Status] - rank[b.Status] })
+	return goals
+}
+
+// Unresolved returns the goals that match no code.
+func Unresolved(r *status.Result) []status.Target {
+	return slices.DeleteFunc(slices.Clone(r.Targets), func(t status.Target) bool {
+		return t.Role != status.RoleGoal || t.IsGoal()
+	})
+}
+
+// Target names a target as the user wrote it, and adds where that turned out to be.
+func Target(t status.Target) string {
+	name, position := t.Spec, Position(textfile.Escape(t.File), t.Line)
+	if t.Resolution == status.Unresolved {
+		return name
 	}
-	return r.Resume
+	if position != "" && !strings.Contains(name, position) {
+		name += " (" + position + ")"
+	}
+	if t.Function != "" && t.Spec != t.Function {
+		name += " in " + t.Function
+	}
+	return name
+}
+
+// Progress writes a target's status for people.
+func Progress(t status.Target) string {
+	switch {
+	case t.Resolution == status.Unresolved:
+		return "unresolved"
+	case t.Reached():
+		return string(t.Status)
+	}
+	return "not reached"
+}
+
+// Reached says when a target was first reached.
+func Reached(t status.Target) string {
+	if t.ReachedS == nil {
+		return "reached"
+	}
+	s := "reached after " + Duration(*t.ReachedS)
+	if t.ReachedExecs != nil {
+		s += " and " + Count(*t.ReachedExecs, "run")
+	}
+	return s
+}
+
+// Crashed says when a target first crashed.
+func Crashed(t status.Target) string {
+	if t.CrashedS == nil {
+		return "crashed"
+	}
+	return "crashed after " + Duration(*t.CrashedS)
 }

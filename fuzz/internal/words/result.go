@@ -3,11 +3,9 @@ package words
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"fgo/fuzz/internal/status"
-	"fgo/internal/textfile"
 )
 
 // Position writes a source line as base name and number, or just the name
@@ -43,135 +41,6 @@ func In(position, function string) string {
 		return position + function
 	}
 	return position + " in " + function
-}
-
-// Target names a target as the user wrote it, and adds where that turned out to be.
-func Target(t status.Target) string {
-	name, position := t.Spec, Position(textfile.Escape(t.File), t.Line)
-	if t.Resolution == status.Unresolved {
-		return name
-	}
-	if position != "" && !strings.Contains(name, position) {
-		name += " (" + position + ")"
-	}
-	if t.Function != "" && t.Spec != t.Function {
-		name += " in " + t.Function
-	}
-	return name
-}
-
-// Progress writes a target's status for people.
-func Progress(t status.Target) string {
-	switch {
-	case t.Resolution == status.Unresolved:
-		return "unresolved"
-	case t.Reached():
-		return string(t.Status)
-	}
-	return "not reached"
-}
-
-// Goals returns the resolved goals: those that crashed, then those not
-// reached, then the rest, which is the order in which they need attention.
-func Goals(r *status.Result) []status.Target {
-	goals := slices.DeleteFunc(slices.Clone(r.Targets), func(t status.Target) bool { return !t.IsGoal() })
-	rank := map[status.Progress]int{status.TargetCrashed: -1, status.TargetReached: 1}
-	slices.SortStableFunc(goals, func(a, b status.Target) int { return rank[a.Status] - rank[b.Status] })
-	return goals
-}
-
-// Unresolved returns the goals that match no code.
-func Unresolved(r *status.Result) []status.Target {
-	return slices.DeleteFunc(slices.Clone(r.Targets), func(t status.Target) bool {
-		return t.Role != status.RoleGoal || t.IsGoal()
-	})
-}
-
-// Present returns the crashes that the program still has, in the order of Bugs.
-func Present(r *status.Result) []status.Crash {
-	return slices.DeleteFunc(Bugs(r), func(c status.Crash) bool { return c.Gone })
-}
-
-// Bugs returns the crashes: those at a goal, other new ones, the baseline's, and
-// last those that are gone.
-func Bugs(r *status.Result) []status.Crash {
-	rank := func(c status.Crash) int {
-		switch {
-		case c.Gone:
-			return 3
-		case len(c.GoalsCrashed) > 0:
-			return 0
-		case c.New:
-			return 1
-		}
-		return 2
-	}
-	bugs := slices.Clone(r.Crashes)
-	slices.SortStableFunc(bugs, func(a, b status.Crash) int { return rank(a) - rank(b) })
-	return bugs
-}
-
-// Site returns the innermost frame of a crash that has a source line, else
-// the innermost one.
-func Site(c status.Crash) status.Frame {
-	for _, f := range c.Frames {
-		if f.File != "" && f.Line > 0 {
-			return f
-		}
-	}
-	if len(c.Frames) > 0 {
-		return c.Frames[0]
-	}
-	return status.Frame{}
-}
-
-// Bug names a crash by its kind and place.
-func Bug(c status.Crash) string { return c.Kind + " at " + Where(c) }
-
-// Where writes a crash's Site.
-func Where(c status.Crash) string {
-	f := Site(c)
-	return In(Position(f.File, f.Line), f.Function)
-}
-
-// BugNotes lists what else there is to know about a crash.
-func BugNotes(r *status.Result, c status.Crash) []string {
-	var notes []string
-	switch {
-	case c.Gone:
-		notes = append(notes, "no longer reproduces")
-	case len(c.GoalsCrashed) > 0 && r.Fixed != "":
-		notes = append(notes, "the patch cures it")
-	case len(c.GoalsCrashed) > 0:
-		notes = append(notes, "crashes the goal "+some(c.GoalsCrashed))
-	case len(c.GoalsRelated) > 0:
-		notes = append(notes, "related to the goal "+c.GoalsRelated[0].Spec+": "+Relation(c.GoalsRelated[0].Relation))
-	case len(c.GoalsReached) > 0:
-		notes = append(notes, "runs the goal "+some(c.GoalsReached)+", but is not the crash sought there")
-	case status.Count(r.Targets).Goals > 0:
-		notes = append(notes, "not at a goal")
-	}
-	notes = append(notes, "found after "+Duration(c.FirstS))
-	if c.Count > 1 {
-		notes = append(notes, "seen "+Number(c.Count)+" times")
-	}
-	if c.Flaky {
-		notes = append(notes, "flaky: it does not crash on every run")
-	}
-	if !c.New {
-		notes = append(notes, Reference(r)+" has it too")
-	}
-	if c.IncompleteFix {
-		notes = append(notes, "it is near the patch, so the fix may be incomplete")
-	}
-	return append(notes, optionNotes(c.Varied)...)
-}
-
-func some(specs []string) string {
-	if len(specs) == 1 {
-		return specs[0]
-	}
-	return fmt.Sprintf("%s and %d more", specs[0], len(specs)-1)
 }
 
 // Verdict writes the verdict as a title.
@@ -251,26 +120,6 @@ func Coverage(r *status.Result) string {
 	return Number(r.EdgesCovered) + " of " + Count(r.EdgesTotal, "edge")
 }
 
-// Reached says when a target was first reached.
-func Reached(t status.Target) string {
-	if t.ReachedS == nil {
-		return "reached"
-	}
-	s := "reached after " + Duration(*t.ReachedS)
-	if t.ReachedExecs != nil {
-		s += " and " + Count(*t.ReachedExecs, "run")
-	}
-	return s
-}
-
-// Crashed says when a target first crashed.
-func Crashed(t status.Target) string {
-	if t.CrashedS == nil {
-		return "crashed"
-	}
-	return "crashed after " + Duration(*t.CrashedS)
-}
-
 // Fact is a labelled figure.
 type Fact struct{ Label, Value string }
 
@@ -315,4 +164,12 @@ func Setup(r *status.Result) string {
 		s += ", " + Count(r.Workers, "worker")
 	}
 	return s
+}
+
+// NextStep returns the command that resumes a campaign which ended with its question open, or "".
+func NextStep(r *status.Result) string {
+	if r.Verdict == status.Crashed || r.State != status.Budget && r.State != status.Interrupted {
+		return ""
+	}
+	return r.Resume
 }
