@@ -16,7 +16,7 @@ for arg; do
 		break
 		;;
 	--) break ;;
-	--*=* | --fail-on-crash | --allow-no-targets | -[dCnQh]) ;;
+	--*=* | --fail-on-crash | --allow-no-targets | --repeatable | --vary-options | --socket | --confine | --no-confine | -[dCnQh]) ;;
 	-? | --*) is_value=yes ;;
 	-*) ;;
 	*) break ;;

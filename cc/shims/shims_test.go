@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -24,6 +25,24 @@ func TestShimFindsFgoInAnyFolder(t *testing.T) {
 		out, err := exec.Command(filepath.Join(dir, "afl-fuzz"), "-i", "in").CombinedOutput()
 		if want := "fuzz --strategy aflgo -i in\n"; err != nil || string(out) != want {
 			t.Errorf("in %q: got %q, %v; want %q", name, out, err, want)
+		}
+	}
+}
+
+func TestFuzzShimPicksTheStrategy(t *testing.T) {
+	bin := t.TempDir()
+	if err := os.Symlink("/bin/echo", filepath.Join(bin, "fgo")); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin)
+	cases := map[string]string{"-i in -P 10 ./prog": "fgo", "-o -else ./prog": "aflgo", "-i in -- ./prog -P": "aflgo"}
+	for _, toggle := range strings.Fields("-d --fail-on-crash --allow-no-targets --repeatable --vary-options --socket --confine --no-confine") {
+		cases[toggle+" -P 10 ./prog"], cases[toggle+" ./prog -e"] = "fgo", "aflgo"
+	}
+	for args, strategy := range cases {
+		out, err := exec.Command("/bin/bash", append([]string{"fuzz.sh"}, strings.Fields(args)...)...).CombinedOutput()
+		if want := "fuzz --strategy " + strategy + " " + args + "\n"; err != nil || string(out) != want {
+			t.Errorf("got %q, %v; want %q", out, err, want)
 		}
 	}
 }
