@@ -99,8 +99,12 @@ func (s *session) askDriver(args []string) error {
 // wantsColour reports whether clang would colour its diagnostics by itself. It
 // cannot tell, because the wrapper reads its output.
 func wantsColour() bool {
+	return stderrIsTerminal() && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "" && os.Getenv("TERM") != "dumb"
+}
+
+func stderrIsTerminal() bool {
 	_, err := unix.IoctlGetTermios(unix.Stderr, unix.TCGETS)
-	return err == nil && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "" && os.Getenv("TERM") != "dumb"
+	return err == nil
 }
 
 // runJobs goes on after a failure with the jobs that do not depend on it, as the

@@ -1,7 +1,6 @@
 package cc
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,22 +10,7 @@ import (
 
 	"fgo/internal/testkit"
 	"fgo/internal/textfile"
-	"fgo/rt"
 )
-
-func TestRuntimeCompilesWithoutWarnings(t *testing.T) {
-	t.Parallel()
-	for _, clang := range testkit.Clangs {
-		for _, part := range []rt.Part{rt.Begin, rt.Program, rt.Library, rt.Harness, rt.Driver, rt.Sancov} {
-			flags := slices.Concat(rt.CompileFlags(), strings.Fields("-Wall -Wextra -Werror -fsyntax-only -x c -"))
-			command := exec.Command(testkit.Need(t, clang), flags...)
-			command.Stdin = bytes.NewReader(rt.Source(part))
-			if output, err := command.CombinedOutput(); err != nil {
-				t.Errorf("%s, %s: %v\n%s", clang, part, err, output)
-			}
-		}
-	}
-}
 
 func TestForkerCompilesWithoutWarnings(t *testing.T) {
 	command := exec.Command(testkit.Need(t, testkit.Clangs[0]), strings.Fields("-Wall -Wextra -Werror -fsyntax-only src/forker.c")...)

@@ -130,7 +130,7 @@ func withLineTables(j job) job {
 // languageFlags are the flags of step 1 that shape the IR which the frontend
 // emits, without those that add a pass.
 func languageFlags(major int) []string {
-	return slices.DeleteFunc(slices.Clone(passes.FrontendFlags(major)), func(flag string) bool {
+	return slices.DeleteFunc(passes.FrontendFlags(major), func(flag string) bool {
 		return strings.HasPrefix(flag, "-fsanitize-coverage")
 	})
 }

@@ -40,7 +40,7 @@ func (s *session) forkerLibrary() *memoryFile {
 	if os.Getenv("LD_PRELOAD") != "" || isSet(os.Getenv("FGO_NO_PRELOAD")) {
 		return nil
 	}
-	path, err := s.cached("forker-%x.so", forkerSource, forkerFlags)
+	path, err := s.cachedObject("forker-%x.so", forkerSource, forkerFlags)
 	if err != nil {
 		return nil
 	}

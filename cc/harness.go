@@ -60,5 +60,5 @@ func (s *session) extraSlotsObject(n uint64) (string, error) {
 		source = fmt.Appendf(source, ".section %s,\"aw\",@nobits\n%d: .zero %d\n", section, i, n)
 	}
 	source = append(source, ".data\n.balign 8\n.globl __fgo_extra_slots\n__fgo_extra_slots: .quad 0b, 1b\n.section .note.GNU-stack,\"\",@progbits\n"...)
-	return s.cached("slots-%x.o", source, slices.Concat(s.opts.platform, []string{"-c", "-x", "assembler"}))
+	return s.cachedObject("slots-%x.o", source, slices.Concat(s.opts.platform, []string{"-c", "-x", "assembler"}))
 }

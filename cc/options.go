@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"fgo/rt"
 )
 
@@ -75,7 +73,7 @@ var errCFI = errors.New("control-flow integrity needs link-time optimisation, wh
 // warnOfIdleVariables names those of afl-cc's variables that do nothing here. As afl-cc does, it
 // speaks only to a terminal, since a configure script may take any output for a failure.
 func warnOfIdleVariables(language Language) {
-	if _, err := unix.IoctlGetTermios(unix.Stderr, unix.TCGETS); err != nil || isSet(os.Getenv("AFL_QUIET")) {
+	if !stderrIsTerminal() || isSet(os.Getenv("AFL_QUIET")) {
 		return
 	}
 	for _, pair := range os.Environ() {
@@ -95,7 +93,7 @@ func parseOptions(args []string, getenv func(string) string) (*options, error) {
 	}
 	o := &options{added: rt.Defines()}
 	if !asks("FGO_NO_FUZZING_MODE") {
-		o.added = append(slices.Clip(o.added), "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1")
+		o.added = append(o.added, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1")
 	}
 	for _, variable := range aflVariables {
 		if asks(variable.name) {
