@@ -160,3 +160,21 @@ func (d *blockFinder) connect(b int) {
 
 // blockAt returns the block that starts with a basic block, or noBlock.
 func (f *function) blockAt(label value.Value) int32 { return f.cfg[f.Index(label)].first }
+
+// branchTargets returns the true and the false block, or nil for a sanitizer's branch.
+func (f *function) branchTargets(br *ir.TermCondBr) []uint32 {
+	yes, no := f.blockAt(br.TargetTrue), f.blockAt(br.TargetFalse)
+	if yes == noBlock || no == noBlock {
+		return nil
+	}
+	return []uint32{uint32(yes), uint32(no)}
+}
+
+// targetIn returns the block that a switch in another leads to. A target that starts no
+// block, such as an unreachable default, is given as the switch's own block.
+func (f *function) targetIn(own int32, label value.Value) uint32 {
+	if block := f.blockAt(label); block != noBlock {
+		return uint32(block)
+	}
+	return uint32(own)
+}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/constant"
-	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
 	"fgo/internal/summary"
@@ -110,24 +109,6 @@ func (f *function) branchesByCondition() map[value.Value]*ir.TermCondBr {
 	return branches
 }
 
-// branchTargets returns the true and the false block, or nil for a sanitizer's branch.
-func (f *function) branchTargets(br *ir.TermCondBr) []uint32 {
-	yes, no := f.blockAt(br.TargetTrue), f.blockAt(br.TargetFalse)
-	if yes == noBlock || no == noBlock {
-		return nil
-	}
-	return []uint32{uint32(yes), uint32(no)}
-}
-
-// targetIn returns the block that a switch in another leads to. A target that starts no
-// block, such as an unreachable default, is given as the switch's own block.
-func (f *function) targetIn(own int32, label value.Value) uint32 {
-	if block := f.blockAt(label); block != noBlock {
-		return uint32(block)
-	}
-	return uint32(own)
-}
-
 // width is the size of an integer before any zext or sext, and which of the two extended it.
 type width struct {
 	bits   uint64
@@ -142,13 +123,6 @@ func widthOf(v value.Value) width {
 		return width{bitsOf(v.From), true}
 	}
 	return width{bitsOf(v), true}
-}
-
-func bitsOf(v value.Value) uint64 {
-	if t, ok := v.Type().(*types.IntType); ok {
-		return t.BitSize
-	}
-	return 0
 }
 
 func isRegisterWidth(bits uint64) bool { return bits == 8 || bits == 16 || bits == 32 || bits == 64 }
@@ -178,14 +152,6 @@ func commonWidth(v value.Value, constants ...int64) (width, bool) {
 		}
 	}
 	return narrow, true
-}
-
-// isVariable reports whether v is computed at run time. So is undef, which
-// stands for a value whose definition the projection leaves out.
-func isVariable(v value.Value) bool {
-	_, isConstant := v.(constant.Constant)
-	_, leftOut := v.(*constant.Undef)
-	return !isConstant || leftOut
 }
 
 // swapPredicate gives the predicate that holds when the operands change sides.
@@ -226,30 +192,6 @@ func (f *function) integerCompare(in *model.Inst, cmp *ir.InstICmp, br *ir.TermC
 		out.Targets = f.branchTargets(br)
 	}
 	return &comparison{out, args}
-}
-
-// isLoopCounter reports whether v only ever starts at a constant and steps by
-// a constant, so that no input can be made to match it.
-func (f *function) isLoopCounter(v value.Value) bool {
-	switch in := v.(type) {
-	case *ir.InstZExt:
-		v = in.From
-	case *ir.InstSExt:
-		v = in.From
-	}
-	if add, ok := v.(*ir.InstAdd); ok {
-		v = add.X
-	}
-	counter := variableOf(v)
-	steps := false
-	for _, incoming := range f.incoming(v) {
-		if add, ok := incoming.(*ir.InstAdd); ok && variableOf(add.X) == counter {
-			steps = true
-		} else if _, ok := incoming.(*constant.Int); !ok {
-			return false
-		}
-	}
-	return steps
 }
 
 func (f *function) switchCompare(in *model.Inst, sw *ir.TermSwitch) *comparison {

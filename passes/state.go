@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/llir/llvm/ir"
-	"github.com/llir/llvm/ir/constant"
 	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
@@ -28,6 +27,7 @@ type usedCell struct {
 	cell  summary.Cell
 }
 
+// listState fills in the function's tests and stores.
 func listState(u *unit, f *function) {
 	s := &stateFinder{f, u, map[value.Value]bool{}, map[usedCell]bool{}}
 	for _, b := range f.order {
@@ -198,17 +198,6 @@ func (s *stateFinder) cellAt(address value.Value) (summary.Cell, bool) {
 		return cellOf(fieldCell, loc.Struct, loc.Offset), true
 	case memloc.Variable:
 		return s.unit.cellIn(loc.Variable.Global, variableCell, 0, 0), true
-	}
-	return 0, false
-}
-
-// numberOf returns the value of an integer constant or of the null pointer.
-func numberOf(v value.Value) (n uint64, known bool) {
-	switch v := v.(type) {
-	case *constant.Int:
-		return uint64(v.X.Int64()), true
-	case *constant.ZeroInitializer:
-		return 0, true
 	}
 	return 0, false
 }

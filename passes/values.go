@@ -2,6 +2,8 @@ package passes
 
 import (
 	"github.com/llir/llvm/ir"
+	"github.com/llir/llvm/ir/constant"
+	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 )
 
@@ -74,4 +76,55 @@ func eachPassedValue(in value.User, visit func(value.Value)) {
 	for _, arg := range args {
 		visit(arg)
 	}
+}
+
+// bitsOf returns the size of an integer, and 0 for any other value.
+func bitsOf(v value.Value) uint64 {
+	if t, ok := v.Type().(*types.IntType); ok {
+		return t.BitSize
+	}
+	return 0
+}
+
+// isVariable reports whether v is computed at run time. So is undef, which
+// stands for a value whose definition the projection leaves out.
+func isVariable(v value.Value) bool {
+	_, isConstant := v.(constant.Constant)
+	_, leftOut := v.(*constant.Undef)
+	return !isConstant || leftOut
+}
+
+// numberOf returns the value of an integer constant or of the null pointer.
+func numberOf(v value.Value) (n uint64, known bool) {
+	switch v := v.(type) {
+	case *constant.Int:
+		return uint64(v.X.Int64()), true
+	case *constant.ZeroInitializer:
+		return 0, true
+	}
+	return 0, false
+}
+
+// isLoopCounter reports whether v only ever starts at a constant and steps by
+// a constant, so that no input can be made to match it.
+func (f *function) isLoopCounter(v value.Value) bool {
+	switch in := v.(type) {
+	case *ir.InstZExt:
+		v = in.From
+	case *ir.InstSExt:
+		v = in.From
+	}
+	if add, ok := v.(*ir.InstAdd); ok {
+		v = add.X
+	}
+	counter := variableOf(v)
+	steps := false
+	for _, incoming := range f.incoming(v) {
+		if add, ok := incoming.(*ir.InstAdd); ok && variableOf(add.X) == counter {
+			steps = true
+		} else if _, ok := incoming.(*constant.Int); !ok {
+			return false
+		}
+	}
+	return steps
 }

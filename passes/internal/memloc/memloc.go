@@ -285,7 +285,7 @@ func memberAt(t *scan.Type, offset int64, scalar scan.TypeKind) Location {
 }
 
 // member describes a direct member of t. Clang uses a literal struct type in
-// location of the real one for padded initialisers and for arguments in registers.
+// place of the real one for padded initialisers and for arguments in registers.
 func member(t *scan.Type, offset int64) Location {
 	if t.Name == "" {
 		return Location{Kind: Raw, Offset: offset}

@@ -130,14 +130,14 @@ func Project(text []byte, requests []Request) (*Module, error) {
 
 	out := &Module{SourceFile: src.Source, Debug: debuginfo.NewReader(src), Editor: &Editor{edits, len(src.Text)}}
 	p := &projector{out: out, src: src, finder: memloc.NewFinder(src), location: map[memloc.Location]int{}}
-	p.isCXX = slices.ContainsFunc(src.Globals, func(g *scan.Global) bool { return strings.HasPrefix(g.Name, "_Z") })
 	for _, r := range requests {
 		p.requested |= r.Insts
 	}
 	declares := func(prefix string) bool {
 		return slices.ContainsFunc(p.src.Globals, func(g *scan.Global) bool { return strings.HasPrefix(g.Name, prefix) })
 	}
-	if p.out.HasASan = declares("__asan_init"); !p.out.HasASan {
+	p.isCXX, out.HasASan = declares("_Z"), declares("__asan_init")
+	if !out.HasASan {
 		p.requested &^= Accesses
 	}
 	if !declares("__ubsan_handle_shift") {

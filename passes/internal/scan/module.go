@@ -64,10 +64,8 @@ type Global struct {
 // Local reports whether the name means nothing outside the module.
 func (g *Global) Local() bool { return g.Linkage == "internal" || g.Linkage == "private" }
 
-// Replaceable reports whether the linker may choose another definition.
-func (g *Global) Replaceable() bool {
-	return strings.HasPrefix(g.Linkage, "weak") || strings.HasPrefix(g.Linkage, "linkonce")
-}
+// IsCode reports whether g is a function, an ifunc or an alias of a function.
+func (g *Global) IsCode() bool { return g.Type.Kind == FuncType }
 
 // Parse scans a module.
 func Parse(text string) (m *Module, err error) {
@@ -301,6 +299,3 @@ func (m *Module) Bytes(g *Global) (string, bool) {
 	n := strings.IndexByte(rest[2:], '"')
 	return Unquote(rest[1 : n+3]), n >= 0
 }
-
-// IsCode reports whether g is a function, an ifunc or an alias of a function.
-func (g *Global) IsCode() bool { return g.Type.Kind == FuncType }
