@@ -26,12 +26,12 @@ var constants = map[string]any{
 
 	"ActCut": ActCut, "ActCount": actCount,
 	"ActStop": ActStop, "ActGoal": ActGoal, "ActProfile": ActProfile,
-	"CompareMem": CompareMem, "CompareStr": CompareStr, "CompareStrN": CompareStrN, "CompareFrame": CompareFrame,
+	"CompareMem": CompareMem, "CompareStr": CompareStr, "CompareFrame": CompareFrame,
 	"CompareInt": CompareInt, "CompareConst": CompareConst, "FeatureMargins": FeatureMargins, "ActMargin": ActMargin, "ActCall": ActCall,
 	"MarginRange": MarginRange, "MarginCopy": MarginCopy, "MarginAppend": MarginAppend, "MarginShift": MarginShift,
 
 	"ModeHello": ModeHello, "ModeFork": ModeFork, "ModeRestore": ModeRestore, "ModeLoop": ModeLoop, "ModeScout": ModeScout,
-	"ProfileTimes": ProfileTimes, "ProfileStacks": ProfileStacks, "CustomMutate": CustomMutate, "CustomCrossOver": CustomCrossOver,
+	"ProfileTimes": ProfileTimes, "ProfileStacks": ProfileStacks, "CustomMutate": CustomMutate,
 
 	"EventCut": EventCut, "EventGoal": EventGoal, "EventRejected": EventRejected,
 	"EventRestored": EventRestored, "EventEscaped": EventEscaped, "EventWrote": EventWrote,

@@ -3,9 +3,8 @@
 //
 // A function is caught by a jump that is written over its first bytes, and that is taken
 // out before the function runs. So no link flag is needed, and other runs pay nothing.
-#include "state.h"
-
-void __afl_manual_init(void);
+#include "attach.c"
+#include "harness.h"
 
 struct jump { uint8_t bytes[12]; };
 struct catch {
@@ -37,8 +36,7 @@ typedef int getopt_function(int, char **, const char *, const struct long_option
 
 static void report_option(char kind, const char *text) {
   char *report = (char *)__fgo.log;
-  uint32_t size = __fgo.control->getopt_size, length = 0;
-  while (text[length]) length++;
+  uint32_t size = __fgo.control->getopt_size, length = text_length(text);
   if ((size_t)size + length + 2 > FGO_LOG_SIZE * sizeof *__fgo.log) return;
   report[size] = kind;
   copy_bytes(report + size + 1, text, length + 1);

@@ -7,9 +7,7 @@
 #include <sys/stat.h>
 
 static NORETURN void give_up(const char *message) {
-  size_t size = 0;
-  while (message[size]) size++;
-  SYS(write, 2, message, size);
+  SYS(write, 2, message, text_length(message));
   leave(1);
 }
 

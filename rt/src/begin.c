@@ -1,8 +1,7 @@
 // The first input of a link: starts the counter and guard sections on a page.
 #include "layout.h"
+#include "text.h"
 
-#define TEXT_(x) #x
-#define TEXT(x) TEXT_(x)
 #define BEGIN(section)                                                       \
   __asm__(".pushsection " section ",\"aw\",@nobits\n"                        \
           ".balign " TEXT(FGO_PAGE_SIZE) "\n"                                \

@@ -38,7 +38,6 @@ static void lock_client(void) {
 }
 static void unlock_client(void) { __atomic_clear(&client->lock, __ATOMIC_RELEASE); }
 static void note_activity(void) { client->tries = 0, __atomic_fetch_add(&client->activity, 1, __ATOMIC_RELAXED); }
-static bool is_restoring(void) { return __fgo.lasting && __fgo.lasting->selector; }
 static bool is_stream(int mark) { return sockets[mark].type == SOCK_STREAM; }
 static bool is_datagram(int mark) { return sockets[mark].type == SOCK_DGRAM; }
 

@@ -7,24 +7,15 @@
 #include "sys.h"
 #include "frames.h"
 
-#include <elf.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <signal.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <ucontext.h>
-#include <unistd.h>
 
 enum {
-  fgo_crash_page = 4096,
   fgo_crash_max_frames = 256,      /* as many as a sanitizer prints */
   fgo_crash_stack_size = 128 << 10 /* the unwinder and a signal frame need under 32 KiB */
 };
@@ -68,7 +59,7 @@ static void fgo_crash_print(int fd, struct fgo_crash_text *text) {
 
 /* The kernel reads the new mask before it rejects the invalid first argument. */
 static int fgo_crash_readable(uintptr_t address) {
-  return address >= fgo_crash_page && (syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) == 0 || errno != EFAULT);
+  return address >= PAGE && (syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) == 0 || errno != EFAULT);
 }
 
 struct fgo_crash_place {
@@ -146,7 +137,7 @@ static void fgo_crash_print_stack(int fd, greg_t *registers) {
 static int fgo_crash_overflowed(const siginfo_t *info, uintptr_t sp) {
   uintptr_t address = (uintptr_t)info->si_addr;
   if (info->si_signo != SIGSEGV || (info->si_code != SEGV_MAPERR && info->si_code != SEGV_ACCERR)) return 0;
-  return address < sp ? sp - address <= fgo_crash_page : !fgo_crash_readable(sp);
+  return address < sp ? sp - address <= PAGE : !fgo_crash_readable(sp);
 }
 
 /* Returns the path of this process's report, or null if it goes to standard error. */
@@ -242,7 +233,7 @@ struct fgo_crash_thread {
 
 static void *fgo_crash_run_thread(void *data) {
   struct fgo_crash_thread thread = *(struct fgo_crash_thread *)data;
-  munmap(data, fgo_crash_page);
+  munmap(data, PAGE);
   void *stack = fgo_crash_new_stack();
   void *result = thread.start(thread.argument);
   static const stack_t none = {.ss_flags = SS_DISABLE};
@@ -251,12 +242,12 @@ static void *fgo_crash_run_thread(void *data) {
 }
 
 static int fgo_crash_create_thread(pthread_t *id, const pthread_attr_t *attributes, void *(*start)(void *), void *argument) {
-  struct fgo_crash_thread *thread = mmap(NULL, fgo_crash_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  struct fgo_crash_thread *thread = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (thread == MAP_FAILED) return EAGAIN;
   thread->start = start;
   thread->argument = argument;
   int error = fgo_crash_real_create(id, attributes, fgo_crash_run_thread, thread);
-  if (error) munmap(thread, fgo_crash_page);
+  if (error) munmap(thread, PAGE);
   return error;
 }
 
@@ -282,7 +273,7 @@ static int fgo_crash_redirect(struct dl_phdr_info *module, size_t size, void *da
   for (size_t i = 0; relocations && symbols && names && i < count; i++) {
     if (strcmp(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, "pthread_create") != 0) continue;
     uintptr_t address = module->dlpi_addr + relocations[i].r_offset;
-    if (mprotect((void *)(address - address % fgo_crash_page), fgo_crash_page, PROT_READ | PROT_WRITE) != 0) continue;
+    if (mprotect((void *)(address - address % PAGE), PAGE, PROT_READ | PROT_WRITE) != 0) continue;
     __typeof__(fgo_crash_real_create) *slot = (void *)address;
     if (!fgo_crash_real_create) fgo_crash_real_create = *slot;
     *slot = fgo_crash_create_thread;

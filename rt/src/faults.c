@@ -110,7 +110,7 @@ static void watch_signal(int signal) {
 }
 
 CALLED_FROM_ASM bool __fgo_on_sigaction(struct call *c) {
-  bool restoring = __fgo.lasting && __fgo.lasting->selector;
+  bool restoring = is_restoring();
   long *a = c->argument, asked = a[1];
   if (!fgo_crash_signal_name(a[0])) return restoring && __fgo_on_syscall(c);
   struct kernel_action action;
@@ -163,7 +163,7 @@ CALLED_FROM_ASM void __fgo_on_handled(int signal, siginfo_t *info, void *context
   greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
   fgo_crash_stop_unwinding();
   if (asks_for_stack(info)) on_fatal_signal(signal, info, context);
-  if (__fgo.lasting && __fgo.lasting->selector) escape(SYS_rt_sigreturn);
+  if (is_restoring()) escape(SYS_rt_sigreturn);
   watch_signal(signal); // after SA_RESETHAND
   if (!is_own_doing(info)) return handler(signal, info, context);
 

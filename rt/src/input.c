@@ -16,10 +16,8 @@ static size_t input_size(void) {
   return control->input_size < control->max_input ? control->input_size : control->max_input;
 }
 
-static bool is_stale_input(const struct stat *file) {
-  return !__fgo.lasting->run.input_on_disk && file->st_ino == __fgo.control->input_inode &&
-         file->st_dev == __fgo.control->input_device;
-}
+static bool is_input(const struct stat *file) { return file->st_ino == __fgo.control->input_inode && file->st_dev == __fgo.control->input_device; }
+static bool is_stale_input(const struct stat *file) { return !__fgo.lasting->run.input_on_disk && is_input(file); }
 
 static bool opens_stale_input(long fd) {
   struct stat file;
@@ -31,10 +29,7 @@ static bool opens_stale_input(long fd) {
 // Reports whether a path is the input's as the driver spelt it, and the file's
 // status is known. That spares the kernel a look-up.
 static bool names_known_input(const char *path) {
-  const char *known = (const char *)__fgo.control->input_path;
-  if (is_null(path) || !is_stale_input(&__fgo.lasting->input_status)) return false;
-  while (*known && *known == *path) known++, path++;
-  return *known == *path;
+  return !is_null(path) && is_stale_input(&__fgo.lasting->input_status) && same_text((const char *)__fgo.control->input_path, path);
 }
 
 static void write_input_out(void) {

@@ -21,8 +21,7 @@ static struct {
 
 static bool names_input(long folder, long path) {
   struct stat file;
-  return SYS(newfstatat, folder, path, &file, AT_EMPTY_PATH) == 0 && file.st_ino == __fgo.control->input_inode &&
-         file.st_dev == __fgo.control->input_device;
+  return SYS(newfstatat, folder, path, &file, AT_EMPTY_PATH) == 0 && is_input(&file);
 }
 
 static bool only_reads(long flags) { return (flags & O_ACCMODE) == O_RDONLY && !(flags & (O_CREAT | O_TRUNC)); }

@@ -1,12 +1,11 @@
 // What the last input of every link holds: the end of the counter and guard
 // sections, and the note that marks the file as linked by fgo-cc.
 #include "layout.h"
+#include "text.h"
 
-#define MODULE_TEXT_(x) #x
-#define MODULE_TEXT(x) MODULE_TEXT_(x)
 #define END(section)                                     \
   __asm__(".pushsection " section ",\"aw\",@nobits\n"    \
-          ".balign " MODULE_TEXT(FGO_PAGE_SIZE) "\n"     \
+          ".balign " TEXT(FGO_PAGE_SIZE) "\n"            \
           section "_end:\n.popsection")
 
 END(FGO_COUNTER_SECTION);
@@ -36,7 +35,7 @@ struct note {
 #define NOTE(attach)                                           \
   __asm__(".pushsection " FGO_NOTE_SECTION ",\"a\",@note\n"    \
           ".balign 4\n.long 4, 8, 1\n.asciz \"fgo\"\n"         \
-          ".long " MODULE_TEXT(FGO_VERSION) ", " attach "\n.popsection")
+          ".long " TEXT(FGO_VERSION) ", " attach "\n.popsection")
 
 // Runs a function before the constructors of the module's own code. The
 // sanitizers' constructors have priority 1.

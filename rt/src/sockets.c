@@ -304,11 +304,6 @@ __asm__(".text\n"
         "  ret\n"
         "  .cfi_endproc\n");
 
-static bool same_text(const char *a, const char *b) {
-  while (*a && *a == *b) a++, b++;
-  return *a == *b;
-}
-
 // Returns 1 once it has rewritten the functions of glibc, whose names follow its symbols.
 static int replace_functions(struct dl_phdr_info *module, size_t size, void *data) {
   const Elf64_Sym *symbol = (const Elf64_Sym *)fgo_crash_dynamic(module, DT_SYMTAB);

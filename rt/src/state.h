@@ -122,6 +122,7 @@ struct sealed {
 } __attribute__((aligned(FGO_PAGE_SIZE)));
 CALLED_FROM_ASM struct sealed __fgo;
 
+static inline bool is_restoring(void) { return __fgo.lasting && __fgo.lasting->selector; }
 static inline void note_event(uint32_t event) { __atomic_fetch_or(&__fgo.control->events, event, __ATOMIC_RELAXED); }
 
 // A fork server must learn how its children end, even if the program ignores

@@ -33,11 +33,6 @@ static uint8_t *emit_relative(uint8_t *at, const char *opcode, size_t n, const u
   return emit(emit(at, opcode, n), &distance, sizeof distance);
 }
 
-static bool same_bytes(const uint8_t *a, const char *b, size_t n) {
-  while (n && *a == (uint8_t)*b) a++, b++, n--;
-  return !n;
-}
-
 enum { DIVERSION_BYTES = 21 };
 
 // Emits a jump to code that DIVERT_TO made, which comes back to `after`.

@@ -1,6 +1,7 @@
 // System calls and memory helpers that touch neither errno, nor a sanitizer's
 // interceptors, nor the vector registers.
 #include "layout.h"
+#include "text.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -25,8 +26,6 @@ enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1, FUTEX_CMD_MASK = 127 };
 #define HIDDEN __attribute__((visibility("hidden")))
 #define NORETURN __attribute__((noreturn))
 #define CALLED_FROM_ASM __attribute__((used, visibility("hidden")))
-#define TEXT_(x) #x
-#define TEXT(x) TEXT_(x)
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PAGE ((uintptr_t)FGO_PAGE_SIZE)
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
@@ -72,6 +71,22 @@ static inline void fill_bytes(void *to, int value, size_t n) {
 }
 
 static inline void zero_bytes(void *to, size_t n) { fill_bytes(to, 0, n); }
+
+static bool same_bytes(const uint8_t *a, const char *b, size_t n) {
+  while (n && *a == (uint8_t)*b) a++, b++, n--;
+  return !n;
+}
+
+static bool same_text(const char *a, const char *b) {
+  while (*a && *a == *b) a++, b++;
+  return *a == *b;
+}
+
+static size_t text_length(const char *text) {
+  size_t n = 0;
+  while (text[n]) n++;
+  return n;
+}
 
 static NORETURN void leave(int status) {
   for (;;) SYS(exit_group, status);

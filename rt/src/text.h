@@ -1,0 +1,3 @@
+// TEXT spells out a macro's value as a string, for use in assembly.
+#define TEXT_(x) #x
+#define TEXT(x) TEXT_(x)
