@@ -91,11 +91,14 @@ static void note_margin(uint32_t index, uint64_t value, uint64_t limit) {
 
 // Returns the record of an access, with its object. Most are to one that the site has accessed before.
 static struct margin_site *access_site(uint32_t slot, uint32_t site, uintptr_t address) {
+  unsigned strangers = 0;
   for (unsigned i = 0; i < MARGIN_PROBES; i++) {
     struct margin_site *s = probed_site(slot, site, i);
     if (!is_taken(s)) break;
-    if (is_site(s, slot, site) && s->object.begin <= address && address < s->object.end) return s;
+    if (!is_site(s, slot, site)) strangers++;
+    else if (s->object.begin <= address && address < s->object.end) return s;
   }
+  if (strangers == MARGIN_PROBES) return NULL; // no room, so the object need not be measured
   struct range object = object_around(address);
   struct margin_site *s = margin_site(slot, site, origin_of(object), 2, FGO_COMPARE_INT, 8);
   if (s) s->object = object;
