@@ -52,6 +52,12 @@ func TestUnknownWordsArePassedOver(t *testing.T) {
 	}
 }
 
+func TestAMD64IsAnotherNameOfTheTarget(t *testing.T) {
+	if _, err := Instrument([]byte(strings.Replace(sample(t), "x86_64", "amd64", 1)), sampleOptions); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestBadIRIsAnError(t *testing.T) {
 	text := sample(t)
 	done, err := Instrument([]byte(text), sampleOptions)

@@ -161,7 +161,7 @@ func isEmitted(g *scan.Global) bool {
 
 // check refuses modules that probes would break.
 func check(src *scan.Module) error {
-	if !strings.HasPrefix(src.Triple, "x86_64-") || !strings.Contains(src.Triple, "-linux") || strings.HasSuffix(src.Triple, "x32") {
+	if !symbol.HasPrefix(src.Triple, "x86_64-", "amd64-") || !strings.Contains(src.Triple, "-linux") || strings.HasSuffix(src.Triple, "x32") {
 		return fmt.Errorf("its target is %q, and fgo supports only Linux on x86-64", src.Triple)
 	}
 	for _, line := range src.Asm {
