@@ -36,14 +36,6 @@ func Blocks(t *target.Target) []analysis.BlockID {
 	return blocks
 }
 
-// Sought returns the stacks that are under a goal's path, or all if none is.
-func Sought(t *target.Target, stacks [][]crashlog.Frame) [][]crashlog.Frame {
-	if under := slices.DeleteFunc(slices.Clone(stacks), func(stack []crashlog.Frame) bool { return !triage.Under(t, stack) }); len(under) > 0 {
-		return under
-	}
-	return stacks
-}
-
 // Reader turns a run's log into stacks.
 type Reader struct {
 	program *analysis.Program
@@ -76,13 +68,30 @@ func (r *Reader) Under(t *target.Target, log []rt.Comparison) bool {
 	if len(t.Path) == 0 {
 		return true
 	}
-	stacks := r.Stacks(t, log)
 	cutShort := slices.ContainsFunc(log, func(e rt.Comparison) bool { return e.Kind == rt.CompareFrame && e.Block == 0 })
-	return cutShort || slices.ContainsFunc(stacks, func(stack []crashlog.Frame) bool { return triage.Under(t, stack) })
+	return cutShort || slices.ContainsFunc(r.stacks(t, log), func(s stack) bool { return triage.Under(t, s.frames) })
 }
 
-// Stacks returns those under which a run entered a goal's blocks. Each starts at the goal.
-func (r *Reader) Stacks(t *target.Target, log []rt.Comparison) (stacks [][]crashlog.Frame) {
+// Sought returns a run's stacks that are under a goal's path, or all if none is. It leaves out the guessed ones.
+func (r *Reader) Sought(t *target.Target, log []rt.Comparison) (sought [][]crashlog.Frame) {
+	stacks := r.stacks(t, log)
+	anyUnder := slices.ContainsFunc(stacks, func(s stack) bool { return triage.Under(t, s.frames) })
+	for _, s := range stacks {
+		if !s.guessed && (!anyUnder || triage.Under(t, s.frames)) {
+			sought = append(sought, s.frames)
+		}
+	}
+	return sought
+}
+
+// A stack starts at a goal.
+type stack struct {
+	frames  []crashlog.Frame
+	guessed bool // the goal is inlined, and the calls between it and the function that holds it are not known
+}
+
+// stacks returns those under which a run entered a goal's blocks.
+func (r *Reader) stacks(t *target.Target, log []rt.Comparison) (stacks []stack) {
 	for i := range log {
 		entry, b := &log[i], analysis.BlockID(log[i].Block)
 		switch {
@@ -90,7 +99,8 @@ func (r *Reader) Stacks(t *target.Target, log []rt.Comparison) (stacks [][]crash
 		case entry.Site == 0:
 			stacks = append(stacks, inlinedAt(t, b, r.frames(entry)))
 		case len(stacks) > 0:
-			stacks[len(stacks)-1] = append(stacks[len(stacks)-1], r.frames(entry)...)
+			last := &stacks[len(stacks)-1]
+			last.frames = append(last.frames, r.frames(entry)...)
 		}
 	}
 	return stacks
@@ -113,7 +123,7 @@ func (r *Reader) frames(entry *rt.Comparison) (frames []crashlog.Frame) {
 // inlinedAt returns the goal's frame and those of the functions that it is inlined into.
 // probe has the frames of its block's first instruction, which may be of another inlined
 // function. So the calls of the goal's path that lie in the block come from the graph.
-func inlinedAt(t *target.Target, b analysis.BlockID, probe []crashlog.Frame) []crashlog.Frame {
+func inlinedAt(t *target.Target, b analysis.BlockID, probe []crashlog.Frame) stack {
 	frames := []crashlog.Frame{{Function: t.Function, File: t.File, Line: t.Line}}
 	for _, c := range t.Path {
 		if slices.Contains(c.Blocks, b) {
@@ -123,7 +133,7 @@ func inlinedAt(t *target.Target, b analysis.BlockID, probe []crashlog.Frame) []c
 	outermost := crashlog.BareName(frames[len(frames)-1].Function)
 	at := slices.IndexFunc(probe, func(f crashlog.Frame) bool { return crashlog.BareName(f.Function) == outermost })
 	if at < 0 {
-		at = max(len(probe)-2, -1)
+		return stack{append(frames, probe[max(len(probe)-1, 0):]...), len(probe) > 0}
 	}
-	return append(frames, probe[at+1:]...)
+	return stack{frames: append(frames, probe[at+1:]...)}
 }

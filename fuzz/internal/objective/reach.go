@@ -146,7 +146,7 @@ func (j *Objective) ListPaths(ctx context.Context, e *engine.Evaluator) {
 		for n := range min(len(seeds), mostInputs) {
 			if ctx.Err() == nil {
 				log, _ := j.reach.trace(seeds[n*len(seeds)/min(len(seeds), mostInputs)].Bytes(), 0, e)
-				paths.Add(callers.Sought(t, j.reach.stacks.Stacks(t, log)))
+				paths.Add(j.reach.stacks.Sought(t, log))
 			}
 		}
 		if len(seeds) > 0 {
