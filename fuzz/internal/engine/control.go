@@ -37,12 +37,10 @@ type Control struct {
 	phase               atomic.Uint32
 	runs, cut, restored atomic.Uint64
 
-	mu  sync.Mutex
-	end struct {
-		state    status.State // empty while it runs
-		err      error
-		warnings []string
-	}
+	mu       sync.Mutex
+	state    status.State // empty while it runs
+	err      error
+	warnings []string
 }
 
 // Stopped reports whether the campaign is ending.
@@ -55,10 +53,10 @@ func (c *Control) Interrupted() bool { return c.Context.Err() != nil }
 func (c *Control) State() (status.State, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.end.state == "" {
+	if c.state == "" {
 		return status.Running, nil
 	}
-	return c.end.state, c.end.err
+	return c.state, c.err
 }
 
 // Stop ends the campaign. The first reason stands.
@@ -66,8 +64,8 @@ func (c *Control) Stop(state status.State) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// The run that spends the budget may still meet the goal.
-	if c.end.state == "" || c.end.state == status.Budget && state == status.GoalMet {
-		c.end.state = state
+	if c.state == "" || c.state == status.Budget && state == status.GoalMet {
+		c.state = state
 	}
 	c.stopped.Store(true)
 }
@@ -89,8 +87,8 @@ func (c *Control) Failed(err error) bool {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.end.err == nil {
-		c.end.err, c.end.state = err, status.Failed
+	if c.err == nil {
+		c.err, c.state = err, status.Failed
 	}
 	c.stopped.Store(true)
 	return true
@@ -110,8 +108,8 @@ func (c *Control) Warn(line string) {
 	const most = 50
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.end.warnings) < most && !slices.Contains(c.end.warnings, line) {
-		c.end.warnings = append(c.end.warnings, line)
+	if len(c.warnings) < most && !slices.Contains(c.warnings, line) {
+		c.warnings = append(c.warnings, line)
 	}
 }
 
@@ -119,7 +117,7 @@ func (c *Control) Warn(line string) {
 func (c *Control) Warnings() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Clone(c.end.warnings)
+	return slices.Clone(c.warnings)
 }
 
 // Counts returns the campaign's runs, those of earlier invocations included.

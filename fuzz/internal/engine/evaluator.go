@@ -110,6 +110,12 @@ func (e *Evaluator) isNovel(o Observation) bool {
 	return false
 }
 
+// IsNews reports whether a feedback would want a run, if it had not been cut. It keeps nothing.
+func (e *Evaluator) IsNews(o Observation) bool {
+	o.Status = executor.Exited
+	return e.isNovel(o)
+}
+
 // During sets the limits and the feedbacks up for a turn, and calls work.
 func (e *Evaluator) During(t *Turn, work func()) {
 	t.Began, t.SlowAfter = e.Now(), Never

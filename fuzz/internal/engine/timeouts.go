@@ -1,11 +1,15 @@
 package engine
 
 import (
+	"math"
 	"sync/atomic"
 	"time"
 
 	"fgo/fuzz/internal/corpus"
 )
+
+// Never is longer than any run.
+const Never = time.Duration(math.MaxInt64)
 
 // Timeouts are a campaign's two limits on the time of a run. They are set before fuzzing begins.
 type Timeouts struct{ hang, usual atomic.Int64 }

@@ -8,8 +8,9 @@ import (
 // Worker takes turns on one Runner. It belongs to one goroutine.
 type Worker struct {
 	*Evaluator
-	openers, stages []Stage
-	jobs            []Job
+	openers []Stage
+	stages  Sequence
+	jobs    []Job
 }
 
 // NewWorker makes the strategy's parts for the worker with this number. The jobs come after the strategy's.
@@ -24,7 +25,7 @@ func (g *Engine) NewWorker(id int, runner Runner, objective Objective, jobs ...J
 	if strategy.Repairer != nil {
 		e.repairer = strategy.Repairer(&env)
 	}
-	w := &Worker{e, makeAll(strategy.Openers, &env), makeAll(strategy.Stages, &env), append(makeAll(strategy.Jobs, &env), jobs...)}
+	w := &Worker{e, makeAll(strategy.Openers, &env), NewSequence(strategy.Stages, &env), append(makeAll(strategy.Jobs, &env), jobs...)}
 	for _, job := range w.jobs {
 		if observer, ok := job.(Observer); ok {
 			e.observers = append(e.observers, observer)
@@ -65,12 +66,21 @@ func (w *Worker) takeTurn() {
 	for _, opener := range w.openers {
 		opener.Run(t, w.Evaluator)
 	}
-	w.During(t, func() {
-		for _, stage := range w.stages {
-			if !w.Stopped() {
-				stage.Run(t, w.Evaluator)
-			}
-		}
-	})
+	w.During(t, func() { w.stages.Run(t, w.Evaluator) })
 	w.engine.Corpus.finish(t, w.Now()-began)
+}
+
+// Sequence is a Stage that runs others in order, until the campaign stops.
+type Sequence []Stage
+
+// NewSequence makes its stages.
+func NewSequence(makers []func(*Env) Stage, env *Env) Sequence { return makeAll(makers, env) }
+
+// Run runs them.
+func (s Sequence) Run(t *Turn, e *Evaluator) {
+	for _, stage := range s {
+		if !e.Stopped() {
+			stage.Run(t, e)
+		}
+	}
 }

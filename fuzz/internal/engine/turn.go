@@ -1,21 +1,16 @@
 package engine
 
 import (
-	"math"
+	"cmp"
+	"slices"
 	"time"
 
 	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
-	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/layer"
 	"fgo/fuzz/internal/mutate"
-	"fgo/fuzz/internal/outdir"
 	"fgo/fuzz/internal/schedule"
-	"fgo/rt"
 )
-
-// Never is longer than any run.
-const Never = time.Duration(math.MaxInt64)
 
 // Turn is one visit to a seed. Each part may leave something in it for the later ones.
 type Turn struct {
@@ -37,15 +32,19 @@ type Turn struct {
 	Style     mutate.Style   // from the solver: how to mutate the seed
 }
 
-// Kept returns the share of the seed's blocks that another run has.
-func (t *Turn) Kept(counters []byte) float64 {
-	kept := 0
+// Lost returns how many of the seed's blocks another run lacks.
+func (t *Turn) Lost(counters []byte) (n int) {
 	for b := range t.Seed.Trace.All() {
-		if counters[b] != 0 {
-			kept++
+		if counters[b] == 0 {
+			n++
 		}
 	}
-	return float64(kept) / float64(max(t.Seed.Trace.Len(), 1))
+	return n
+}
+
+// Kept returns the share of them that it has.
+func (t *Turn) Kept(counters []byte) float64 {
+	return float64(t.Seed.Trace.Len()-t.Lost(counters)) / float64(max(t.Seed.Trace.Len(), 1))
 }
 
 // Part names what the turn mutates, for those who remember their work on it.
@@ -68,52 +67,32 @@ func (t *Turn) Origin(stage string) Origin { return Origin{Parent: t.Seed, Stage
 // Mutant returns the origin of the input that a mutator has just made in this turn.
 func (t *Turn) Mutant(m *mutate.Mutator) Origin { return Origin{Parent: t.Seed, Step: m.Last()} }
 
-// Origin says where an input comes from.
-type Origin struct {
-	Parent *corpus.Seed // the seed that it was made from, if any
-	Stage  string       // what made it; empty if Step says
-	Step   mutate.Step
-
-	Given  *outdir.Origin   // describes a seed or an import
-	Saved  *outdir.Entry    // it is already in the folder
-	Queued bool             // it goes into the queue even if it shows nothing new
-	Claims schedule.Reasons // that its stage adds to the feedbacks'
-}
-
-// name describes the input for its file's name.
-func (o Origin) name(now time.Duration, runs uint64) (name outdir.Origin) {
-	switch {
-	case o.Saved != nil:
-		return o.Saved.Origin
-	case o.Given != nil:
-		name = *o.Given
-	case o.Stage != "":
-		name = outdir.Origin{Sources: []int{o.Parent.ID}, Op: o.Stage}
-	default:
-		name = outdir.Origin{Sources: []int{o.Parent.ID}, Op: o.Step.Op, Detail: o.Step.Detail()}
-		if o.Step.Donor != mutate.NoDonor {
-			name.Sources = append(name.Sources, o.Step.Donor)
+// Blockers returns the blocks whose comparisons a directed turn works on: its frontier
+// block, and the nearest others that the seed runs. A frontier block may only test the
+// outcome of a comparison just before it, or in a helper.
+func (t *Turn) Blockers(p *analysis.Program) []analysis.BlockID {
+	const most, stalledAfter, neighbours = 4, 16, 3
+	blocks := []analysis.BlockID{t.Frontier.Block}
+	if len(p.Blocks[t.Frontier.Block].Compares) == 0 || t.Frontier.Attempts >= stalledAfter {
+		blocks = append(blocks, t.NearestComparisons(p, neighbours)...)
+	}
+	for _, b := range t.Frontier.Others {
+		if !slices.Contains(blocks, b) && len(blocks) < most {
+			blocks = append(blocks, b)
 		}
 	}
-	name.Time, name.Execs = now, runs
-	return name
+	return blocks
 }
 
-// Watch asks for the operands of comparisons, and for margins.
-type Watch = executor.Watch
-
-// Observation is a run and all that it showed. Its slices last until the next run.
-type Observation struct {
-	executor.Result
-	Input    []byte
-	From     Origin
-	Options  executor.Options
-	Counters []byte // by BlockID
-	Before   []byte // those at a late pass of the goal that Watch has margins for, or nil
-
-	Watch       *Watch // what Comparisons is the log of, or nil
-	Comparisons []rt.Comparison
-
-	// Unstable lists the blocks whose counts vary between runs of the input. Only Commit sees it.
-	Unstable []analysis.BlockID
+// NearestComparisons returns the n blocks of a directed turn's seed that compare
+// something and are most relevant to the goal.
+func (t *Turn) NearestComparisons(p *analysis.Program, n int) (blocks []analysis.BlockID) {
+	for b := range t.Seed.Trace.All() {
+		if len(p.Blocks[b].Compares) > 0 {
+			blocks = append(blocks, b)
+		}
+	}
+	relevance := t.Frontier.Relevance
+	slices.SortStableFunc(blocks, func(a, b analysis.BlockID) int { return cmp.Compare(relevance[a], relevance[b]) })
+	return blocks[:min(len(blocks), n)]
 }

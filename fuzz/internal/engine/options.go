@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/mutate"
 	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/rng"
@@ -53,12 +52,6 @@ func (r *Rest) around(part []byte, buffer *[]byte, limit int) []byte {
 		}
 	}
 	return (*buffer)[:min(len(*buffer), limit)]
-}
-
-// IsNews reports whether a feedback would want a run, if it had not been cut. It notes nothing.
-func (e *Evaluator) IsNews(o Observation) bool {
-	o.Status = executor.Exited
-	return e.isNovel(o)
 }
 
 // donors returns the seeds that mutants may borrow from.
