@@ -59,6 +59,19 @@ func insertByte(m *mutant, lo, hi int) bool {
 	return true
 }
 
+// appendBytes gives a parser that has used up its input something more to compare.
+func appendBytes(m *mutant, _, hi int) bool {
+	if m.room() == 0 {
+		return false
+	}
+	if gap := m.open(hi, m.blockLen(m.room())); m.r.Bool() {
+		m.r.Fill(gap)
+	} else {
+		fill(gap, m.someByte())
+	}
+	return true
+}
+
 func deleteBlock(m *mutant, lo, hi int) bool {
 	limit := min(hi-lo, len(m.buf)-1)
 	if limit <= 0 {

@@ -2,6 +2,7 @@ package mutate
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 )
 
@@ -23,11 +24,9 @@ const (
 //
 // run gets each candidate, which it must not keep or change, and the step that Last
 // describes. The hash that it returns identifies the candidate's path; input's own is
-// path. Deterministic returns false if run asked it to stop.
-func (m *Mutator) Deterministic(input []byte, path uint64, run func(candidate []byte) (hash uint64, more bool)) bool {
-	if len(input) > m.cfg.MaxLen {
-		input = input[:m.cfg.MaxLen]
-	}
+// path.
+func (m *Mutator) Deterministic(input []byte, path uint64, run func(candidate []byte) (hash uint64, more bool)) {
+	input = input[:min(len(input), m.cfg.MaxLen)]
 	w := walker{m: m, input: input, buf: slices.Clone(input), path: path, run: run}
 	w.flipBits(1, "flip1")
 	w.flipBits(2, "flip2")
@@ -45,7 +44,6 @@ func (m *Mutator) Deterministic(input []byte, path uint64, run func(candidate []
 	w.insertTokens(m.cfg.User, "ext_UI")
 	auto := m.cfg.Auto.List()
 	w.overwriteTokens(auto[max(0, len(auto)-maxAutoTokens):], "ext_AO")
-	return !w.stopped
 }
 
 type walker struct {
@@ -123,7 +121,7 @@ func (w *walker) mapEffectors() {
 }
 
 // fields yields the offsets at which width bytes touch an effective block.
-func (w *walker) fields(width int) func(func(int) bool) {
+func (w *walker) fields(width int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at := 0; at+width <= len(w.buf) && !w.stopped; at++ {
 			if slices.Contains(w.effective[at/effectorBlock:(at+width-1)/effectorBlock+1], true) && !yield(at) {

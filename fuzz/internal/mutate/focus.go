@@ -1,15 +1,6 @@
 package mutate
 
-import (
-	"cmp"
-	"slices"
-)
-
-// Range is the bytes from Start up to but without End.
-type Range struct{ Start, End int }
-
-// Len returns the number of bytes.
-func (r Range) Len() int { return r.End - r.Start }
+import "slices"
 
 // Focus says where in one input Havoc should work. It is immutable.
 type Focus struct {
@@ -41,23 +32,6 @@ func NewFocus(length int, frozen, hot []Range) *Focus {
 	return f
 }
 
-// Merge returns the union of ranges within an input of the given length, as sorted
-// ranges that neither touch nor are empty.
-func Merge(ranges []Range, length int) []Range {
-	var merged []Range
-	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b Range) int { return cmp.Compare(a.Start, b.Start) }) {
-		r = Range{max(r.Start, 0), min(r.End, length)}
-		switch last := len(merged) - 1; {
-		case r.Len() <= 0:
-		case last >= 0 && r.Start <= merged[last].End:
-			merged[last].End = max(merged[last].End, r.End)
-		default:
-			merged = append(merged, r)
-		}
-	}
-	return merged
-}
-
 // spans is a weighted choice among ranges.
 type spans struct {
 	ranges []Range
@@ -72,9 +46,6 @@ func (s *spans) add(r Range, weight int) {
 	}
 }
 
-// edit is an insertion (delta > 0) or deletion (delta < 0) at an offset.
-type edit struct{ at, delta int }
-
 // focusedSpan draws a range of the input and follows it through the edits so far.
 // Bytes inserted at either end of the range count as part of it.
 func (m *mutant) focusedSpan() (lo, hi int) {
@@ -88,16 +59,4 @@ func (m *mutant) focusedSpan() (lo, hi int) {
 	i, _ := slices.BinarySearch(from.sums, 1+m.r.Intn(from.total))
 	r := from.ranges[i].after(m.edits)
 	return min(r.Start, len(m.buf)), min(r.End, len(m.buf))
-}
-
-func (r Range) after(edits []edit) Range {
-	for _, e := range edits {
-		if e.at < r.Start {
-			r.Start = max(r.Start+e.delta, e.at)
-		}
-		if e.at <= r.End {
-			r.End = max(r.End+e.delta, e.at)
-		}
-	}
-	return r
 }

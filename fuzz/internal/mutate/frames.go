@@ -1,6 +1,9 @@
 package mutate
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // Frame is a field that counts the bytes of a range: a length, or an offset if the range
 // starts where the input does.
@@ -64,6 +67,27 @@ func Grow(input []byte, list []Frame, at, n int) []byte {
 	return grown
 }
 
+// Refit returns, for a candidate that differs from an input in one length field alone, the
+// input with that record cut or padded to the new length. Otherwise it returns nil.
+func Refit(input, candidate []byte, list []Frame, limit int) []byte {
+	for _, f := range list {
+		end := f.At + f.Width
+		if len(candidate) != len(input) || f.End > len(input) || end > f.End || f.Value(candidate) == f.Value(input) ||
+			!bytes.Equal(candidate[:f.At], input[:f.At]) || !bytes.Equal(candidate[end:], input[end:]) {
+			continue
+		}
+		switch change := int(f.Value(candidate) - f.Value(input)); {
+		case change > 0 && change <= min(limit-len(input), hugeBlock):
+			return Grow(input, list, f.End, change)
+		case change < 0 && f.End+change >= max(f.Start, end):
+			cut := slices.Delete(slices.Clone(input), f.End+change, f.End)
+			frames(nil).reset(list).moved(edit{f.End + change, change}).mend(cut)
+			return cut
+		}
+	}
+	return nil
+}
+
 // Inherit returns those frames of a parent that a child still has. If their lengths differ,
 // it finds the edit among the places where the two part.
 func Inherit(list []Frame, parent, child []byte) (best []Frame) {
@@ -121,33 +145,4 @@ func Siblings(input []byte, f Frame) []Frame {
 		}
 	}
 	return nil
-}
-
-// linkCopy appends a copy of what an offset field points to, and points a field of zeros
-// in the original at the copy. That makes a linked list one longer.
-func linkCopy(m *mutant, _, _ int) bool {
-	const width, longest = 4, 4096
-	if len(m.buf) < 4*width {
-		return false
-	}
-	var bigEndian bool
-	var record Range
-	for tries := 32; record.Len() == 0; tries-- {
-		if tries == 0 {
-			return false
-		}
-		at := m.r.Skewed(len(m.buf)-width) &^ 1
-		bigEndian = m.r.Bool()
-		if start := Load(m.buf[at:at+width], bigEndian); start > uint64(at) && start+width < uint64(len(m.buf)) {
-			record = Range{int(start), min(len(m.buf), int(start)+longest)}
-		}
-	}
-	for link, end := record.Start+m.r.Intn(min(record.Len(), 256))&^1, len(m.buf); link+width <= record.End && record.Len() <= m.room(); link += 2 {
-		if Load(m.buf[link:link+width], false) == 0 {
-			copy(m.open(end, record.Len()), m.buf[record.Start:record.End])
-			Store(m.buf[link:link+width], uint64(end), bigEndian)
-			return true
-		}
-	}
-	return false
 }

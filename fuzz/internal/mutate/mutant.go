@@ -37,6 +37,16 @@ func (m *mutant) remove(at, n int) {
 	m.moved(at, -n)
 }
 
+// replace puts data, which is no part of buf, in place of n bytes.
+func (m *mutant) replace(at, n int, data []byte) {
+	if len(data) > n {
+		m.open(at+n, len(data)-n)
+	} else {
+		m.remove(at+len(data), n-len(data))
+	}
+	copy(m.buf[at:], data)
+}
+
 func (m *mutant) moved(at, delta int) {
 	m.frames = m.frames.moved(edit{at, delta})
 	if m.focus != nil {
@@ -90,6 +100,12 @@ func (m *mutant) blockLen(limit int) int {
 		lo = 1
 	}
 	return m.r.Between(lo, min(hi, limit))
+}
+
+// someCount returns 1 to 2^bits, with each doubling as likely as the last.
+func (m *mutant) someCount(bits int) int {
+	least := 1 << m.r.Intn(bits)
+	return m.r.Between(least, 2*least)
 }
 
 // someByte returns a random byte or one that the input already has.

@@ -7,9 +7,7 @@
 // trimming run their candidates through a callback, so nothing here knows a process.
 package mutate
 
-import (
-	"fgo/fuzz/internal/rng"
-)
+import "fgo/fuzz/internal/rng"
 
 // DefaultMaxLen is AFL's limit on the length of an input.
 const DefaultMaxLen = 1 << 20
@@ -197,15 +195,3 @@ func (m *Mutator) Splice() bool {
 
 // Last describes the latest candidate of Havoc or Deterministic.
 func (m *Mutator) Last() Step { return m.step }
-
-// IsText reports whether at least 15 in 16 of the first bytes are printable ASCII.
-func IsText(data []byte) bool {
-	data = data[:min(len(data), 1024)]
-	odd := 0
-	for _, b := range data {
-		if (b < ' ' || b > '~') && b != '\n' && b != '\r' && b != '\t' {
-			odd++
-		}
-	}
-	return len(data) > 0 && odd*16 <= len(data)
-}

@@ -1,11 +1,8 @@
 package mutate
 
-import (
-	"bytes"
-	"slices"
-)
+import "slices"
 
-// The operators of this file work on the records that known length fields mark out.
+// The operators of this file work on the records that length and offset fields mark out.
 
 // someFrame returns a frame that is a length, if it draws one.
 func (m *mutant) someFrame() (Frame, bool) {
@@ -76,23 +73,31 @@ func moveRecord(m *mutant, _, _ int) bool {
 	return true
 }
 
-// Refit returns, for a candidate that differs from an input in one length field alone, the
-// input with that record cut or padded to the new length. Otherwise it returns nil.
-func Refit(input, candidate []byte, list []Frame, limit int) []byte {
-	for _, f := range list {
-		end := f.At + f.Width
-		if len(candidate) != len(input) || f.End > len(input) || end > f.End || f.Value(candidate) == f.Value(input) ||
-			!bytes.Equal(candidate[:f.At], input[:f.At]) || !bytes.Equal(candidate[end:], input[end:]) {
-			continue
+// linkCopy appends a copy of what an offset field points to, and points a field of zeros
+// in the original at the copy. That makes a linked list one longer.
+func linkCopy(m *mutant, _, _ int) bool {
+	const width, longest = 4, 4096
+	if len(m.buf) < 4*width {
+		return false
+	}
+	var bigEndian bool
+	var record Range
+	for tries := 32; record.Len() == 0; tries-- {
+		if tries == 0 {
+			return false
 		}
-		switch change := int(f.Value(candidate) - f.Value(input)); {
-		case change > 0 && change <= min(limit-len(input), hugeBlock):
-			return Grow(input, list, f.End, change)
-		case change < 0 && f.End+change >= max(f.Start, end):
-			cut := slices.Delete(slices.Clone(input), f.End+change, f.End)
-			frames(nil).reset(list).moved(edit{f.End + change, change}).mend(cut)
-			return cut
+		at := m.r.Skewed(len(m.buf)-width) &^ 1
+		bigEndian = m.r.Bool()
+		if start := Load(m.buf[at:at+width], bigEndian); start > uint64(at) && start+width < uint64(len(m.buf)) {
+			record = Range{int(start), min(len(m.buf), int(start)+longest)}
 		}
 	}
-	return nil
+	for link, end := record.Start+m.r.Intn(min(record.Len(), 256))&^1, len(m.buf); link+width <= record.End && record.Len() <= m.room(); link += 2 {
+		if Load(m.buf[link:link+width], false) == 0 {
+			copy(m.open(end, record.Len()), m.buf[record.Start:record.End])
+			Store(m.buf[link:link+width], uint64(end), bigEndian)
+			return true
+		}
+	}
+	return false
 }

@@ -3,6 +3,7 @@ package mutate
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 )
 
 // The functions of this file tell whether an earlier walk of the deterministic stage
@@ -35,13 +36,7 @@ func isSum(before, after []byte) bool {
 func isBoundary(before, after []byte, bigEndian bool) bool {
 	holdsOne := func(_, changed []byte, bigEndian bool) bool {
 		spare := 64 - 8*len(changed)
-		value := int64(Load(changed, bigEndian)) << spare >> spare
-		for _, v := range interesting(len(changed)) {
-			if v == value {
-				return true
-			}
-		}
-		return false
+		return slices.Contains(interesting(len(changed)), int64(Load(changed, bigEndian))<<spare>>spare)
 	}
 	return bigEndian && holdsOne(nil, after, false) || anyPart(before, after, len(before)/2, holdsOne)
 }

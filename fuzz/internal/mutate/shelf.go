@@ -17,12 +17,12 @@ type shelf[T any] struct {
 
 func newShelf[T any](limit int) *shelf[T] { return &shelf[T]{known: map[string]bool{}, limit: limit} }
 
-// add reports whether the key was new.
-func (s *shelf[T]) add(key string, item T) bool {
+// add does nothing if the key is known.
+func (s *shelf[T]) add(key string, item T) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.limit <= 0 || s.known[key] {
-		return false
+		return
 	}
 	items := s.list()
 	if len(items) == s.limit {
@@ -31,7 +31,6 @@ func (s *shelf[T]) add(key string, item T) bool {
 	}
 	items, s.keys, s.known[key] = append(items, item), append(s.keys, key), true
 	s.items.Store(&items)
-	return true
 }
 
 // list returns the items, oldest first. The caller must not change them.

@@ -60,7 +60,7 @@ func TestDeterministicStepsAndEffectors(t *testing.T) {
 	m := New(rng.New(1), cfg)
 	var order []string
 	runs := map[string]int{}
-	finished := m.Deterministic(input, path(input), func(c []byte) (uint64, bool) {
+	m.Deterministic(input, path(input), func(c []byte) (uint64, bool) {
 		step := m.Last()
 		if runs[step.Op]++; runs[step.Op] == 1 {
 			order = append(order, step.Op)
@@ -70,7 +70,7 @@ func TestDeterministicStepsAndEffectors(t *testing.T) {
 		}
 		return path(c), true
 	})
-	if want := "flip1 flip2 flip4 flip8 flip16 flip32 arith8 arith16 arith32 int8 int16 int32 ext_UO ext_UI ext_AO"; !finished || strings.Join(order, " ") != want {
+	if want := "flip1 flip2 flip4 flip8 flip16 flip32 arith8 arith16 arith32 int8 int16 int32 ext_UO ext_UI ext_AO"; strings.Join(order, " ") != want {
 		t.Errorf("walks %v, want %s", order, want)
 	}
 	if runs["flip1"] != 2048 || runs["flip4"] != 2045 || runs["flip8"] != 256 || runs["flip16"] != 34 || runs["ext_UI"] != 257 {
@@ -85,14 +85,14 @@ func TestDeterministicStopsAndKeepsTheLimit(t *testing.T) {
 	for _, input := range []string{"", "a", "abcde", "longer than the limit"} {
 		for stopAt := 1; stopAt < 5000; stopAt += 97 {
 			runs := 0
-			finished := New(rng.New(1), fullConfig(8)).Deterministic([]byte(input), 0, func(c []byte) (uint64, bool) {
+			New(rng.New(1), fullConfig(8)).Deterministic([]byte(input), 0, func(c []byte) (uint64, bool) {
 				if runs++; len(c) > 8 {
 					t.Fatalf("candidate %q", c)
 				}
 				return 0, runs < stopAt
 			})
-			if runs > stopAt || finished != (runs < stopAt) {
-				t.Fatalf("%q: %d runs, finished %v, asked to stop at %d", input, runs, finished, stopAt)
+			if runs > stopAt {
+				t.Fatalf("%q: %d runs, asked to stop at %d", input, runs, stopAt)
 			}
 		}
 	}

@@ -29,6 +29,3 @@ func (s Step) Detail() string {
 		return fmt.Sprintf("pos:%d,val:%+d", s.Pos, s.Val)
 	}
 }
-
-// String returns the step's part of a file name, such as "op:havoc,rep:4".
-func (s Step) String() string { return "op:" + s.Op + "," + s.Detail() }

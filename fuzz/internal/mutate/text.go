@@ -14,6 +14,18 @@ const mostGrowth = hugeBlock
 
 const longestFragment, mostCopies = 8 << 10, 64
 
+// IsText reports whether at least 15 in 16 of the first bytes are printable ASCII.
+func IsText(data []byte) bool {
+	data = data[:min(len(data), 1024)]
+	odd := 0
+	for _, b := range data {
+		if (b < ' ' || b > '~') && b != '\n' && b != '\r' && b != '\t' {
+			odd++
+		}
+	}
+	return len(data) > 0 && odd*16 <= len(data)
+}
+
 func isWordByte(b byte) bool { return b == '_' || b-'0' < 10 || b|0x20-'a' < 26 }
 
 // wordAt returns the first word that has a byte at or soon after an offset.
@@ -29,12 +41,6 @@ func wordAt(data []byte, at int) (start, end int) {
 		start--
 	}
 	return start, end
-}
-
-// someCount returns 1 to 2^bits, with each doubling as likely as the last.
-func (m *mutant) someCount(bits int) int {
-	least := 1 << m.r.Intn(bits)
-	return m.r.Between(least, 2*least)
 }
 
 // renameWord replaces every copy of a word, since names mostly must agree: by a far longer
@@ -54,7 +60,7 @@ func renameWord(m *mutant, lo, hi int) bool {
 		start, end = wordAt(other, m.r.Intn(len(other)))
 		name = append(name, other[start:min(end, start+MaxTokenLen)]...)
 	} else if name = append(name, old...); m.r.OneIn(4) {
-		name = append(name[:0], m.from.autoToken(m.r)...)
+		name = append(name[:0], autoToken(m)...)
 	} else {
 		for n := m.someCount(longest); n > 0; n-- {
 			name = append(name, old[len(old)-1])
@@ -110,16 +116,6 @@ func findCopies(data, word []byte, places []int) []int {
 		}
 		places = append(places, at)
 	}
-}
-
-// replace puts data, which is no part of buf, in place of n bytes.
-func (m *mutant) replace(at, n int, data []byte) {
-	if len(data) > n {
-		m.open(at+n, len(data)-n)
-	} else {
-		m.remove(at+len(data), n-len(data))
-	}
-	copy(m.buf[at:], data)
 }
 
 // fragmentAt returns the first fragment that starts at or after an offset, or an empty one.

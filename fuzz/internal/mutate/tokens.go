@@ -11,10 +11,11 @@ type Tokens struct{ shelf *shelf[[]byte] }
 // NewTokens returns an empty set that keeps the latest limit tokens.
 func NewTokens(limit int) *Tokens { return &Tokens{newShelf[[]byte](limit)} }
 
-// Add copies token into the set and reports whether it was new. A token that is
-// empty or longer than MaxTokenLen is left out.
-func (t *Tokens) Add(token []byte) bool {
-	return len(token) > 0 && len(token) <= MaxTokenLen && t.shelf.add(string(token), slices.Clone(token))
+// Add copies token into the set, unless it is empty or longer than MaxTokenLen.
+func (t *Tokens) Add(token []byte) {
+	if len(token) > 0 && len(token) <= MaxTokenLen {
+		t.shelf.add(string(token), slices.Clone(token))
+	}
 }
 
 // List returns the tokens, oldest first. The caller must not change them.
