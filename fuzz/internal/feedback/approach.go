@@ -33,9 +33,7 @@ func (f *approach) Begin(t *engine.Turn, _ *engine.Evaluator) {
 	f.nearer = slices.DeleteFunc(f.nearer, func(b analysis.BlockID) bool { return !t.Frontier.IsNearer(b) })
 }
 
-func (f *approach) Novel(o engine.Observation) bool {
-	return slices.ContainsFunc(f.nearer, func(b analysis.BlockID) bool { return o.Counters[b] != 0 })
-}
+func (f *approach) Novel(o engine.Observation) bool { return o.RanAny(f.nearer) }
 
 func (f *approach) Commit(o engine.Observation) schedule.Reasons {
 	if !f.Novel(o) {

@@ -1,7 +1,6 @@
 package feedback
 
 import (
-	"slices"
 	"time"
 
 	"fgo/analysis"
@@ -28,8 +27,7 @@ func (f *speed) Begin(t *engine.Turn, _ *engine.Evaluator) {
 }
 
 func (f *speed) Novel(o engine.Observation) bool {
-	return o.Time < f.within && o.Status == executor.Exited &&
-		!slices.ContainsFunc(f.blocks, func(b analysis.BlockID) bool { return o.Counters[b] == 0 })
+	return o.Time < f.within && o.Status == executor.Exited && o.RanAll(f.blocks)
 }
 
 func (f *speed) Commit(o engine.Observation) schedule.Reasons {

@@ -144,7 +144,7 @@ func (r *repairChecksums) Run(w *engine.Watch, input []byte, from engine.Origin,
 		return o
 	}
 	pays := (r.tried < trial || r.mended*leastOneIn >= r.tried) && (from.Stage != "" || !r.rand.OneIn(brokenOneIn))
-	for n := 0; pays && (o.Status == executor.Exited || o.Status == executor.Cut); n++ {
+	for n := 0; pays && !o.Failed(); n++ {
 		repaired, broken := r.repairer.Repair(o.Input, o.Comparisons)
 		if n == 0 && broken {
 			r.tried++

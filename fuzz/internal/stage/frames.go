@@ -79,7 +79,7 @@ func (s *findFrames) recall(t *engine.Turn) framing {
 // those in its range, so it is known by the time that they are tried.
 func (s *findFrames) learn(frames []mutate.Frame, t *engine.Turn, e *engine.Evaluator) []mutate.Frame {
 	const runs, most = 400, 48
-	x := experiment{turn: t, evaluator: e, left: runs, spent: spent(runs, t, e)}
+	x := experiment{turn: t, evaluator: e, budget: runs, spent: spent(runs, t, e)}
 	ranges := s.learned.frozen(t)
 	if ranges == nil {
 		ranges = []mutate.Range{{End: len(t.Data)}}
@@ -106,23 +106,19 @@ const frameStep = 4
 type experiment struct {
 	turn      *engine.Turn
 	evaluator *engine.Evaluator
-	left      int
+	budget    int // runs
 	spent     func() int
 	runs      int
 }
 
-func (x *experiment) done() bool { return max(x.runs, x.spent()) >= x.left || x.evaluator.Stopped() }
+func (x *experiment) done() bool { return max(x.runs, x.spent()) >= x.budget || x.evaluator.Stopped() }
 
 // lost runs an input, and returns how many of the seed's blocks it lacks.
-func (x *experiment) lost(input []byte) (n int) {
+func (x *experiment) lost(input []byte) int {
 	x.runs++
 	t, e := x.turn, x.evaluator
 	o := e.RunWatching(nil, input, t.Origin("frames"), e.Uncut())
-	for b := range t.Seed.Trace.All() {
-		if o.Counters[b] == 0 {
-			n++
-		}
-	}
+	n := t.Lost(o.Counters)
 	e.Judge(o)
 	return n
 }

@@ -3,7 +3,6 @@ package stage
 import (
 	"slices"
 
-	"fgo/analysis"
 	"fgo/analysis/target"
 	"fgo/fuzz/internal/callers"
 	"fgo/fuzz/internal/corpus"
@@ -44,7 +43,7 @@ func (j *nearMisses) Observe(o engine.Observation, _ *engine.Evaluator) {
 	const most = 32
 	if o.Status != executor.Crashed || !o.AtGoal || j.seen.Novel(o.Counters) != corpus.NewEdge || !slices.ContainsFunc(j.open().Targets, func(i int) bool {
 		t := &j.targets[i]
-		return t.IsGoal() && slices.ContainsFunc(t.Blocks, func(b analysis.BlockID) bool { return o.Counters[b] != 0 }) && callers.MadeCalls(t, o.Counters, nil)
+		return t.IsGoal() && o.RanAny(t.Blocks) && callers.MadeCalls(t, o.Counters, nil)
 	}) {
 		return
 	}

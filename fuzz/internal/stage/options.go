@@ -7,7 +7,6 @@ import (
 	"fgo/analysis"
 	"fgo/fuzz/internal/corpus"
 	"fgo/fuzz/internal/engine"
-	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/options"
 	"fgo/fuzz/internal/parts"
 	"fgo/fuzz/internal/rng"
@@ -15,14 +14,16 @@ import (
 )
 
 type onValue struct {
-	stages  sequence
+	stages  engine.Sequence
 	catalog *options.Catalog
 	rand    *rng.Rand
 }
 
 // OnValue runs stages on the value of one of a turn's options, as if that were the whole input.
 func OnValue(stages []func(*engine.Env) engine.Stage) func(*engine.Env) engine.Stage {
-	return func(env *engine.Env) engine.Stage { return &onValue{newSequence(stages, env), env.Options, env.Rand} }
+	return func(env *engine.Env) engine.Stage {
+		return &onValue{engine.NewSequence(stages, env), env.Options, env.Rand}
+	}
 }
 
 func (s *onValue) Run(t *engine.Turn, e *engine.Evaluator) {
@@ -99,7 +100,7 @@ func (s *varyOptions) try(list []string, t *engine.Turn, e *engine.Evaluator) {
 		return e.Run(s.text, t.Origin("options"), e.Bounded())
 	}
 	o := run(list)
-	if len(list) < 2 || failed(o) || !e.IsNews(o) {
+	if len(list) < 2 || o.Failed() || !e.IsNews(o) {
 		e.Judge(o)
 		return
 	}
@@ -111,15 +112,11 @@ func (s *varyOptions) try(list []string, t *engine.Turn, e *engine.Evaluator) {
 	}
 	for i := len(list) - 1; i >= 0 && len(list) > 1 && !e.Stopped(); i-- {
 		fewer := slices.Delete(slices.Clone(list), i, i+1)
-		if less := run(fewer); failed(less) {
+		if less := run(fewer); less.Failed() {
 			e.Judge(less)
-		} else if !slices.ContainsFunc(needed, func(b analysis.BlockID) bool { return less.Counters[b] == 0 }) && e.IsNews(less) {
+		} else if less.RanAll(needed) && e.IsNews(less) {
 			list = fewer
 		}
 	}
 	e.Judge(run(list))
-}
-
-func failed(o engine.Observation) bool {
-	return o.Status != executor.Exited && o.Status != executor.Cut
 }

@@ -62,29 +62,12 @@ func (s *choosePart) isNewInOptions(t *engine.Turn) bool {
 	return !bytes.Equal(own, inherited)
 }
 
-type sequence []engine.Stage
-
-func newSequence(makers []func(*engine.Env) engine.Stage, env *engine.Env) (s sequence) {
-	for _, newStage := range makers {
-		s = append(s, newStage(env))
-	}
-	return s
-}
-
-func (s sequence) Run(t *engine.Turn, e *engine.Evaluator) {
-	for _, stage := range s {
-		if !e.Stopped() {
-			stage.Run(t, e)
-		}
-	}
-}
-
-type byPart struct{ onFile, onOptions sequence }
+type byPart struct{ onFile, onOptions engine.Sequence }
 
 // ByPart runs the first stages in a turn on a file, and the second in one on options.
 func ByPart(onFile, onOptions []func(*engine.Env) engine.Stage) func(*engine.Env) engine.Stage {
 	return func(env *engine.Env) engine.Stage {
-		return byPart{newSequence(onFile, env), newSequence(onOptions, env)}
+		return byPart{engine.NewSequence(onFile, env), engine.NewSequence(onOptions, env)}
 	}
 }
 

@@ -25,7 +25,7 @@ func (s *reduce) Run(t *engine.Turn, e *engine.Evaluator) {
 	from, used, left, runTime := t.Origin("reduce"), spent(runs, t, e), runs, t.RunTime
 	reduced := mutate.Reduce(t.Data, t.Frames, func(candidate []byte) mutate.Outcome {
 		o := e.RunWatching(t.Margins, candidate, from, e.Bounded())
-		same := (o.Status == executor.Exited || o.Status == executor.Cut) && o.Counters[t.Frontier.Block] != 0 &&
+		same := !o.Failed() && o.Counters[t.Frontier.Block] != 0 &&
 			(t.UpToGoal == nil || o.Before != nil) && o.Time < runTime+runTime/2
 		if same {
 			runTime = min(runTime, o.Time)

@@ -132,10 +132,10 @@ func (r *rescue) narrow(f *failing, data, base []byte, t *engine.Turn, e *engine
 		}
 		candidate := slices.Concat(data[:part.Start], base[part.Start:part.End], data[part.End:])
 		o := e.RunWatching(nil, candidate, t.Origin("rescue"), e.Bounded())
-		if left--; !slices.ContainsFunc(f.blocks, func(b analysis.BlockID) bool { return o.Counters[b] == 0 }) {
+		if left--; o.RanAll(f.blocks) {
 			data, f.data = candidate, slices.Clone(o.Input)
-		} else if middle := part.Start + part.Len()/2; part.Len() > 1 {
-			pending = append(pending, mutate.Range{Start: part.Start, End: middle}, mutate.Range{Start: middle, End: part.End})
+		} else if head, tail := part.Halves(); part.Len() > 1 {
+			pending = append(pending, head, tail)
 		}
 		e.Judge(o)
 	}

@@ -1,5 +1,3 @@
-// Package stage has the engine's stages, one in each file. A stage makes inputs from a
-// turn's seed; package strategy says which of them a campaign uses, and in which order.
 package stage
 
 import (
