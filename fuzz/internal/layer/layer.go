@@ -11,6 +11,7 @@ import (
 	"hash/adler32"
 	"hash/crc32"
 	"io"
+	"slices"
 
 	"fgo/fuzz/internal/mutate"
 )
@@ -143,12 +144,7 @@ func (l *Layer) findFields(header int) {
 }
 
 func (l *Layer) hasField(at int) bool {
-	for _, f := range l.fields {
-		if f.at-4 < at && at < f.at+4 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(l.fields, func(f field) bool { return f.at-4 < at && at < f.at+4 })
 }
 
 // Pack returns the input with other contents in the stream, cut to at most limit bytes.

@@ -2,6 +2,7 @@ package solve
 
 import (
 	"math/bits"
+	"slices"
 
 	"fgo/fuzz/internal/mutate"
 )
@@ -137,7 +138,7 @@ func (d *descent) solveBitwise() {
 			basis[bits.Len64(r.flips)-1] = r
 		}
 	}
-	for _, wish := range append([]wish(nil), d.goal.wishes...) {
+	for _, wish := range slices.Clone(d.goal.wishes) {
 		if r := reduce(row{flips: seen[0] ^ wish.value}); r.flips == 0 {
 			d.measure(flipped(r.inputs))
 		}

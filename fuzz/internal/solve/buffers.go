@@ -88,18 +88,48 @@ func (w *substitution) replaceBuffer(c candidate, p place, want []byte, doubt in
 	put(0, want, insertDoubt*doubt)
 }
 
-// maxJobTokens bounds Result.Tokens.
-const maxJobTokens = 64
+// fold makes a letter lower-case, for programs that do so before they compare.
+func fold(b byte) byte {
+	if 'A' <= b && b <= 'Z' {
+		return b | 0x20
+	}
+	return b
+}
 
-// addToken records a constant for this job's result, and for the campaign if it is
-// specific enough to be worth trying in any input.
-func (w *substitution) addToken(token []byte, specific bool) {
-	if specific && w.cfg.Auto != nil && bytes.Count(token, token[:1]) < len(token) {
-		w.cfg.Auto.Add(token)
+// cases returns b, and the other case if it is a letter.
+func cases(b byte) []byte {
+	if lower := fold(b); 'a' <= lower && lower <= 'z' {
+		return []byte{b, b ^ 0x20}
 	}
-	tokens := w.result.Tokens
-	known := func(t []byte) bool { return bytes.Equal(t, token) }
-	if w.collectTokens && len(token) > 0 && len(tokens) < maxJobTokens && !slices.ContainsFunc(tokens, known) {
-		w.result.Tokens = append(tokens, slices.Clone(token))
+	return []byte{b}
+}
+
+// enoughMatched is the length at which a prefix counts as the place of a buffer.
+const enoughMatched = 4
+
+// locateBuffer returns the places that start like a buffer in both runs. The only
+// width of each is the length that matched.
+func (v *view) locateBuffer(seen, colored []byte, hot []int) (places []place) {
+	if len(seen) == 0 {
+		seen = []byte{0} // the end of an empty string
 	}
+	if len(colored) == 0 {
+		colored = []byte{0}
+	}
+	for _, a := range cases(seen[0]) {
+		for _, b := range cases(colored[0]) {
+			for at := range v.index.pairs.offsets(pairKey(a, b)) {
+				n := 1
+				for n < len(seen) && at+n < len(v.base) && fold(v.base[at+n]) == fold(seen[n]) &&
+					(n >= len(colored) || fold(v.colored[at+n]) == fold(colored[n])) {
+					n++
+				}
+				likely := n >= min(len(seen), enoughMatched) || at+n == len(v.base) || a != b && n > 1
+				if likely && (number{start: at, end: at + n}).touches(hot) {
+					places = append(places, place{low: at, widths: []int{n}, evidence: v.evidence(at, n)})
+				}
+			}
+		}
+	}
+	return v.best(places, bytes.Equal(seen, colored) && hot == nil)
 }

@@ -267,3 +267,19 @@ func (w *substitution) chase(c *candidate) {
 		w.try(w.buf)
 	}
 }
+
+// maxJobTokens bounds Result.Tokens.
+const maxJobTokens = 64
+
+// addToken records a constant for this job's result, and for the campaign if it is
+// specific enough to be worth trying in any input.
+func (w *substitution) addToken(token []byte, specific bool) {
+	if specific && w.cfg.Auto != nil && bytes.Count(token, token[:1]) < len(token) {
+		w.cfg.Auto.Add(token)
+	}
+	tokens := w.result.Tokens
+	known := func(t []byte) bool { return bytes.Equal(t, token) }
+	if w.collectTokens && len(token) > 0 && len(tokens) < maxJobTokens && !slices.ContainsFunc(tokens, known) {
+		w.result.Tokens = append(tokens, slices.Clone(token))
+	}
+}

@@ -65,7 +65,7 @@ func (w *work) colorize(frozen []mutate.Range) (colored []byte, kept []mutate.Ra
 			kept = append(kept, failed[0])
 			continue
 		}
-		left, right := halves(failed[0])
+		left, right := failed[0].Halves()
 		if paint(left) {
 			failed = append(failed, right) // it must hold what made the whole fail
 		} else if failed = append(failed, left); !paint(right) {
@@ -73,10 +73,4 @@ func (w *work) colorize(frozen []mutate.Range) (colored []byte, kept []mutate.Ra
 		}
 	}
 	return colored, mutate.Merge(append(kept, failed...), len(input))
-}
-
-// halves splits a range of two bytes or more.
-func halves(r mutate.Range) (left, right mutate.Range) {
-	middle := r.Start + r.Len()/2
-	return mutate.Range{Start: r.Start, End: middle}, mutate.Range{Start: middle, End: r.End}
 }

@@ -2,6 +2,7 @@ package solve
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"fgo/fuzz/internal/mutate"
@@ -39,7 +40,7 @@ func (w *work) chooseGoals() (goals []*execution) {
 		if len(open) > goalsPerSite {
 			last := open[len(open)-1]
 			open = open[:len(open)-1]
-			sortByDistance(open, distances)
+			slices.SortStableFunc(open, func(a, b *execution) int { return cmp.Compare(distances[a], distances[b]) })
 			open = append(open[:goalsPerSite-1], last)
 		}
 		goals = append(goals, open...)
@@ -149,7 +150,7 @@ func (b *bisection) search() (effects []effect) {
 			}
 			continue
 		}
-		left, right := halves(whole.Range)
+		left, right := whole.Halves()
 		examine(left, whole)
 		examine(right, whole)
 	}

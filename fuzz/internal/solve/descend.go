@@ -31,10 +31,6 @@ func (t *siteTable) newObjective(e *execution) *objective {
 	return o
 }
 
-func sortByDistance(list []*execution, distances map[*execution]uint64) {
-	slices.SortStableFunc(list, func(a, b *execution) int { return cmp.Compare(distances[a], distances[b]) })
-}
-
 // aim returns integer operands; for a switch the right one is the nearest wanted case.
 func (o *objective) aim(c *rt.Comparison) [2]uint64 {
 	v := o.operands(c)

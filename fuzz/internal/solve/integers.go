@@ -6,6 +6,14 @@ import (
 	"fgo/fuzz/internal/mutate"
 )
 
+func mask(width int) uint64 { return ^uint64(0) >> (64 - 8*width) }
+
+// signed extends the sign of a number of width bytes.
+func signed(v uint64, width int) int64 { return int64(v) << (64 - 8*width) >> (64 - 8*width) }
+
+// magnitude returns how far a number of width bytes is from 0, either way round.
+func magnitude(v uint64, width int) uint64 { return min(v&mask(width), -v&mask(width)) }
+
 // integerCandidates proposes every wish of an execution at every place of its operands.
 // It reports whether colorizing changed operands, none of which has a sure place.
 func (w *substitution) integerCandidates(e *execution, doubt int) (missing bool) {

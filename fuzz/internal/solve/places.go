@@ -1,7 +1,6 @@
 package solve
 
 import (
-	"bytes"
 	"cmp"
 	"iter"
 	"math/bits"
@@ -175,50 +174,4 @@ func (v *view) evidence(start, n int) (sum int) {
 		}
 	}
 	return sum
-}
-
-// fold makes a letter lower-case, for programs that do so before they compare.
-func fold(b byte) byte {
-	if 'A' <= b && b <= 'Z' {
-		return b | 0x20
-	}
-	return b
-}
-
-// cases returns b, and the other case if it is a letter.
-func cases(b byte) []byte {
-	if lower := fold(b); 'a' <= lower && lower <= 'z' {
-		return []byte{b, b ^ 0x20}
-	}
-	return []byte{b}
-}
-
-// enoughMatched is the length at which a prefix counts as the place of a buffer.
-const enoughMatched = 4
-
-// locateBuffer returns the places that start like a buffer in both runs. The only
-// width of each is the length that matched.
-func (v *view) locateBuffer(seen, colored []byte, hot []int) (places []place) {
-	if len(seen) == 0 {
-		seen = []byte{0} // the end of an empty string
-	}
-	if len(colored) == 0 {
-		colored = []byte{0}
-	}
-	for _, a := range cases(seen[0]) {
-		for _, b := range cases(colored[0]) {
-			for at := range v.index.pairs.offsets(pairKey(a, b)) {
-				n := 1
-				for n < len(seen) && at+n < len(v.base) && fold(v.base[at+n]) == fold(seen[n]) &&
-					(n >= len(colored) || fold(v.colored[at+n]) == fold(colored[n])) {
-					n++
-				}
-				likely := n >= min(len(seen), enoughMatched) || at+n == len(v.base) || a != b && n > 1
-				if likely && (number{start: at, end: at + n}).touches(hot) {
-					places = append(places, place{low: at, widths: []int{n}, evidence: v.evidence(at, n)})
-				}
-			}
-		}
-	}
-	return v.best(places, bytes.Equal(seen, colored) && hot == nil)
 }

@@ -103,14 +103,6 @@ func (s *site) otherTarget(v [2]uint64) analysis.BlockID {
 	return s.successor(0)
 }
 
-func mask(width int) uint64 { return ^uint64(0) >> (64 - 8*width) }
-
-// signed extends the sign of a number of width bytes.
-func signed(v uint64, width int) int64 { return int64(v) << (64 - 8*width) >> (64 - 8*width) }
-
-// magnitude returns how far a number of width bytes is from 0, either way round.
-func magnitude(v uint64, width int) uint64 { return min(v&mask(width), -v&mask(width)) }
-
 // siteTable holds the sites of one job, and knows what is wanted of each.
 type siteTable struct {
 	program   *analysis.Program

@@ -19,7 +19,7 @@ import (
 	"fgo/rt"
 )
 
-// Runner runs inputs, uncut. No callback may keep or change its argument.
+// Runner runs inputs. No callback may keep or change its argument.
 type Runner struct {
 	// Log returns the comparisons that the armed blocks executed, in order. The solver
 	// is done with them before the next callback.

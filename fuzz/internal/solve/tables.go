@@ -55,9 +55,6 @@ func (s *site) firstSearch() (*execution, int) {
 	return nil, 0
 }
 
-// keyBits gives, for each bit of a table's key, the bit of the input that it comes from plus one, or 0.
-type keyBits [64]int
-
 func (w *work) walkTable(e *execution, side int) {
 	const searchRuns, mostBytes, mostEntries = 48, 4, 256
 	var hot []int
@@ -72,7 +69,7 @@ func (w *work) walkTable(e *execution, side int) {
 	if len(hot) > mostBytes {
 		return
 	}
-	var sources keyBits
+	var sources [64]int // by bit of the key: the bit of the input that it comes from plus one, or 0
 	var free uint64
 	for _, at := range hot {
 		for bit := range 8 {
