@@ -1,10 +1,12 @@
 package steer
 
 import (
-	"bytes"
 	"slices"
+	"time"
 
 	"fgo/analysis"
+	"fgo/fuzz/internal/corpus"
+	"fgo/fuzz/internal/schedule"
 )
 
 // approach is about the seeds that miss some blocks, which others reach. The first inputs
@@ -40,21 +42,17 @@ func (g *group) stations() (stations [][]analysis.BlockID) {
 	if len(g.places) == 1 {
 		stations = slices.Clone(g.places[0].Calls)
 	}
-	stations = append(stations, nil)
-	for _, start := range g.starts() {
-		stations[len(stations)-1] = append(stations[len(stations)-1], start.Block)
+	var own []analysis.BlockID
+	for _, p := range g.places {
+		own = append(own, p.Blocks...)
 	}
-	return stations
+	return append(stations, own)
 }
 
 func newApproach(p *analysis.Program, stations [][]analysis.BlockID, needs []analysis.BlockID) *approach {
 	a := &approach{needs: needs}
 	for _, blocks := range stations {
-		s := station{slices.Sorted(slices.Values(blocks)), bytes.Repeat([]byte{far}, len(p.Blocks))}
-		for step := range p.Backward(stepsAt(blocks), nil) {
-			s.costs[step.Block] = uint8(min(step.Cost, far-1))
-		}
-		a.stations = append(a.stations, s)
+		a.stations = append(a.stations, station{slices.Sorted(slices.Values(blocks)), costsOf(p, p.Backward(stepsAt(blocks), nil))})
 	}
 	return a
 }
@@ -115,4 +113,44 @@ func (s station) nearest(e entry) (nearest analysis.BlockID, missed bool) {
 func (a *approach) steps(id int32) int {
 	t := a.turning[id]
 	return int(a.stations[t.station].costs[t.block])
+}
+
+// approaches reports whether a reached group's turn goes to a seed that misses it.
+func (s *Steering) approaches(g *group) bool {
+	const directPerApproach = 2
+	const mostPlaces = 4 // each one that joins a group costs a pass over all traces
+	if g.kind != reached || s.options.OneFamily || len(g.places) > mostPlaces {
+		return false
+	}
+	if g.approach == nil {
+		g.approach = newApproach(s.goals.program, g.stations(), nil)
+	}
+	a, known := g.approach, len(g.approach.outside)
+	if a.update(s.entries); len(a.outside) > known && a.repeats > 0 {
+		a.repeats--
+	}
+	if len(a.outside) > 0 && a.inside == 0 {
+		a.spent = 0 // it has no debt when the first gets there
+		return true
+	}
+	// Its seeds may be few, and each one's first turns are the likeliest to help.
+	return len(a.outside) > 0 && time.Duration(directPerApproach+a.repeats/2)*a.spent < g.direct
+}
+
+func (s *Steering) fromOutside(g *group, a *approach) (*entry, *schedule.Frontier) {
+	id := a.seeds.pick(a.outside, func(id int32) float64 {
+		e, t, steps := &s.entries[id], a.turning[id], float64(a.steps(id))
+		weight := float64(uint64(1)<<(2*t.station)) / (steps * steps) * s.speed(e)
+		if len(e.newBlocks) == 0 && !e.family {
+			weight /= 32 // it has no code of its own to bring along
+		} else if e.seed.Parent == corpus.NoParent {
+			weight *= 4 // it is likely to be well formed
+		}
+		return behind(time.Duration(t.turns)*Slice, weight)
+	})
+	t := &a.turning[id]
+	a.repeats = min(t.turns, mostRepeats)
+	t.turns++
+	return &s.entries[id], &schedule.Frontier{Block: t.block, Group: g.key, Steps: a.steps(id), Attempts: 1,
+		Relevance: g.relevance, Costs: a.stations[t.station].costs}
 }

@@ -3,6 +3,7 @@ package steer
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -131,8 +132,13 @@ func (g *group) rate(gs *goals, entries []entry) {
 // for a block that leads there, and otherwise back to one that does. So a helper
 // of code near a goal is near, and what only follows a wrong turn is far.
 func relevance(p *analysis.Program, goals []analysis.Step) []uint8 {
+	return costsOf(p, p.Forward(slices.Collect(p.Backward(goals, nil))))
+}
+
+// costsOf gives each block its cost in a search, or far if the search misses it.
+func costsOf(p *analysis.Program, search iter.Seq[analysis.Step]) []uint8 {
 	costs := bytes.Repeat([]byte{far}, len(p.Blocks))
-	for step := range p.Forward(slices.Collect(p.Backward(goals, nil))) {
+	for step := range search {
 		costs[step.Block] = uint8(min(step.Cost, far-1))
 	}
 	return costs

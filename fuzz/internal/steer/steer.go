@@ -13,7 +13,6 @@
 package steer
 
 import (
-	"math/bits"
 	"slices"
 	"time"
 
@@ -162,7 +161,7 @@ func (s *Steering) Next(elapsed time.Duration) (turn schedule.Turn) {
 	} else {
 		e = &s.entries[s.all.pick(s.ids, func(id int32) float64 { return behind(s.entries[id].spent, s.weight(id, favored)) })]
 	}
-	turn.Seed, turn.NewBlocks, turn.Slow = e.seed, e.newBlocks, s.slowness(e) > 1
+	turn.Seed, turn.NewBlocks, turn.Slow = e.seed, e.newBlocks, s.isSlow(e)
 	turn.Fast = time.Duration(s.fast)
 	if e.seed.Fuzzed == 0 {
 		s.progress.Pending--
@@ -177,53 +176,14 @@ func (s *Steering) atFrontier(g *group, f *frontier, favored []bool) (*entry, *s
 	runners := s.goals.runners[f.block]
 	e := &s.entries[f.seeds.pick(runners, func(id int32) float64 {
 		const offPath = 1000 // times less for a seed that gets to the goal's block in another way
+		rank := behind(s.entries[id].spent, s.weightAt(g, f, id, favored))
 		if g.approach != nil && g.approach.turning[id].missed {
-			return offPath * behind(s.entries[id].spent, s.weightAt(g, f, id, favored))
+			return offPath * rank
 		}
-		return behind(s.entries[id].spent, s.weightAt(g, f, id, favored))
+		return rank
 	})]
 	return e, &schedule.Frontier{Block: f.block, Group: g.key, Steps: f.steps, AtGoal: f.goal, Attempts: f.turns,
 		Others: s.goals.frontiersOf(g, e.seed), Runners: runners, Relevance: g.relevance}
-}
-
-// approaches reports whether a reached group's turn goes to a seed that misses it.
-func (s *Steering) approaches(g *group) bool {
-	const directPerApproach = 2
-	const mostPlaces = 4 // each one that joins a group costs a pass over all traces
-	if g.kind != reached || s.options.OneFamily || len(g.places) > mostPlaces {
-		return false
-	}
-	if g.approach == nil {
-		g.approach = newApproach(s.goals.program, g.stations(), nil)
-	}
-	a, known := g.approach, len(g.approach.outside)
-	if a.update(s.entries); len(a.outside) > known && a.repeats > 0 {
-		a.repeats--
-	}
-	if len(a.outside) > 0 && a.inside == 0 {
-		a.spent = 0 // it has no debt when the first gets there
-		return true
-	}
-	// Its seeds may be few, and each one's first turns are the likeliest to help.
-	return len(a.outside) > 0 && time.Duration(directPerApproach+a.repeats/2)*a.spent < g.direct
-}
-
-func (s *Steering) fromOutside(g *group, a *approach) (*entry, *schedule.Frontier) {
-	id := a.seeds.pick(a.outside, func(id int32) float64 {
-		e, t, steps := &s.entries[id], a.turning[id], float64(a.steps(id))
-		weight := float64(uint64(1)<<(2*t.station)) / (steps * steps) * s.speed(e)
-		if len(e.newBlocks) == 0 && !e.family {
-			weight /= 32 // it has no code of its own to bring along
-		} else if e.seed.Parent == corpus.NoParent {
-			weight *= 4 // it is likely to be well formed
-		}
-		return behind(time.Duration(t.turns)*Slice, weight)
-	})
-	t := &a.turning[id]
-	a.repeats = min(t.turns, mostRepeats)
-	t.turns++
-	return &s.entries[id], &schedule.Frontier{Block: t.block, Group: g.key, Steps: a.steps(id), Attempts: 1,
-		Relevance: g.relevance, Costs: a.stations[t.station].costs}
 }
 
 // Finish corrects the charge for a turn that took this long. To solve one seed takes as long as
@@ -267,71 +227,6 @@ func (s *Steering) share(g *group, elapsed time.Duration) float64 {
 	}
 	return least + (most-least)*float64(halfway)/float64(halfway+g.stalled)
 }
-
-// weight is a seed's claim on time, whatever the goals.
-func (s *Steering) weight(id int32, favored []bool) float64 {
-	e, w := &s.entries[id], 0.04 // it differs from earlier seeds only in counts
-	switch {
-	case e.closest || e.family || int(id) < len(favored) && favored[id]:
-		w = 1
-	case len(e.newBlocks) > 0:
-		w = 0.25
-	}
-	return w * (1 + float64(e.finds)/2) * s.speed(e)
-}
-
-// speed is 1 for a seed that is as fast as the fastest quarter, and less for a slower one. Equal
-// time would give it fewer runs, but a slow family has the more code, and so the more seeds.
-func (s *Steering) speed(e *entry) float64 {
-	const slack, least, overhead = 2, 1.0 / 64, 100 * time.Microsecond
-	return min(max(max(slack*s.fast, float64(overhead))/float64(e.runTime), least), 1)
-}
-
-// weightAt is a seed's claim on the time of one frontier block.
-func (s *Steering) weightAt(g *group, f *frontier, id int32, favored []bool) float64 {
-	e := &s.entries[id]
-	w := s.weight(id, favored) * float64(uint64(1)<<(2*e.waypoints))
-	if !s.options.IgnoreRelevance {
-		w *= 1 + 16/float64(1+max(int(g.seeds[id])-f.steps, 0))
-	}
-	if fed := f.feeding.approach; fed != nil && fed.turning[id].counts {
-		w *= 16
-	}
-	if e.promisingAt == f.block {
-		w = max(w, 8*s.speed(e))
-	}
-	if id == f.closest {
-		w *= 32
-	}
-	return w
-}
-
-// noteRunTime finds the quantiles anew whenever the queue has grown by an eighth. A slow
-// family may come to fill it, so the lower one never rises once there are some dozens of seeds.
-func (s *Steering) noteRunTime() {
-	const settled = 64
-	n := len(s.entries)
-	if n%(1<<max(bits.Len(uint(n))-4, 0)) != 0 {
-		return
-	}
-	times := make([]float64, n)
-	for i := range s.entries {
-		times[i] = float64(max(s.entries[i].runTime, 1))
-	}
-	slices.Sort(times)
-	if s.usual = times[(n-1)/2]; n <= settled || times[n/4] < s.fast {
-		s.fast = times[n/4]
-	}
-}
-
-// slowness is above 1 for a seed that takes several times as long as most.
-func (s *Steering) slowness(e *entry) float64 {
-	const several = 4
-	return float64(e.runTime) / (several * s.usual)
-}
-
-// behind orders those who wait for time: the smallest goes first.
-func behind(spent time.Duration, weight float64) float64 { return float64(spent+Slice) / weight }
 
 // Progress returns the counts of AFL's fuzzer_stats. There are no cycles.
 func (s *Steering) Progress() schedule.Progress {
