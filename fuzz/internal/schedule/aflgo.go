@@ -65,21 +65,8 @@ func (a Annealing) Factor(d float64, elapsed time.Duration) float64 {
 	return math.Exp2(10*q - 5)
 }
 
-// spread follows the least, mean and largest of some values.
-type spread struct {
-	count         int
-	sum, min, max float64
-}
-
-func (s *spread) add(x float64) {
-	if s.count == 0 {
-		s.min, s.max = x, x
-	}
-	s.count++
-	s.sum, s.min, s.max = s.sum+x, min(s.min, x), max(s.max, x)
-}
-
 type aflgo struct {
+	afl
 	annealing Annealing
 	distances spread
 }
@@ -88,10 +75,6 @@ type aflgo struct {
 func AFLGo(o Options, r *rng.Rand) Scheduler {
 	return newWalk(&aflgo{annealing: o.Annealing}, o.SkipDeterministic, r)
 }
-
-func (*aflgo) start() {}
-
-func (*aflgo) takes(s, holder *corpus.Seed) bool { return NoDearer(s, holder) }
 
 func (a *aflgo) add(s *corpus.Seed) {
 	if s.Distance >= 0 {
@@ -110,9 +93,6 @@ func (a *aflgo) factor(s *corpus.Seed, elapsed time.Duration) float64 {
 	}
 	return a.annealing.Factor(d, elapsed)
 }
-
-// rounding bounds the relative error of a mean of many float64 values.
-const rounding = 1e-12
 
 func (*aflgo) describe(s *corpus.Seed, score *Score) {
 	if s.Distance >= 0 {

@@ -140,19 +140,6 @@ func (h *HotSpots) Factor(s *corpus.Seed, hitWeight float64) float64 {
 	return 1 + 0.6*c
 }
 
-// coefficient maps the least value to 1, the mean to 0 and the largest to -1.
-func (s *spread) coefficient(x float64) float64 {
-	mean := s.sum / float64(s.count)
-	switch {
-	case s.min == s.max || math.Abs(x-mean) <= rounding*mean:
-		return 0
-	case x > mean:
-		return (mean - x) / (s.max - mean)
-	default:
-		return (mean - x) / (mean - s.min)
-	}
-}
-
 // HotEdge is what the model knows of one edge.
 type HotEdge struct {
 	Block       analysis.BlockID

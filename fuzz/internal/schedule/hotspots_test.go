@@ -114,7 +114,7 @@ func TestSpotFuzzFavourites(t *testing.T) {
 }
 
 func TestUpdateWaitsForAQuarterOfTheEdges(t *testing.T) {
-	h, watched := NewHotSpots(DefaultUpdateThreshold), seed(1, 20, 20, 20, 20, 20, 20, 20, 20)
+	h, watched := NewHotSpots(Defaults().UpdateThreshold), seed(1, 20, 20, 20, 20, 20, 20, 20, 20)
 	h.Add(seed(0, 10, 10, 10, 10, 10, 10, 10, 10))
 	h.Add(watched) // means 15, gaps 5
 	for i, step := range []struct {
@@ -150,7 +150,7 @@ func TestLazyUpdateAgreesWithTheDefinition(t *testing.T) {
 				if pe, _ := h.Ratios(s); pe*float64(s.Trace.Len()) < above-1e-9 || pe*float64(s.Trace.Len()) > above+at+1e-9 {
 					t.Fatalf("seed %d of %v: pe %v, but %v edges are above their mean", i, table, pe, above)
 				}
-				if f := h.Factor(s, DefaultHitWeight); !(f >= 0.4-1e-9 && f <= 3+1e-9) {
+				if f := h.Factor(s, Defaults().HitWeight); !(f >= 0.4-1e-9 && f <= 3+1e-9) {
 					t.Fatalf("factor %v", f)
 				}
 			}

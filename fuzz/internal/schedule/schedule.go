@@ -121,14 +121,6 @@ type Progress struct {
 	MaxDepth           int
 }
 
-// The defaults of the papers.
-const (
-	DefaultExploitation    = 10 * time.Minute
-	DefaultCutProbability  = 0.1
-	DefaultHitWeight       = 0.65
-	DefaultUpdateThreshold = 0.25
-)
-
 // Options are the settings of the papers' strategies. Each reads only its own.
 type Options struct {
 	SkipDeterministic bool      // -d
@@ -141,10 +133,10 @@ type Options struct {
 // Defaults returns the options that the papers use.
 func Defaults() Options {
 	return Options{
-		Annealing:       Annealing{Cooling: Exp, Exploitation: DefaultExploitation},
-		Cut:             Cut{Probability: DefaultCutProbability, Rule: CutNoDistance},
-		HitWeight:       DefaultHitWeight,
-		UpdateThreshold: DefaultUpdateThreshold,
+		Annealing:       Annealing{Cooling: Exp, Exploitation: 10 * time.Minute},
+		Cut:             Cut{Probability: 0.1, Rule: CutNoDistance},
+		HitWeight:       0.65,
+		UpdateThreshold: 0.25,
 	}
 }
 

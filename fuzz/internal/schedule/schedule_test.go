@@ -53,9 +53,9 @@ func TestAFLGoFactors(t *testing.T) {
 	}
 	strategy := start(t, "aflgo", Defaults(), seeds...)
 	for elapsed, want := range map[time.Duration][4]float64{
-		0:                   {1, 1, 1, 1},
-		DefaultExploitation: {math.Exp2(4.75), 1, math.Exp2(-4.75), 1},
-		1000 * time.Hour:    {32, 1, 1. / 32, 1},
+		0:                                 {1, 1, 1, 1},
+		Defaults().Annealing.Exploitation: {math.Exp2(4.75), 1, math.Exp2(-4.75), 1},
+		1000 * time.Hour:                  {32, 1, 1. / 32, 1},
 	} {
 		for i, score := range strategy.Scores(elapsed) {
 			if !near(*score.EnergyFactor, want[i]) || score.Pe != nil || (score.Distance == nil) != (i == 3) || i < 3 && *score.Distance != seeds[i].Distance {
