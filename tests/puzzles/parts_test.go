@@ -83,3 +83,16 @@ func TestTheFixsOwnCheckLeadsToItsBug(t *testing.T) {
 	program := p.build(t)
 	needs(t, "fix", 50, program, "--targets", patch, "--fixed", fixed, "--until", "crash", "-i", seeds(t, program, "0"))
 }
+
+// The runs with which a stage measures a seed are inputs like any other.
+func TestACrashInAProbingRunCounts(t *testing.T) {
+	t.Parallel()
+	p := load(t, "stretch")
+	p.source = strings.Replace(p.source, "malloc(6000)", "malloc(20)", 1)
+	program, out := p.build(t, "-fsanitize=address"), filepath.Join(t.TempDir(), "out")
+	output, err := exec.Command(filepath.Join(testkit.Bin(t), "fgo"), "fuzz", "--repeatable", "-s", "1", "--without", "solve", "--without", "reduce", "-E", "500",
+		"--target", p.goal, "--until", "crash", "-i", seeds(t, program, "0"), "-o", out, "--", program).CombinedOutput()
+	if found, _ := filepath.Glob(filepath.Join(out, "crashes", "*op:stretch*")); err != nil || len(found) == 0 {
+		t.Errorf("%v; no crash was saved from the first runs that stretch a word:\n%s", err, output)
+	}
+}

@@ -71,9 +71,14 @@ func (c *fgo) draw() uint32 {
 // its very first block, which leaves the fixed cost.
 func (c *fgo) sample(input []byte, from engine.Origin, e *engine.Evaluator) {
 	const longest = 1 << 30
-	if e.Stopped() || e.Run(input, from, e.Uncut()).Status != executor.Exited {
+	if e.Stopped() {
 		return
 	}
+	whole := e.Run(input, from, e.Uncut())
+	if whole.Status != executor.Exited {
+		return
+	}
+	input = bytes.Clone(whole.Input)
 	profile := e.Exec.Profile(input, false)
 	if profile == nil {
 		return

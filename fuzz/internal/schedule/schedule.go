@@ -66,7 +66,7 @@ type Turn struct {
 	Fast      time.Duration      // what the fastest quarter of the seeds take at most
 	Slow      bool               // the seed takes several times as long as most
 	Brief     bool               // it only mutates, since the solver has had its part of the frontier block's time
-	Mutated   time.Duration      // from havoc, for Finish: the time that it had
+	Mutated   time.Duration      // for Finish: the time that mutation had
 
 	Ticket any // the scheduler's own, for Finish
 }

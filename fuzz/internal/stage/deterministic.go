@@ -37,7 +37,7 @@ func (s deterministic) Run(t *engine.Turn, e *engine.Evaluator) {
 		if from := t.Mutant(s.mutator); from.Step.Op != "flip1" && from.Step.Op != "flip8" {
 			e.Try(candidate, from)
 		} else {
-			o := e.Exec.Run(candidate, from, e.Uncut())
+			o := e.Run(candidate, from, e.Uncut())
 			if o.Status == executor.Exited {
 				path = corpus.Hash(o.Counters)
 			}

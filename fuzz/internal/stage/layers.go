@@ -42,4 +42,7 @@ func (s *openLayer) Run(t *engine.Turn, e *engine.Evaluator) {
 	} else if t.Frontier == nil || o.Counters[t.Frontier.Block] != 0 {
 		t.Layer, t.Data = l, l.Contents
 	}
+	if o.Status == executor.Crashed {
+		e.Judge(o)
+	}
 }

@@ -79,7 +79,8 @@ func (s *varyOptions) ranking(t *engine.Turn) *options.Ranking {
 }
 
 func (s *varyOptions) Run(t *engine.Turn, e *engine.Evaluator) {
-	own, ranking := parts.Options(t.Data), s.ranking(t)
+	own, ranking, began := parts.Options(t.Data), s.ranking(t), e.Now()
+	defer func() { t.Mutated = e.Now() - began }()
 	for end := e.Now() + 2*steer.Slice; (len(t.NewBlocks) > 0 || t.Frontier != nil) && (e.Now() < end || len(own) == 0) && !e.Stopped(); {
 		list, more := s.mutator.WithNth(slices.Clone(own), ranking, s.swept.next(t.Data))
 		if !more {

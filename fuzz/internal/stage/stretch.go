@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"fgo/fuzz/internal/engine"
+	"fgo/fuzz/internal/executor"
 	"fgo/fuzz/internal/mutate"
 	"fgo/rt"
 )
@@ -64,10 +65,14 @@ func (s *stretch) findLevers(t *engine.Turn, e *engine.Evaluator) (levers []leve
 	const mostWords, step = 96, 8
 	rooms := func(input []byte) map[[3]uint32]uint64 {
 		found := map[[3]uint32]uint64{}
-		for _, c := range e.RunWatching(t.Margins, input, t.Origin("stretch"), e.Bounded()).Comparisons {
+		o := e.RunWatching(t.Margins, input, t.Origin("stretch"), e.Bounded())
+		for _, c := range o.Comparisons {
 			if value, limit := binary.LittleEndian.Uint64(c.Left[:]), binary.LittleEndian.Uint64(c.Right[:]); c.IsMargin() && c.Kind == rt.CompareInt && value <= limit {
 				found[[3]uint32{c.Block, uint32(c.Site), uint32(c.Origin())}] = limit - value
 			}
+		}
+		if o.Status == executor.Crashed {
+			e.Judge(o)
 		}
 		return found
 	}
